@@ -1,0 +1,1 @@
+"""Interactions and graphs: where they come from, how they are read, filtered and split."""

@@ -1,0 +1,73 @@
+"""Finding the columns that a job needs among those that a table has."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from bench.errors import InputError, excerpt
+
+
+def plain(name: str) -> str:
+    """A column's name without what people vary: `User ID`, `user_id` and `userId` are one name."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Column:
+    """A role that a column plays. `names` are its own spellings, and win over the `synonyms`."""
+
+    names: tuple[str, ...]
+    synonyms: tuple[str, ...] = ()
+    required: bool = False
+    setting: str | None = None
+
+    def named(self, name: str | None, setting: str) -> "Column":
+        """This role as the user set it through `setting`; a column that was named must be there."""
+        if name is None:
+            return replace(self, setting=setting)
+        return Column((name,), required=True, setting=setting)
+
+    def needed(self) -> "Column":
+        return replace(self, required=True)
+
+    def places(self, header: Sequence[str]) -> list[int]:
+        if header.count(self.names[0]) == 1:
+            return [header.index(self.names[0])]
+        for spellings in (self.names, self.synonyms):
+            wanted = {plain(spelling) for spelling in spellings} - {""}
+            if found := [place for place, name in enumerate(header) if plain(name) in wanted]:
+                return found
+        return []
+
+
+def id_column(name: str, *synonyms: str) -> Column:
+    return Column((name, f"{name}_id"), tuple(f"{word}{end}" for word in synonyms for end in ("", "_id")))
+
+
+USER = id_column("user", "customer", "reviewer", "visitor", "member", "client", "uid", "query", "qid")
+ITEM = id_column("item", "movie", "product", "asin", "book", "isbn", "song", "track", "article", "iid", "doc")
+RATING = Column(("rating", "ratings"), ("stars", "overall", "score", "value", "weight"))
+TIMESTAMP = Column(
+    ("timestamp",),
+    ("time", "date", "datetime", "ts", "unix_review_time", "event_time", "created_at", "rated_at"),
+)
+
+
+def match_columns(origin: str, header: Sequence[str], wanted: Mapping[str, Column]) -> dict[str, int]:
+    """The place in `header` of each role that is there."""
+    matched = {}
+    for role, column in wanted.items():
+        places = column.places(header)
+        remedy = f"Name it with {column.setting}=COLUMN." if column.setting else "Rename the column."
+        if len(places) > 1:
+            rivals = " and ".join(excerpt(header[place]) for place in places[:3])
+            raise InputError(f"{origin}: {rivals} could each be the {role} column. {remedy}")
+        if places:
+            matched[role] = places[0]
+        elif column.required:
+            near = get_close_matches(column.names[0], header, n=1)
+            hint = f"Did you mean {excerpt(near[0])}?" if near else remedy
+            found = ", ".join(excerpt(name, 30) for name in header[:12])
+            raise InputError(f"{origin} has no column {excerpt(column.names[0])}; it has {found}. {hint}")
+    return matched

@@ -1,0 +1,142 @@
+"""The one shape that every source of ratings is read into."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bench.data.ids import Ids, index_together, used_only
+from bench.digest import digest
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Interactions:
+    """Rows of (user, item, rating, timestamp), with users and items as indices into the id arrays.
+
+    An algorithm's `fit` gets one, and reads `matrix`, `frame`, `user_ids`, `item_ids` and
+    `item_features`. Without ratings every rating is 1, and without timestamps every timestamp is 0.
+    """
+
+    users: np.ndarray
+    items: np.ndarray
+    ratings: np.ndarray
+    timestamps: np.ndarray
+    user_ids: np.ndarray
+    item_ids: np.ndarray
+    has_ratings: bool = True
+    item_features: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        for array in (self.users, self.items, self.ratings, self.timestamps, self.user_ids, self.item_ids):
+            array.flags.writeable = False
+
+    @classmethod
+    def from_columns(
+        cls, users: Ids, items: Ids, ratings: np.ndarray | None, timestamps: np.ndarray | None
+    ) -> "Interactions":
+        (user_indices,), user_ids = index_together(users)
+        (item_indices,), item_ids = index_together(items)
+        rows = len(user_indices)
+        return cls(
+            user_indices,
+            item_indices,
+            np.ones(rows) if ratings is None else ratings,
+            np.zeros(rows) if timestamps is None else timestamps,
+            user_ids,
+            item_ids,
+            has_ratings=ratings is not None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __repr__(self) -> str:
+        return f"Interactions({len(self):,} rows, {self.shape[0]:,} users x {self.shape[1]:,} items)"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.user_ids), len(self.item_ids)
+
+    @property
+    def has_timestamps(self) -> bool:
+        return len(self) > 0 and bool(self.timestamps.min() < self.timestamps.max())
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"user": self.users, "item": self.items, "rating": self.ratings, "timestamp": self.timestamps}
+        )
+
+    @cached_property
+    def matrix(self) -> sparse.csr_matrix:
+        """Ratings, users x items. A rating of 0 is a stored entry."""
+        return sparse.csr_matrix((self.ratings, (self.users, self.items)), shape=self.shape)
+
+    @cached_property
+    def user_counts(self) -> np.ndarray:
+        return np.bincount(self.users, minlength=self.shape[0])
+
+    @cached_property
+    def item_counts(self) -> np.ndarray:
+        return np.bincount(self.items, minlength=self.shape[1])
+
+    @cached_property
+    def digest(self) -> str:
+        features = None if self.item_features is None else self.item_features.to_json()
+        columns = (self.users, self.items, self.ratings, self.timestamps)
+        return digest(*columns, self.user_ids, self.item_ids, self.has_ratings, features)
+
+    def pair_keys(self) -> np.ndarray:
+        """One integer per row that sorts by user, then item."""
+        return self.users.astype(np.int64) * self.shape[1] + self.items
+
+    def take(self, rows: np.ndarray) -> "Interactions":
+        """These rows, in this order, over the same ids."""
+        return replace(
+            self,
+            users=self.users[rows],
+            items=self.items[rows],
+            ratings=self.ratings[rows],
+            timestamps=self.timestamps[rows],
+        )
+
+    def compact(self) -> tuple["Interactions", np.ndarray, np.ndarray]:
+        """A copy over only the users and items that have a row, and their old indices.
+
+        It shares nothing writable with this one, so an algorithm cannot alter the caller's data.
+        """
+        users, old_users = used_only(self.users, self.user_ids)
+        items, old_items = used_only(self.items, self.item_ids)
+        features = self.item_features
+        compacted = replace(
+            self,
+            users=users,
+            items=items,
+            user_ids=self.user_ids[old_users],
+            item_ids=self.item_ids[old_items],
+            item_features=None if features is None else features.take(old_items).reset_index(drop=True),
+        )
+        return compacted, old_users, old_items
+
+    def with_features(self, catalog: pd.DataFrame | None) -> "Interactions":
+        """Attach the rows of `catalog`, which is indexed by item id, in the order of `item_ids`."""
+        if catalog is None:
+            return self
+        return replace(self, item_features=catalog.reindex(self.item_ids).fillna("").reset_index(drop=True))
+
+
+def concatenate(*parts: Interactions) -> Interactions:
+    """The rows of all parts, in order, over the union of their ids."""
+    users, user_ids = index_together(*(Ids(part.users, part.user_ids) for part in parts))
+    items, item_ids = index_together(*(Ids(part.items, part.item_ids) for part in parts))
+    return Interactions(
+        np.concatenate(users),
+        np.concatenate(items),
+        np.concatenate([part.ratings for part in parts]),
+        np.concatenate([part.timestamps for part in parts]),
+        user_ids,
+        item_ids,
+        has_ratings=all(part.has_ratings for part in parts),
+    )

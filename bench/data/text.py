@@ -1,0 +1,95 @@
+"""Text files, compressed or not, read in blocks of whole lines and within stated limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from bench.errors import InputError
+
+File = Path | zipfile.Path
+
+MAX_LINE = 1 << 24  # characters; Amazon's longest metadata lines hold a few million
+MAX_EXPANSION = 300  # real logs unpack to under 50 times their size
+_ALWAYS_UNPACKED = 1 << 26
+_BLOCK = 1 << 20
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+
+
+def existing_file(path: str | Path) -> Path:
+    found = Path(path).expanduser()
+    if not found.is_file():
+        raise InputError(f"{path} is a folder, not a file." if found.is_dir() else f"No such file: {path}")
+    return found
+
+
+def _only_member(archive: Path) -> zipfile.Path:
+    packed = zipfile.ZipFile(archive)
+    names = [name for name in packed.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise InputError(f"{archive} holds {len(names)} files. Unpack it and name the one to read.")
+    return zipfile.Path(packed, names[0])
+
+
+def _packed_size(file: File) -> int:
+    return file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).compress_size
+
+
+def read_blocks(file: File, encoding: str = "utf-8") -> Iterator[bytes]:
+    """The file as UTF-8, in blocks that end with a line feed."""
+    try:
+        with ExitStack() as stack:
+            if isinstance(file, Path) and file.suffix.lower() == ".zip":
+                file = _only_member(file)
+            raw: Any = stack.enter_context(file.open("rb"))
+            if opener := _OPENERS.get(file.suffix.lower()):
+                raw = stack.enter_context(opener(raw))
+            codec = "utf-8-sig" if encoding == "utf-8" else encoding
+            yield from _checked_blocks(file, io.TextIOWrapper(raw, codec, "surrogateescape"), encoding)
+    except UnicodeError as error:
+        raise InputError(f"{file} is not {encoding} text: {error}") from error
+    except DAMAGE as error:
+        raise InputError(f"{file} is damaged or cut short: {error}. Get a fresh copy.") from error
+
+
+def _checked_blocks(file: File, text: io.TextIOWrapper, encoding: str) -> Iterator[bytes]:
+    allowance = max(_ALWAYS_UNPACKED, MAX_EXPANSION * _packed_size(file))
+    lines = 0
+    while block := text.read(_BLOCK):
+        block += text.readline(MAX_LINE + 1)
+        if len(block) - block.rfind("\n", 0, -1) - 2 > MAX_LINE:
+            line = lines + block.count("\n", 0, -1) + 1
+            raise InputError(f"{file}, line {line}: longer than the limit of {MAX_LINE:,} characters.")
+        allowance -= len(block)
+        if allowance < 0:
+            raise InputError(
+                f"{file} unpacks to over {MAX_EXPANSION} times its size, the limit. "
+                "If you trust it, unpack it first."
+            )
+        try:
+            encoded = block.encode()
+        except UnicodeEncodeError as error:
+            line = lines + block.count("\n", 0, error.start) + 1
+            raise InputError(
+                f"{file}, line {line}: the encoding is not {encoding}. Save the file as UTF-8, "
+                "or name its encoding, as in encoding=cp1252 (dataset.encoding for a data set)."
+            ) from None
+        lines += encoded.count(b"\n")
+        yield encoded if encoded.endswith(b"\n") else encoded + b"\n"
+
+
+def read_lines(file: File, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number."""
+    number = 0
+    for block in read_blocks(file, encoding):
+        for line in block.decode().split("\n")[:-1]:
+            number += 1
+            if line and not line.isspace():
+                yield number, line
