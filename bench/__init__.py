@@ -1,1 +1,56 @@
+"""A benchmark harness for recommender systems. The names in `__all__` are its public API."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "Interactions",
+    "RunError",
+    "abtest",
+    "check_algorithm",
+    "compare",
+    "evaluate",
+    "measures",
+    "reproduce",
+    "run",
+    "similarity",
+    "tune",
+    "write_report",
+]
+
+if TYPE_CHECKING:
+    from bench.api.abtest import abtest
+    from bench.api.compare import compare
+    from bench.api.contract import check_algorithm
+    from bench.api.evaluate import evaluate
+    from bench.api.report import write_report
+    from bench.api.reproduce import reproduce
+    from bench.api.run import run
+    from bench.api.similarity import similarity
+    from bench.api.tune import tune
+    from bench.data.interactions import Interactions
+    from bench.errors import InputError, RunError
+    from bench.metrics import measures
+
+_HOMES = {
+    "InputError": "errors",
+    "RunError": "errors",
+    "Interactions": "data.interactions",
+    "check_algorithm": "api.contract",
+    "write_report": "api.report",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Each name is imported on first use, so that the command line starts quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module 'bench' has no attribute '{name}'")
+    if name == "measures":
+        return import_module("bench.metrics.measures")
+    return getattr(import_module(f"bench.{_HOMES.get(name, f'api.{name}')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -149,7 +149,9 @@ class Delimited:
                     column_names=[str(place) for place in range(len(self.header))], block_size=MAX_LINE
                 ),
                 arrow_csv.ParseOptions(delimiter=_delimiter(self.separator), newlines_in_values=True),
-                arrow_csv.ConvertOptions(include_columns=names, column_types=dict.fromkeys(names, pa.string())),
+                arrow_csv.ConvertOptions(
+                    include_columns=names, column_types=dict.fromkeys(names, pa.string())
+                ),
             )
         except pa.ArrowInvalid as error:
             self._refuse_torn_rows()

@@ -38,7 +38,7 @@ def passing_rows(data: Interactions, spec: RatingsSpec) -> np.ndarray:
     keep = np.ones(len(data), dtype=bool)
     if spec.min_rating is not None:
         if not data.has_ratings:
-            raise InputError(f"dataset.min_rating needs ratings, and {spec.name} has none.")
+            raise InputError(f"dataset.min_rating needs ratings, and {spec.title} has none.")
         keep = data.ratings >= spec.min_rating
         if not keep.any():
             raise InputError(
@@ -49,7 +49,7 @@ def passing_rows(data: Interactions, spec: RatingsSpec) -> np.ndarray:
         active_items = np.bincount(data.items[keep], minlength=data.shape[1]) >= spec.core
         core = keep & active_users[data.users] & active_items[data.items]
         if not core.any():
-            raise InputError(f"dataset.core={spec.core} leaves nothing of {spec.name}. Try a smaller core.")
+            raise InputError(f"dataset.core={spec.core} leaves nothing of {spec.title}. Try a smaller core.")
         if np.array_equal(core, keep):
             break
         keep = core

@@ -62,7 +62,7 @@ def load_ratings(spec: AnyGraph | AnyRatings) -> tuple[Interactions, Provenance]
     data = merge_repeats(read, spec.duplicates)
     keep = passing_rows(data, spec)
     provenance = replace(provenance, repeated_pairs=len(read) - len(data), filtered_rows=int((~keep).sum()))
-    _tell(spec.name, provenance)
+    _tell(spec.title, provenance)
     return (data.take(np.flatnonzero(keep)).compact()[0] if provenance.filtered_rows else data), provenance
 
 
@@ -102,7 +102,7 @@ def _load_files(dataset: AnyGraph | AnyRatings, spec: FilesSplit) -> tuple[Split
         )
     repeats = sum(map(len, read)) - sum(map(len, merged))
     provenance = Provenance(source_name(spec.train), repeated_pairs=repeats, filtered_rows=int((~keep).sum()))
-    _tell(dataset.name, provenance)
+    _tell(dataset.title, provenance)
     split = Split(parts[0], parts[-1], parts[1] if own_validation else None)
     return (with_validation(split, spec) if not own_validation and spec.validation else split), provenance
 
@@ -116,5 +116,5 @@ def load_graph(spec: AnyGraph | AnyRatings) -> tuple[Graph, Provenance]:
     if not isinstance(spec, AmazonMetadataSpec):
         return read_adjacency(path), Provenance(str(path))
     graph, provenance = read_metadata(spec, path, published_file(spec))
-    _tell(spec.name, provenance)
+    _tell(spec.title, provenance)
     return graph, provenance

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
@@ -52,8 +53,20 @@ class FileFormat(Spec):
         raise ValueError("should be a pattern like %d/%m/%Y, or seconds, milliseconds, days or spreadsheet")
 
 
-class RatingsSpec(Spec):
+class DatasetBase(Spec):
     name: str
+    label: str | None = None
+
+    @property
+    def title(self) -> str:
+        """What tables and runs call it: its label, its file's name, or its own name."""
+        path, category = getattr(self, "path", None), getattr(self, "category", None)
+        if self.label or isinstance(path, str):
+            return self.label or PurePath(str(path)).name
+        return f"{self.name}:{category}" if self.name == "amazon-reviews" else self.name
+
+
+class RatingsSpec(DatasetBase):
     duplicates: Literal["latest", "mean", "sum", "refuse"] = "latest"
     min_rating: Number | None = None
     core: Count | None = None
@@ -78,22 +91,19 @@ class RatingsFileSpec(RatingsSpec, FileFormat):
     timestamp: str | None = None
 
 
-class AmazonMetadataSpec(Spec):
+class AmazonMetadataSpec(DatasetBase):
     reader: Literal["amazon_metadata"]
-    name: str
     category: str
     path: str | None = None
     require_title: bool = True
 
 
-class AmazonSubgraphSpec(Spec):
+class AmazonSubgraphSpec(DatasetBase):
     reader: Literal["amazon_subgraph"]
-    name: str
 
 
-class EdgesSpec(FileFormat):
+class EdgesSpec(DatasetBase, FileFormat):
     reader: Literal["edges"]
-    name: str
     path: RequiredSource
     source: str | None = None
     target: str | None = None

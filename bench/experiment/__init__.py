@@ -1,0 +1,1 @@
+"""Running things: fits, evaluations, executors, and the MLflow store that records them."""

@@ -1,0 +1,1 @@
+"""Metrics: pure functions of arrays, one file for each family, described in `registry.yaml`."""

@@ -1,0 +1,1 @@
+"""Showing results: tables in several formats, plots, and the HTML page."""

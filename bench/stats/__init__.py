@@ -1,0 +1,1 @@
+"""Intervals, paired tests between models, and the analysis of A/B tests."""

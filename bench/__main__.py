@@ -1,0 +1,4 @@
+from bench.cli.main import console
+
+if __name__ == "__main__":
+    console()

@@ -1,0 +1,25 @@
+"""The stock LightGCN of torch-geometric, trained like ours."""
+
+import warnings
+
+import torch
+from scipy import sparse
+
+from bench.algorithms.lightgcn import LightGCN, Propagate
+
+
+class GeometricLightGCN(LightGCN):
+    def network(self, adjacency: sparse.csr_matrix, start: torch.Tensor) -> tuple[torch.Tensor, Propagate]:
+        from torch_geometric.nn import models
+
+        # A matrix that is normalised beforehand is its fastest input on a CPU.
+        model = models.LightGCN(len(start), self.factors, self.layers, normalize=False).to(self.device)
+        model.embedding.weight.data.copy_(start)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # torch calls sparse tensors a beta feature
+            indices = (
+                torch.tensor(part, dtype=torch.int64) for part in (adjacency.indptr, adjacency.indices)
+            )
+            matrix = torch.sparse_csr_tensor(*indices, torch.tensor(adjacency.data), adjacency.shape)
+        matrix = matrix.to(self.device)
+        return model.embedding.weight, lambda: model.get_embedding(matrix)

@@ -1,0 +1,41 @@
+"""The strongest entries of each row of a sparse product, without holding the whole product."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+_ENTRIES_AT_ONCE = 1 << 22
+Weigh = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+def nearest(left: sparse.csr_matrix, right: sparse.csr_matrix, count: int, weigh: Weigh) -> sparse.csr_matrix:
+    """The `count` highest positive values of `weigh(rows, columns, left @ right)` in each row.
+
+    The diagonal is left out, and ties go by ascending column.
+    """
+    paths = np.add.reduceat(np.diff(right.indptr)[left.indices], left.indptr[:-1], dtype=np.int64)
+    blocks_so_far = np.cumsum(np.minimum(paths, right.shape[1])) // _ENTRIES_AT_ONCE
+    blocks = []
+    for rows in np.split(np.arange(left.shape[0]), np.flatnonzero(np.diff(blocks_so_far)) + 1):
+        block = left[rows] @ right
+        row_of_entry = np.repeat(rows, np.diff(block.indptr))
+        block.data = weigh(row_of_entry, block.indices, block.data).clip(min=0)
+        block.data[row_of_entry == block.indices] = 0
+        _keep_highest(block.indptr, block.indices, block.data, count)
+        block.eliminate_zeros()
+        blocks.append(block.copy())  # a copy frees the space of the entries that were dropped
+    return sparse.vstack(blocks, format="csr")
+
+
+@njit(cache=True)
+def _keep_highest(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, count: int) -> None:
+    for row in range(len(indptr) - 1):
+        own, columns = values[indptr[row] : indptr[row + 1]], indices[indptr[row] : indptr[row + 1]]
+        if len(own) > count:
+            lowest = np.partition(own, len(own) - count)[len(own) - count]
+            last_tied = np.sort(columns[own == lowest])[count - (own > lowest).sum() - 1]
+            for place in range(len(own)):
+                if own[place] < lowest or (own[place] == lowest and columns[place] > last_tied):
+                    own[place] = 0

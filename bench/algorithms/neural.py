@@ -1,0 +1,94 @@
+"""What the torch models share: the loop over epochs, with early stopping, and a fast sparse product."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from bench.algorithms.protocol import Log, Validate
+from bench.spec import Count, Positive
+
+Scorer = Callable[[torch.Tensor], torch.Tensor]
+
+
+@dataclass
+class Neural:
+    epochs: Count
+    batch_size: Count
+    learning_rate: Positive
+    patience: Count | None
+    seed: int
+    device: str
+
+    def train_epochs(
+        self,
+        one_epoch: Callable[[], float],
+        freeze: Callable[[], Scorer],
+        log: Log,
+        validate: Validate | None,
+    ) -> None:
+        """`freeze` gives a scorer that later training does not change. With patience, the best one is kept."""
+        freeze = torch.no_grad()(freeze)
+        best, best_score, best_epoch = None, -np.inf, 0
+        for epoch in range(1, self.epochs + 1):
+            values = {"loss": one_epoch()}
+            if self.patience and validate:
+                self.scorer = freeze()
+                values["validation"] = validate()
+                if values["validation"] > best_score:
+                    best, best_score, best_epoch = self.scorer, values["validation"], epoch
+            log(epoch, **values)
+            if self.patience and best and epoch - best_epoch >= self.patience:
+                break
+        self.scorer = best or freeze()
+
+    def score(self, users: np.ndarray) -> torch.Tensor:
+        with torch.no_grad():
+            return self.scorer(torch.tensor(users, device=self.device))
+
+
+def dot_scorer(user_vectors: torch.Tensor, item_vectors: torch.Tensor) -> Scorer:
+    return lambda users: user_vectors[users] @ item_vectors.T
+
+
+class SparseMatrix:
+    """A constant matrix. On a CPU, `embedding_bag` multiplies many times faster than torch.sparse."""
+
+    def __init__(self, matrix: sparse.csr_matrix, device: str, symmetric: bool = False) -> None:
+        self.matrix, self.device, self.symmetric = matrix, device, symmetric
+        self.indices = torch.tensor(matrix.indices, dtype=torch.int32, device=device)
+        self.offsets = torch.tensor(matrix.indptr[:-1], dtype=torch.int32, device=device)
+        ones = bool((matrix.data == 1).all())
+        self.weights = None if ones else torch.tensor(matrix.data, dtype=torch.float32, device=device)
+
+    @cached_property
+    def transposed(self) -> "SparseMatrix":
+        return self if self.symmetric else SparseMatrix(self.matrix.T.tocsr(), self.device)
+
+    def times(self, dense: torch.Tensor) -> torch.Tensor:
+        """The product, outside autograd."""
+        return torch.nn.functional.embedding_bag(
+            self.indices,
+            dense.detach().contiguous(),
+            self.offsets,
+            mode="sum",
+            per_sample_weights=self.weights,
+        )
+
+    def __matmul__(self, dense: torch.Tensor) -> torch.Tensor:
+        return _Product.apply(self, dense)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, matrix: SparseMatrix, dense: torch.Tensor) -> torch.Tensor:
+        context.matrix = matrix
+        return matrix.times(dense)
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
+        return None, context.matrix.transposed.times(gradient)

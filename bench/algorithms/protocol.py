@@ -1,0 +1,29 @@
+"""What the harness asks of an algorithm. There is no base class."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from bench.data.interactions import Interactions
+
+
+class Log(Protocol):
+    def __call__(self, epoch: int, **values: float) -> None: ...
+
+
+Validate = Callable[[], float]
+
+
+class Algorithm(Protocol):
+    """`fit` may also take `log` and `validate`. `predict(users, items)` enables the rating metrics.
+
+    Two optional class attributes: `deterministic = True` if the seed changes nothing, and
+    `thread_safe = True` if the number of threads changes nothing and `score` may be called from
+    several threads at once.
+    """
+
+    def fit(self, train: Interactions) -> Any: ...
+
+    def score(self, users: np.ndarray) -> Any:
+        """An array or tensor of shape (len(users), number of items). -inf means never recommend."""

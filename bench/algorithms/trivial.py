@@ -1,0 +1,32 @@
+"""The two floors that every model should clear."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bench.data.interactions import Interactions
+
+
+@dataclass
+class Random:
+    seed: int
+    thread_safe = True
+
+    def fit(self, train: Interactions) -> None:
+        self.items = train.shape[1]
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        # A stream for each user, so that batching changes nothing.
+        return np.stack([np.random.default_rng([self.seed, user]).random(self.items) for user in users])
+
+
+@dataclass
+class Popularity:
+    deterministic = True
+    thread_safe = True
+
+    def fit(self, train: Interactions) -> None:
+        self.counts = train.item_counts.astype(np.float64)
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return np.tile(self.counts, (len(users), 1))

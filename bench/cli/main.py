@@ -1,0 +1,119 @@
+"""The entry point. It imports a command's code only when that command runs, so that help is instant."""
+
+import argparse
+import gc
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from bench.errors import InputError, RunError, unknown
+from bench.messages import say
+
+COMMANDS = {
+    "reproduce": "regenerate the paper's Tables 5-10, and judge each cell",
+    "run": "fit and evaluate one algorithm, or a sweep of them with -m",
+    "compare": "compare algorithms over several seeds, with intervals and tests",
+    "tune": "choose an algorithm's settings on a validation part",
+    "evaluate": "score another tool's lists or predictions",
+    "similarity": "score the nine similarity measures on a graph",
+    "abtest": "business metrics and A/B tests from an event log",
+    "report": "write the HTML report from MLflow",
+    "ui": "start MLflow's UI on this machine",
+    "list": "show the data sets, splits, algorithms, metrics and conventions",
+    "data": "list the data sets, or fetch, check and describe one",
+}
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:<11} {summary}" for name, summary in COMMANDS.items())
+    return (
+        "usage: recsys-bench COMMAND [key=value ...]\n\nA benchmark harness for recommender systems.\n\n"
+        f"commands:\n{commands}\n\n`recsys-bench COMMAND --help` shows a command's keys."
+    )
+
+
+def _parser(command: str) -> _Parser:
+    parser = _Parser(
+        f"recsys-bench {command}", description=COMMANDS[command], add_help=False, allow_abbrev=False
+    )
+    parser.add_argument(
+        "overrides", nargs="*", metavar="key=value", help="Hydra overrides; quote any with brackets"
+    )
+    parser.add_argument("-h", "--help", action="store_true", help="show this help")
+    parser.add_argument(
+        "-m", "--multirun", action="store_true", help="run every combination of key=a,b values"
+    )
+    parser.add_argument(
+        "-c", "--cfg", choices=["job", "all"], help="print the composed config, and run nothing"
+    )
+    parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)  # --cfg always resolves
+    parser.add_argument(
+        "-cd", "--config-dir", action="append", metavar="DIR", help="a folder of your own configs"
+    )
+    return parser
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    command, *rest = arguments or ["--help"]
+    if command in ("-h", "--help", "help", "--version"):
+        from bench import __version__
+
+        print(f"recsys-bench {__version__}" if command == "--version" else _overview())
+        return 0
+    if command not in COMMANDS:
+        raise unknown("command", command, COMMANDS)
+    for place in [place for place, argument in enumerate(rest) if argument in ("-c", "--cfg")]:
+        if rest[place + 1 : place + 2] not in (["job"], ["all"], ["hydra"]):
+            rest[place] = "--cfg=job"
+    parser = _parser(command)
+    options = parser.parse_intermixed_args(rest)
+    if options.help:
+        from bench.cli.help import keys_help
+
+        print(parser.format_help(), keys_help(command), sep="\n")
+        return 0
+    from bench.cli.invocation import Invocation
+
+    invocation = Invocation.of(command, options)
+    if options.cfg:
+        invocation.print_configs()
+        return 0
+    return int(importlib.import_module(f"bench.cli.{command}").main(invocation))
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        return _dispatch(arguments)
+    except (InputError, RunError) as error:
+        say(f"Error: {error}")
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        say("\nInterrupted. Finished runs are kept, and the same command goes on from them.")
+        return _INTERRUPTED
+
+
+def _interrupt(*_: object) -> NoReturn:
+    raise KeyboardInterrupt
+
+
+def console() -> NoReturn:
+    signal.signal(signal.SIGTERM, _interrupt)
+    gc.set_threshold(50_000)  # importing MLflow and torch would otherwise set off many full collections
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,47 @@
+"""The pairs on which link prediction is scored."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bench.data.graph import Graph
+from bench.errors import InputError
+
+_MAX_ROUNDS = 200
+
+
+class HeldOut(NamedTuple):
+    """The training graph, over all nodes; and the held-out edges followed by as many non-edges."""
+
+    train: Graph
+    left: np.ndarray
+    right: np.ndarray
+    is_edge: np.ndarray
+
+
+def hold_out(graph: Graph, share: float, seed: int) -> HeldOut:
+    generator = np.random.default_rng(seed)
+    count = int(round(share * len(graph), 6))
+    if count == 0:
+        raise InputError(
+            f"Holding out {share:g} of {len(graph)} edges leaves none to score. The graph is too small."
+        )
+    held, kept = np.split(generator.permutation(len(graph)), [count])
+    kept.sort()
+    nodes = np.unique(np.concatenate([graph.sources[held], graph.targets[held]]))
+    size = np.int64(len(graph.node_ids))
+    edge_keys = np.append(graph.sources * size + graph.targets, size * size)  # ascending, with an end mark
+    non_edges = np.empty((2, 0), dtype=nodes.dtype)
+    for _ in range(_MAX_ROUNDS):
+        drawn = generator.choice(nodes, (2, count + 64))
+        keys = drawn.min(axis=0) * size + drawn.max(axis=0)
+        usable = (drawn[0] != drawn[1]) & (edge_keys[np.searchsorted(edge_keys, keys)] != keys)
+        non_edges = np.hstack([non_edges, drawn[:, usable]])[:, :count]
+        if non_edges.shape[1] == count:
+            return HeldOut(
+                Graph(graph.sources[kept], graph.targets[kept], graph.weights[kept], graph.node_ids),
+                np.concatenate([graph.sources[held], non_edges[0]]),
+                np.concatenate([graph.targets[held], non_edges[1]]),
+                np.arange(2 * count) < count,
+            )
+    raise InputError("Nearly every pair of nodes is linked, so there are too few non-edges to score against.")

@@ -1,0 +1,66 @@
+"""From a batch of walks to skip-gram's examples."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+_NEGATIVE_POWER = 0.75
+
+
+class Sampler(NamedTuple):
+    """Each node's chance of being kept as a context, and an alias table of the negatives' distribution."""
+
+    keep: np.ndarray
+    accept: np.ndarray
+    alias: np.ndarray
+
+    @classmethod
+    def of(cls, walks: np.ndarray, nodes: int, subsampling: float) -> "Sampler":
+        shares = np.bincount(walks.ravel(), minlength=nodes) / walks.size
+        relative = np.maximum(shares, 1e-300) / subsampling
+        weights = shares**_NEGATIVE_POWER
+        return cls((np.sqrt(relative) + 1) / relative, *_alias_table(weights / weights.mean()))
+
+
+@njit(cache=True)
+def _alias_table(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Vose's method: draw a node uniformly, and accept it or take its alias."""
+    accept, alias = scaled.copy(), np.arange(len(scaled)).astype(np.int32)
+    small = [node for node in range(len(scaled)) if scaled[node] < 1]
+    large = [node for node in range(len(scaled)) if scaled[node] >= 1]
+    while small and large:
+        short, tall = small.pop(), large[-1]
+        alias[short] = tall
+        accept[tall] -= 1 - accept[short]
+        if accept[tall] < 1:
+            small.append(large.pop())
+    return accept.astype(np.float32), alias
+
+
+@njit(cache=True, nogil=True)
+def examples(
+    walks: np.ndarray, sampler: Sampler, window: int, negatives: int, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs' centres, and for each pair its context followed by its negatives."""
+    np.random.seed(seed)
+    length, nodes = walks.shape[1], len(sampler.keep)
+    centres = np.empty(walks.size * min(2 * window, length), dtype=np.int32)
+    targets = np.empty((len(centres), 1 + negatives), dtype=np.int32)
+    pairs = 0
+    for walk in walks:
+        for place in range(length):
+            for context in walk[max(0, place - window) : place + window + 1]:
+                keep = sampler.keep[context]
+                if context == walk[place] or (keep < 1 and np.random.random() >= keep):
+                    continue
+                centres[pairs], targets[pairs, 0] = walk[place], context
+                for slot in range(1, 1 + negatives):
+                    negative = context
+                    while negative == context:
+                        draw = np.random.random() * nodes
+                        node = int(draw)
+                        negative = node if draw - node < sampler.accept[node] else sampler.alias[node]
+                    targets[pairs, slot] = negative
+                pairs += 1
+    return centres[:pairs], targets[:pairs]

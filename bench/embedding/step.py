@@ -1,0 +1,121 @@
+"""One step of skip-gram with negative sampling, under Adam on the rows of the batch alone."""
+
+import numpy as np
+from numba import njit, prange
+
+_CLAMP = 10.0
+_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
+_STRIPES = 16
+VECTOR, MEAN, VARIANCE = range(3)
+
+
+class SkipGram:
+    """Centre and context tables. A node's vector lies beside its two Adam moments, as they are read together."""
+
+    def __init__(self, nodes: int, dimensions: int, generator: np.random.Generator) -> None:
+        self.centre, self.context = np.zeros((2, nodes, 3, dimensions), dtype=np.float32)
+        self.centre[:, VECTOR] = (generator.random((nodes, dimensions), dtype=np.float32) - 0.5) / dimensions
+        self.steps = 0
+        self._group_of = np.full(nodes, -1, dtype=np.int32)
+
+    def loss(self, centres: np.ndarray, targets: np.ndarray) -> float:
+        return float(_forward(self.centre, self.context, centres, targets)[0].mean())
+
+    def step(self, centres: np.ndarray, targets: np.ndarray, learning_rate: float) -> float:
+        """Update the tables, and return the loss from before."""
+        self.steps += 1
+        size = learning_rate * np.sqrt(1 - _BETA2**self.steps) / (1 - _BETA1**self.steps)
+        losses, slopes, pulls = _forward(self.centre, self.context, centres, targets)
+        # Contexts first: their gradient needs the centres as they were, and the centres' is already in `pulls`.
+        sources = np.repeat(centres, targets.shape[1])
+        _update(
+            self.context, *_group(targets.ravel(), self._group_of), slopes.ravel(), sources, self.centre, size
+        )
+        pairs, ones = np.arange(len(centres), dtype=np.int32), np.ones(len(centres), dtype=np.float32)
+        _update(self.centre, *_group(centres, self._group_of), ones, pairs, pulls, size)
+        return float(losses.mean())
+
+
+@njit(cache=True, parallel=True, fastmath=True)
+def _forward(
+    centre: np.ndarray, context: np.ndarray, centres: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair's loss, the mean loss's slope in each dot product, and its gradient for each pair's centre."""
+    pairs, dimensions = len(centres), centre.shape[2]
+    losses = np.empty(pairs)
+    slopes = np.empty(targets.shape, dtype=np.float32)
+    pulls = np.empty((pairs, 1, dimensions), dtype=np.float32)
+    for pair in prange(pairs):
+        own = centres[pair]
+        for slot in range(targets.shape[1]):
+            other, dot = targets[pair, slot], np.float32(0)
+            for d in range(dimensions):
+                dot += centre[own, VECTOR, d] * context[other, VECTOR, d]
+            slopes[pair, slot] = dot
+        for d in range(dimensions):
+            pulls[pair, 0, d] = 0
+        odds = 1.0
+        losses[pair] = 0
+        for slot in range(targets.shape[1]):
+            sign = -1.0 if slot == 0 else 1.0
+            margin = sign * slopes[pair, slot]
+            wrong = np.exp(np.float32(min(max(margin, -_CLAMP), _CLAMP)))
+            odds *= 1.0 + wrong
+            if odds > 1e200:  # one logarithm serves many slots
+                losses[pair] += np.log(odds)
+                odds = 1.0
+            slope = np.float32(sign * wrong / (1.0 + wrong) / pairs if abs(margin) <= _CLAMP else 0.0)
+            slopes[pair, slot], other = slope, targets[pair, slot]
+            for d in range(dimensions):
+                pulls[pair, 0, d] += slope * context[other, VECTOR, d]
+        losses[pair] += np.log(odds)
+    return losses, slopes, pulls
+
+
+@njit(cache=True)
+def _group(rows: np.ndarray, group_of: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct rows, and chains through their entries: each row's last entry, and each entry's previous."""
+    distinct, last, previous = np.empty_like(rows), np.empty_like(rows), np.empty_like(rows)
+    groups = 0
+    for entry, row in enumerate(rows):
+        if group_of[row] < 0:
+            group_of[row], distinct[groups], last[groups] = groups, row, -1
+            groups += 1
+        previous[entry], last[group_of[row]] = last[group_of[row]], entry
+    for row in distinct[:groups]:
+        group_of[row] = -1
+    return distinct[:groups], last[:groups], previous
+
+
+@njit(cache=True, parallel=True, fastmath=True, error_model="numpy")
+def _update(
+    table: np.ndarray,
+    rows: np.ndarray,
+    last: np.ndarray,
+    previous: np.ndarray,
+    weights: np.ndarray,
+    sources: np.ndarray,
+    vectors: np.ndarray,
+    step_size: float,
+) -> None:
+    """Adam on `rows`. A row's gradient is the sum over its entries of weight x the source's vector."""
+    dimensions, size = table.shape[2], np.float32(step_size)
+    for stripe in prange(_STRIPES):
+        gradient = np.empty(dimensions, dtype=np.float32)
+        for group in range(stripe, len(rows), _STRIPES):
+            gradient.fill(0)
+            entry = last[group]
+            while entry >= 0:
+                weight, source = weights[entry], sources[entry]
+                for d in range(dimensions):
+                    gradient[d] += weight * vectors[source, VECTOR, d]
+                entry = previous[entry]
+            vector, mean, variance = (
+                table[rows[group], VECTOR],
+                table[rows[group], MEAN],
+                table[rows[group], VARIANCE],
+            )
+            for d in range(dimensions):
+                mean[d] += np.float32(1 - _BETA1) * (gradient[d] - mean[d])
+                variance[d] += np.float32(1 - _BETA2) * (gradient[d] * gradient[d] - variance[d])
+                vector[d] -= size * mean[d] / (np.sqrt(variance[d]) + np.float32(_EPSILON))

@@ -1,0 +1,105 @@
+"""The machine that a fit runs on: threads, random generators, devices, time and memory."""
+
+import os
+import random
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numba
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+from bench.errors import InputError
+
+_MAX_DEFAULT_THREADS = 8
+_SAMPLE_SECONDS = 0.05
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_threads() -> int:
+    return min(cores(), _MAX_DEFAULT_THREADS)
+
+
+@contextmanager
+def limited_threads(threads: int, blas_threads: int) -> Iterator[None]:
+    """Applies to the libraries that are imported by now."""
+    torch = sys.modules.get("torch")
+    numba_before, torch_before = numba.get_num_threads(), torch and torch.get_num_threads()
+    with threadpool_limits({"blas": blas_threads, "openmp": threads}):
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+        if torch:
+            torch.set_num_threads(threads)
+        try:
+            yield
+        finally:
+            numba.set_num_threads(numba_before)
+            if torch:
+                torch.set_num_threads(torch_before)
+
+
+@contextmanager
+def seeded(seed: int, uses_torch: bool) -> Iterator[None]:
+    """Seed the global generators, and keep torch from summing in an order that varies."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if not uses_torch:
+        yield
+        return
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats itself only with this
+    import torch
+
+    torch.manual_seed(seed)
+    before = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("warn")
+    torch.utils.deterministic.fill_uninitialized_memory = False
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(before)
+
+
+def require_device(device: str) -> None:
+    if device == "cpu":
+        return
+    import torch
+
+    found = torch.cuda.device_count()
+    if int(device.partition(":")[2] or 0) >= found:
+        raise InputError(
+            f"device={device} is not there: torch {torch.__version__} sees {found} CUDA devices."
+        )
+
+
+class Meter:
+    """Collects the seconds of named phases and the process's peak memory, under their names in MLflow."""
+
+    def __init__(self) -> None:
+        self.readings: dict[str, float] = {}
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        process, done = psutil.Process(), threading.Event()
+
+        def sample() -> None:
+            peak = max(self.readings.get("memory/peak_mb", 0), process.memory_info().rss / 2**20)
+            self.readings["memory/peak_mb"] = peak
+
+        def watch() -> None:
+            while not done.wait(_SAMPLE_SECONDS):
+                sample()
+
+        threading.Thread(target=watch, daemon=True).start()
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.readings[f"time/{name}_seconds"] = time.perf_counter() - start
+            done.set()
+            sample()

@@ -1,0 +1,34 @@
+"""A convention says which metrics exist, how each is computed, and how given lists are ordered."""
+
+from dataclasses import dataclass
+
+from bench.data.lists import Ordering
+from bench.metrics import beyond_accuracy, classification, correlation, predictive, ranking
+from bench.metrics.library_conventions import LENSKIT, RECOMMENDERS, RECTOOLS, TREC_EVAL, Function
+from bench.metrics.paper_convention import PAPER
+from bench.metrics.registry import offline_metrics
+
+
+@dataclass(frozen=True)
+class Convention:
+    source: str
+    functions: dict[str, Function]
+    ordering: Ordering = "rank_then_id"
+
+
+_FAMILIES = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (beyond_accuracy, classification, correlation, predictive, ranking)
+}
+_STANDARD = {name: getattr(_FAMILIES[metric.family], name) for name, metric in offline_metrics().items()}
+
+BY_NAME = {
+    "standard": Convention("the paper's printed formulas", _STANDARD),
+    "paper": Convention("what the paper's tables computed", PAPER),
+    "recommenders": Convention("recommenders 1.2.1", RECOMMENDERS, "score_then_row"),
+    "lenskit": Convention("LensKit 2026.4.0", LENSKIT),
+    "rectools": Convention("RecTools 0.19.0", RECTOOLS),
+    "trec_eval": Convention(
+        "trec_eval 9, as in pytrec-eval-terrier 0.5.11", TREC_EVAL, "score_then_text_descending"
+    ),
+}

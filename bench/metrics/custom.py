@@ -1,0 +1,61 @@
+"""A user's own metric: a function of one user's list and relevant items."""
+
+import inspect
+import traceback
+from typing import Any
+
+import numpy as np
+
+from bench.code import Code
+from bench.data.grouping import group_rows
+from bench.errors import InputError, RunError, excerpt
+from bench.metrics.evidence import Evidence
+from bench.metrics.measured import Measured, mean_over
+
+_EXTRAS = ("k", "user")
+
+
+def _extras_taken(function: Any) -> list[str]:
+    return [name for name in _EXTRAS if name in list(inspect.signature(function).parameters)[2:]]
+
+
+def check_custom(code: Code) -> bool:
+    """Refuse a function that cannot be called as a metric. Return whether higher is better."""
+    try:
+        with code.loaded() as function:
+            try:
+                inspect.signature(function).bind([], set(), **dict.fromkeys(_extras_taken(function)))
+            except TypeError as error:
+                raise InputError(
+                    f"The metric {code.name} should be a function of (recommended, relevant), "
+                    f"and may also take k and user: {error}."
+                ) from error
+            return bool(getattr(function, "higher_is_better", True))
+    except InputError:
+        raise
+    except Exception as error:
+        raise RunError(f"The metric {code.name} could not be imported.\n{traceback.format_exc()}") from error
+
+
+def measure_custom(code: Code, evidence: Evidence) -> Measured:
+    """A user without a list counts as 0, and one for whom the function gives None or NaN is left out."""
+    test, values = evidence.test, np.zeros(evidence.user_count)
+    order, starts = group_rows(test.users[evidence.relevant], evidence.user_count)
+    relevant = test.item_ids[test.items[evidence.relevant][order]]
+    with code.loaded() as function:
+        extras = _extras_taken(function)
+        for user in np.flatnonzero(evidence.judged & (evidence.lengths > 0)):
+            recommended = test.item_ids[evidence.lists[user, : evidence.lengths[user]]].tolist()
+            given = {"k": evidence.k, "user": test.user_ids[user]}
+            try:
+                value = function(
+                    recommended,
+                    set(relevant[starts[user] : starts[user + 1]]),
+                    **{name: given[name] for name in extras},
+                )
+            except Exception as error:
+                raise RunError(f"The metric {code.name} failed.\n{traceback.format_exc()}") from error
+            if not isinstance(value, int | float | np.number | np.bool_ | None):
+                raise RunError(f"The metric {code.name} gave {excerpt(value)}, which is not a number.")
+            values[user] = np.nan if value is None else value
+    return mean_over(evidence.judged, values, np.nan)

@@ -1,0 +1,185 @@
+"""What a metric is computed from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba import njit
+from scipy import sparse
+
+from bench.data.grouping import group_rows
+from bench.data.interactions import Interactions
+from bench.data.splits import pattern
+from bench.metrics.settings import MetricOptions
+
+NO_ITEM = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """What a model, or another tool, said. Users and items are indices of the split.
+
+    `lists` is users x depth, padded with NO_ITEM. The `held_` arrays and `predictions` follow the
+    test rows, with NaN where the user or item could not be scored. `held_ranks` gives ties their mean
+    rank among the user's `candidates`, and `held_places` breaks them as the lists do.
+    """
+
+    lists: np.ndarray | None = None
+    list_scores: np.ndarray | None = None
+    predictions: np.ndarray | None = None
+    held_scores: np.ndarray | None = None
+    held_ranks: np.ndarray | None = None
+    held_places: np.ndarray | None = None
+    candidates: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Outputs beside the truth, at one cut-off. `catalog` is indexed by item id."""
+
+    test: Interactions
+    outputs: Outputs
+    k: int
+    train: Interactions | None = None
+    seen: sparse.csr_matrix | None = None
+    catalog: pd.DataFrame | None = None
+    relevance_threshold: float | None = None
+    warm_only: bool = False
+    graded: bool = False
+    options: MetricOptions = field(default_factory=MetricOptions)
+    _memo: dict[str, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def user_count(self) -> int:
+        return self.test.shape[0]
+
+    @property
+    def training(self) -> Interactions:
+        return present(self.train)
+
+    @cached_property
+    def excluded(self) -> sparse.csr_matrix:
+        """The pairs that are no candidates because the user has seen them."""
+        return pattern(self.training) if self.seen is None else self.seen
+
+    @cached_property
+    def counted(self) -> np.ndarray:
+        """Which test rows take part."""
+        if self.warm_only:
+            return (self.training.user_counts > 0)[self.test.users]
+        return np.ones(len(self.test), dtype=bool)
+
+    @cached_property
+    def relevant(self) -> np.ndarray:
+        """Which test rows are relevant."""
+        if self.relevance_threshold is not None:
+            return self.counted & (self.test.ratings >= self.relevance_threshold)
+        return self.counted & (self.test.ratings > 0) if self.graded else self.counted
+
+    def per_user(self, rows: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+        """Each user's count of these test rows, or the sum of `values`, which has one for each of them."""
+        return np.bincount(self.test.users[rows], values, self.user_count)
+
+    @cached_property
+    def relevant_counts(self) -> np.ndarray:
+        return self.test.user_counts if self.relevant.all() else self.per_user(self.relevant)
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        """The users over whom the standard convention averages."""
+        return self.relevant_counts > 0
+
+    @cached_property
+    def lists(self) -> np.ndarray:
+        """Users x at most k."""
+        return np.ascontiguousarray(present(self.outputs.lists)[:, : self.k])
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return (self.lists != NO_ITEM).sum(axis=1)
+
+    @cached_property
+    def listed_rows(self) -> np.ndarray:
+        """For each slot, the test row that it names, or -1."""
+        order, starts = group_rows(self.test.users, self.user_count)
+        return _find_rows(self.lists, order, starts, self.test.items, self.test.shape[1])
+
+    def at_slots(self, row_values: np.ndarray) -> np.ndarray:
+        """A value of each test row, moved to the slot that names the row. Other slots get 0."""
+        return np.append(row_values, row_values.dtype.type(0))[self.listed_rows]
+
+    def of_items(self, item_values: np.ndarray) -> np.ndarray:
+        """A value of each item, moved to the slots that hold it. Empty slots get 0."""
+        return np.append(item_values, item_values.dtype.type(0))[self.lists]
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        return self.at_slots(self.relevant)
+
+    @cached_property
+    def hit_counts(self) -> np.ndarray:
+        return self.hits.sum(axis=1)
+
+    @property
+    def ranks(self) -> np.ndarray:
+        return np.arange(1, self.lists.shape[1] + 1)
+
+    @cached_property
+    def slot_counts(self) -> np.ndarray:
+        """How often each item is listed."""
+        return np.bincount(self.lists[self.lists != NO_ITEM], minlength=self.test.shape[1])
+
+    @cached_property
+    def genres(self) -> pd.Series | None:
+        """Each item's genres, joined by |, if any item has one."""
+        features = (
+            self.test.item_features if self.catalog is None else self.catalog.reindex(self.test.item_ids)
+        )
+        if features is None:
+            return None
+        genres = features["genres"].fillna("").replace("(no genres listed)", "").reset_index(drop=True)
+        return genres if (genres != "").any() else None
+
+    def remembered(self, name: str, compute: Any) -> Any:
+        """Work that several metrics share."""
+        if name not in self._memo:
+            self._memo[name] = compute()
+        return self._memo[name]
+
+    def holds(self, need: str) -> bool:
+        if need == "ratings":
+            return self.test.has_ratings
+        if need == "genres":
+            return self.genres is not None
+        if need == "universe":
+            return self.train is not None or self.catalog is not None
+        outputs = self.outputs
+        parts = {"lists": outputs.lists, "predictions": outputs.predictions, "scores": outputs.held_scores}
+        return (parts | {"ranks": outputs.held_ranks, "train": self.train})[need] is not None
+
+
+def present(part: Any) -> Any:
+    """A part of the evidence that the registry says is there."""
+    if part is None:
+        raise LookupError("a metric reads more than its entry in the registry says it needs")
+    return part
+
+
+@njit(cache=True, nogil=True)
+def _find_rows(
+    lists: np.ndarray, order: np.ndarray, starts: np.ndarray, items: np.ndarray, item_count: int
+) -> np.ndarray:
+    rows = np.full(lists.shape, -1, dtype=np.int32)
+    slot_of = np.full(item_count + 1, -1, dtype=np.int32)  # the last place takes NO_ITEM
+    for user in range(len(lists)):
+        for slot in range(lists.shape[1]):
+            slot_of[lists[user, slot]] = slot
+        for place in range(starts[user], starts[user + 1]):
+            slot = slot_of[items[order[place]]]
+            if slot >= 0:
+                rows[user, slot] = order[place]
+        for slot in range(lists.shape[1]):
+            slot_of[lists[user, slot]] = -1
+    return rows

@@ -1,0 +1,82 @@
+"""How far predicted ratings lie from the true ones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bench.metrics.evidence import Evidence, present
+from bench.metrics.measured import Measured, divide, function_of, mean_over, ratio_of_sums
+
+
+def _errors(evidence: Evidence) -> np.ndarray:
+    return evidence.test.ratings - present(evidence.outputs.predictions)
+
+
+def _row_mean(evidence: Evidence, values: np.ndarray) -> Measured:
+    """The mean over test rows, leaving out NaN."""
+    rows = evidence.counted & ~np.isnan(values)
+    counts, left_out = evidence.per_user(rows), int(evidence.counted.sum() - rows.sum())
+    return ratio_of_sums(counts > 0, evidence.per_user(rows, values[rows]), counts, left_out)
+
+
+def _variance(evidence: Evidence, values: np.ndarray) -> Measured:
+    return _row_mean(evidence, (values - _row_mean(evidence, values).value) ** 2)
+
+
+def _share_explained(evidence: Evidence, unexplained: Measured) -> Measured:
+    ratings = np.where(np.isnan(_errors(evidence)), np.nan, evidence.test.ratings)
+    total = _variance(evidence, ratings)
+    if not total.value > 1e-20:
+        return Measured(np.nan, undefined=int(evidence.counted.sum()))
+    share = unexplained.value / total.value
+    return function_of(1 - share, (unexplained, -1 / total.value), (total, share / total.value))
+
+
+def mse(evidence: Evidence) -> Measured:
+    return _row_mean(evidence, _errors(evidence) ** 2)
+
+
+def rmse(evidence: Evidence) -> Measured:
+    squared = mse(evidence)
+    root = np.sqrt(squared.value)
+    return function_of(root, (squared, 0.5 / root if root else 0))
+
+
+def mae(evidence: Evidence) -> Measured:
+    return _row_mean(evidence, np.abs(_errors(evidence)))
+
+
+def mape(evidence: Evidence) -> Measured:
+    return _row_mean(evidence, 100 * np.abs(divide(_errors(evidence), evidence.test.ratings)))
+
+
+def r2(evidence: Evidence) -> Measured:
+    return _share_explained(evidence, mse(evidence))
+
+
+def explained_variance(evidence: Evidence) -> Measured:
+    return _share_explained(evidence, _variance(evidence, _errors(evidence)))
+
+
+def _group_mean(evidence: Evidence, groups: np.ndarray, size: int, power: int) -> Measured:
+    errors = np.abs(_errors(evidence)) ** power
+    rows = evidence.counted & ~np.isnan(errors)
+    counts = np.bincount(groups[rows], minlength=size)
+    values = divide(np.bincount(groups[rows], errors[rows], size), counts) ** (1 / power)
+    return replace(mean_over(counts > 0, values), undefined=int(evidence.counted.sum() - rows.sum()))
+
+
+def user_rmse(evidence: Evidence) -> Measured:
+    return _group_mean(evidence, evidence.test.users, evidence.user_count, 2)
+
+
+def user_mae(evidence: Evidence) -> Measured:
+    return _group_mean(evidence, evidence.test.users, evidence.user_count, 1)
+
+
+def item_rmse(evidence: Evidence) -> Measured:
+    return replace(_group_mean(evidence, evidence.test.items, evidence.test.shape[1], 2), per_user=None)
+
+
+def item_mae(evidence: Evidence) -> Measured:
+    return replace(_group_mean(evidence, evidence.test.items, evidence.test.shape[1], 1), per_user=None)

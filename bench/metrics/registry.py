@@ -1,0 +1,51 @@
+"""Each metric's name, family, direction, range and formula. Reading it imports nothing heavy."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import yaml
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    family: str
+    better: Literal["higher", "lower", "neither"]
+    range: str
+    formula: str
+    use: str
+    undefined: str
+    at: Literal["k", "N", ""] = ""
+    needs: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}@{self.at}" if self.at else self.name
+
+
+ONLINE_FAMILY, MEASURE_FAMILY = "business", "similarity"
+
+
+@cache
+def all_metrics() -> dict[str, Metric]:
+    families = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+    return {
+        name: Metric(name, family, **(entry | {"needs": tuple(entry.get("needs", ()))}))
+        for family, entries in families.items()
+        for name, entry in entries.items()
+    }
+
+
+def offline_metrics() -> dict[str, Metric]:
+    return {
+        name: metric
+        for name, metric in all_metrics().items()
+        if metric.family not in (ONLINE_FAMILY, MEASURE_FAMILY)
+    }
+
+
+def lookup(label: str) -> Metric | None:
+    """The entry for a label like `ndcg@10`, or None for a user's own metric."""
+    return all_metrics().get(label.partition("@")[0])

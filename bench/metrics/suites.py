@@ -1,0 +1,121 @@
+"""From the names that a user asked for to their values."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from bench.code import Code, find_code
+from bench.errors import InputError, unknown
+from bench.metrics.conventions import BY_NAME
+from bench.metrics.custom import check_custom, measure_custom
+from bench.metrics.evidence import Evidence
+from bench.metrics.measured import Measured
+from bench.metrics.registry import all_metrics, offline_metrics
+from bench.metrics.settings import MAX_K, Suite
+
+_LACKING = {
+    "lists": "lists of recommendations",
+    "predictions": "predicted ratings: an algorithm with a predict method, or predictions=FILE",
+    "ratings": "ratings in the test data",
+    "scores": "a score for each held-out item, beyond the given lists: add predictions=FILE",
+    "ranks": "scores for all candidates, beyond the given lists: run the model as a plug-in",
+    "train": "the training data: add train=FILE",
+    "universe": "the training data or a catalogue: add train=FILE or catalog=FILE",
+    "genres": "the items' genres or categories: add catalog=FILE",
+}
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """One metric at one cut-off. `code` is set for a user's own."""
+
+    name: str
+    k: int
+    at_k: bool
+    required: bool
+    needs: tuple[str, ...]
+    higher_is_better: bool
+    code: Code | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}@{self.k}" if self.at_k else self.name
+
+    def lacking(self, holds: Callable[[str], bool]) -> str | None:
+        return next((_LACKING[need] for need in self.needs if not holds(need)), None)
+
+
+def _built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[Wanted]:
+    name, at, cutoff = label.lower().partition("@")
+    if name not in offline_metrics():
+        if name in all_metrics():
+            raise InputError(
+                f"{name} is a {all_metrics()[name].family} metric. `recsys-bench list` shows the others."
+            )
+        raise unknown("metric", name, offline_metrics())
+    metric = offline_metrics()[name]
+    if at and not (metric.at and cutoff.isdecimal() and 1 <= int(cutoff[:9]) <= MAX_K):
+        rule = f"a cut-off from 1 to {MAX_K:,}" if metric.at else "no cut-off"
+        raise InputError(f"'{label}' is no metric: {name} takes {rule}.")
+    higher = metric.better == "higher"
+    return [
+        Wanted(name, k, bool(metric.at), required, metric.needs, higher)
+        for k in ([int(cutoff)] if at else cutoffs)
+    ]
+
+
+def _custom(reference: Any, cutoffs: Iterable[int], folders: tuple[Path, ...]) -> list[Wanted]:
+    code = find_code(reference, folders)
+    if code.name in all_metrics() or not code.name.isidentifier():
+        raise InputError(
+            f"A metric of your own cannot be called '{code.name}'. Give the function another name."
+        )
+    higher = check_custom(code)
+    return [Wanted(code.name, k, True, True, ("lists",), higher, code) for k in cutoffs]
+
+
+def plan_metrics(
+    suite: Suite, cutoffs: Iterable[int], convention: str, folders: tuple[Path, ...] = ()
+) -> tuple[Wanted, ...]:
+    """The suite's metrics that the convention defines. Naming one that it lacks is an error."""
+    defined = BY_NAME[convention].functions
+    planned: dict[str, Wanted] = {}
+    for entry, required in [
+        *((name, True) for name in suite.names),
+        *((name, False) for name in suite.optional),
+    ]:
+        is_custom = not isinstance(entry, str) or ":" in entry
+        for wanted in _custom(entry, cutoffs, folders) if is_custom else _built_in(entry, cutoffs, required):
+            if is_custom or wanted.name in defined:
+                planned.setdefault(wanted.label, wanted)
+            elif required:
+                raise InputError(
+                    f"The convention {convention} has no {wanted.name}. It has: {', '.join(defined)}."
+                )
+    if not planned:
+        raise InputError(
+            f"The convention {convention} has none of these metrics. It has: {', '.join(defined)}."
+        )
+    return tuple(planned.values())
+
+
+def computable(planned: tuple[Wanted, ...], holds: Callable[[str], bool], subject: str) -> tuple[Wanted, ...]:
+    """Those that the input allows. It is an error if that leaves out a named one, or all."""
+    possible = tuple(wanted for wanted in planned if not wanted.lacking(holds))
+    for wanted in planned:
+        if wanted not in possible and (wanted.required or not possible):
+            raise InputError(f"{subject}: {wanted.label} needs {wanted.lacking(holds)}.")
+    return possible
+
+
+def measure_all(evidence: Evidence, planned: Iterable[Wanted], convention: str) -> dict[str, Measured]:
+    functions, by_cutoff, results = BY_NAME[convention].functions, {evidence.k: evidence}, {}
+    for wanted in planned:
+        if wanted.k not in by_cutoff:
+            by_cutoff[wanted.k] = replace(evidence, k=wanted.k)
+        at_k = by_cutoff[wanted.k]
+        results[wanted.label] = (
+            measure_custom(wanted.code, at_k) if wanted.code else functions[wanted.name](at_k)
+        )
+    return results

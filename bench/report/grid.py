@@ -1,0 +1,142 @@
+"""A table that is laid out once and written in several formats. In each, text stays text."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabulate import tabulate
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`marks` are set as a superscript. `kind`, `link` and `hint` serve the HTML page."""
+
+    text: str
+    marks: str = ""
+    strong: bool = False
+    kind: str = ""
+    link: str | None = None
+    hint: str | None = None
+
+
+@dataclass
+class Grid:
+    """The first `labels` columns name the rows, and the others hold figures."""
+
+    title: str
+    header: Sequence[str | Entry]
+    rows: Sequence[Sequence[str | Entry]]
+    notes: list[str] = field(default_factory=list)
+    labels: int = 1
+
+    @property
+    def entries(self) -> list[list[Entry]]:
+        return [
+            [Entry(part) if isinstance(part, str) else part for part in row]
+            for row in (self.header, *self.rows)
+        ]
+
+
+def figure(value: float | None, places: int = 4) -> str:
+    return "-" if value is None or math.isnan(value) else f"{value:.{places}f}"
+
+
+def interval(low: float | None, high: float | None, places: int = 4) -> str:
+    return f"[{figure(low, places)}, {figure(high, places)}]"
+
+
+def p_value(value: float | None) -> str:
+    return "-" if value is None or math.isnan(value) else "< 0.0001" if value < 1e-4 else f"{value:.3g}"
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f]+", " ", text)
+
+
+def _markdown_text(text: str) -> str:
+    """Escape only what could start markup, so that the text reads well in a terminal too."""
+    return re.sub(r"[\\|*$]|<(?=[\w/!?])|&(?=#?\w+;)|\](?=[(\[:])|(?<!\w)_", r"\\\g<0>", _one_line(text))
+
+
+def as_markdown(*grids: Grid) -> str:
+    parts = []
+    for grid in grids:
+        header, *rows = (
+            [_markdown_text(entry.text) + (f" ^{entry.marks}" if entry.marks else "") for entry in row]
+            for row in grid.entries
+        )
+        notes = "\n".join(f"- {_markdown_text(note)}" for note in grid.notes)
+        parts += [
+            f"## {_markdown_text(grid.title)}",
+            tabulate(rows, header, "github", disable_numparse=True),
+            notes,
+        ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _spreadsheet_text(value: Any) -> Any:
+    """A leading quote keeps a spreadsheet from taking text for a formula."""
+    is_formula = (
+        isinstance(value, str)
+        and re.match(r"\s*[=+@-]|[\t\r]", value)
+        and not re.fullmatch(r"-[\d.]*", value)
+    )
+    return f"'{value}" if is_formula else value
+
+
+def rows_as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([map(_spreadsheet_text, row) for row in rows])
+    return text.getvalue()
+
+
+def records_as_csv(records: Sequence[Mapping[str, Any]]) -> str:
+    return rows_as_csv([list(records[0]), *(record.values() for record in records)] if records else [])
+
+
+def as_csv(grid: Grid) -> str:
+    return rows_as_csv([entry.text for entry in row] for row in grid.entries)
+
+
+_LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {"[": "{[}", "]": "{]}", "*": "{*}"}
+_LATEX_SIGNS |= {
+    sign: f"\\text{name}{{}}"
+    for sign, name in {
+        "\\": "backslash",
+        "~": "asciitilde",
+        "^": "asciicircum",
+        "<": "less",
+        ">": "greater",
+        "|": "bar",
+    }.items()
+}
+
+
+def _latex_text(text: str) -> str:
+    return _one_line(text).translate(str.maketrans(_LATEX_SIGNS))
+
+
+def _latex_entry(entry: Entry) -> str:
+    text = f"\\textbf{{{_latex_text(entry.text)}}}" if entry.strong else _latex_text(entry.text)
+    return f"{text}\\textsuperscript{{{entry.marks}}}" if entry.marks else text
+
+
+def as_latex(grid: Grid) -> str:
+    header, *rows = (" & ".join(map(_latex_entry, row)) + r" \\" for row in grid.entries)
+    columns = "l" * grid.labels + "r" * (len(grid.header) - grid.labels)
+    notes = " ".join(map(_latex_text, grid.notes))
+    lines = [
+        "% Needs \\usepackage{booktabs,adjustbox}",
+        "\\begin{table}\\centering",
+        f"\\caption{{{_latex_text(grid.title)}}}",
+        f"\\adjustbox{{max width=\\linewidth}}{{\\begin{{tabular}}{{{columns}}}",
+        *("\\toprule", header, "\\midrule", *rows, "\\bottomrule"),
+        "\\end{tabular}}",
+        f"\\par\\smallskip{{\\footnotesize\\raggedright {notes}\\par}}",
+        "\\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

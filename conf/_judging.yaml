@@ -1,0 +1,5 @@
+k: 10                      # or several, as in [5,10,20]
+convention: standard       # or paper, recommenders, lenskit, rectools, trec_eval
+relevance_threshold: null  # the lowest rating that is relevant; null takes every held-out row
+warm_only: false           # leave out the users without a training row
+catalog: null              # a file of all items, with their categories

@@ -1,0 +1,3 @@
+force: false   # train again, even if a finished fit exists
+device: cpu    # or cuda, for the models that take one
+threads: null  # for each fit; null is the number of cores, up to 8

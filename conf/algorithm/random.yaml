@@ -1,0 +1,2 @@
+# Random scores.
+_target_: bench.algorithms.trivial:Random

@@ -1,0 +1,5 @@
+defaults:
+  - dataset: null
+  - split: per_item
+  - _output
+  - _self_

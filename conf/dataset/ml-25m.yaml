@@ -1,0 +1,4 @@
+# MovieLens: 25 million ratings
+defaults: [_ratings, _self_]
+name: ml-25m
+reader: movielens

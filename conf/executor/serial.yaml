@@ -1,0 +1,2 @@
+# One fit after another, each on all threads
+name: serial

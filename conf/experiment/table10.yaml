@@ -1,0 +1,10 @@
+split: per_item
+metrics: ranking
+algorithms:
+  als: als
+  sar: sar
+  svd: svd
+  bpr: bpr
+  bivae: bivae
+  lightgcn: lightgcn
+  ncf: ncf

@@ -1,0 +1,3 @@
+defaults:
+  - _output
+  - _self_

@@ -1,0 +1,4 @@
+defaults:
+  - _output
+  - _self_
+export: []  # any of latex, svg and pdf

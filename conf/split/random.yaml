@@ -1,0 +1,5 @@
+# A random share of all rows
+name: random
+test_share: 0.25
+seed: 42
+validation: false

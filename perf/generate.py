@@ -1,0 +1,106 @@
+"""Generated data in the size and shape of real sets. It serves timings only, and never a table's cell."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+_TASTES = 16
+_USERS_AT_ONCE = 20_000
+
+
+def _activity(generator: np.random.Generator, users: int, items: int, rows: int, least: int) -> np.ndarray:
+    """Rows for each user: log-normal above a floor, adding up to `rows`."""
+    weights = generator.lognormal(0, 1.25, users).clip(max=60)
+    counts = least + (weights / weights.sum() * (rows - least * users)).astype(np.int64).clip(max=items // 2)
+    while (short := rows - counts.sum()) > 0:
+        counts[generator.choice(users, min(short, users), replace=False)] += 1
+    return counts
+
+
+def ratings(users: int, items: int, rows: int, seed: int = 0, least: int = 20) -> pd.DataFrame:
+    """Exactly `rows` distinct pairs, with skewed popularity, some structure in taste, and half stars."""
+    generator = np.random.default_rng(seed)
+    counts = _activity(generator, users, items, rows, least)
+    popularity = generator.permutation((np.arange(items) + items / 100) ** -1.2)
+    chances = popularity * np.where(np.arange(items) % _TASTES == np.arange(_TASTES)[:, None], 8, 1)
+    ladders = (
+        chances.cumsum(axis=1) / chances.sum(axis=1, keepdims=True) + np.arange(_TASTES)[:, None]
+    ).ravel()
+    quality, parts = generator.normal(3.5, 0.5, items), []
+    for first in range(0, users, _USERS_AT_ONCE):
+        wanted, keys = counts[first : first + _USERS_AT_ONCE], np.empty(0, dtype=np.int64)
+        while (lacking := wanted - np.bincount(keys // items, minlength=len(wanted))).any():
+            who = np.repeat(np.arange(len(wanted)), lacking)
+            drawn = np.searchsorted(ladders, (who + first) % _TASTES + generator.random(len(who))) % items
+            if len(who) < wanted.sum() / 10:  # heavy users have most of the popular items by now
+                drawn = generator.integers(items, size=len(who))
+            keys = np.sort(np.concatenate([keys, who * items + drawn]), kind="stable")
+            keys = keys[np.append(True, keys[1:] != keys[:-1])]
+        user, item = keys // items + first, keys % items
+        stars = quality[item] + 0.5 * (user % _TASTES == item % _TASTES) + generator.normal(0, 0.9, len(keys))
+        columns = {
+            "user": (user + 1).astype(np.int32),
+            "item": (item + 1).astype(np.int32),
+            "rating": (np.round(stars * 2) / 2).clip(0.5, 5).astype(np.float32),
+            "timestamp": generator.integers(800_000_000, 1_230_000_000, len(keys), dtype=np.int32),
+        }
+        parts.append(pd.DataFrame(columns))
+    return pd.concat(parts, ignore_index=True)
+
+
+def write_ml_10m(folder: Path) -> None:
+    """A few rows short of the real file, so that it is recognised as another and gets no verdicts."""
+    frame = ratings(69_878, 10_677, 10_000_000)
+    (folder / "ml-10M100K").mkdir(parents=True, exist_ok=True)
+    text = frame.to_csv(header=False, index=False, float_format="%g", lineterminator="\n")
+    (folder / "ml-10M100K" / "ratings.dat").write_text(text.replace(",", "::"))
+
+
+def write_metadata(folder: Path, lines: int = 500_000, nodes: int = 365_000, linked: int = 150_000) -> None:
+    """Amazon's 2014 format. `linked` products have about 70 links each, mostly to products near them."""
+    generator = np.random.default_rng(0)
+    words = [f"word{number}" for number in range(5_000)]
+    has_links = set(generator.choice(nodes, linked, replace=False).tolist())
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def links(product: int, count: int) -> list[str]:
+        others = (product + np.rint(generator.standard_cauchy(count) * 100).astype(np.int64)) % nodes
+        return [f"B{other:09d}" for other in dict.fromkeys(others.tolist()) if other != product]
+
+    with gzip.open(folder / "meta_Electronics.json.gz", "wt", compresslevel=1) as file:
+        for product in range(lines):
+            text = " ".join(words[word] for word in generator.integers(len(words), size=70))
+            record = {"asin": f"B{product:09d}", "title": text[:80], "description": text, "price": 9.99}
+            record["categories"] = [["Electronics", "Generated"]]
+            if product in has_links:
+                sizes = {
+                    "also_bought": generator.integers(3, 100),
+                    "also_viewed": generator.integers(40),
+                    "bought_together": 2,
+                }
+                record["related"] = {kind: links(product, count) for kind, count in sizes.items()}
+            print(repr(record), file=file)
+
+
+def events(rows: int, users: int, seed: int = 0) -> pd.DataFrame:
+    """An event log of an A/A test over four weeks."""
+    generator = np.random.default_rng(seed)
+    user = generator.integers(users, size=rows)
+    click = generator.random(rows) < generator.beta(2, 18, users)[user]
+    purchase = click & (generator.random(rows) < 0.1)
+    return pd.DataFrame(
+        {
+            "user": user,
+            "variant": pd.Categorical.from_codes(user % 2, ["control", "treatment"]),
+            "timestamp": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(generator.integers(28 * 86_400, size=rows), "s"),
+            "item": generator.zipf(1.2, rows) % 50_000,
+            "click": click.astype(np.int8),
+            "watch_share": (click * generator.random(rows)).round(2),
+            "play": (click & (generator.random(rows) < 0.7)).astype(np.int8),
+            "purchase": purchase.astype(np.int8),
+            "revenue": (purchase * generator.lognormal(3, 1, rows)).round(2),
+        }
+    )
