@@ -191,9 +191,7 @@ def find_code(reference: Any, folders: tuple[Path, ...] = ()) -> Code:
     """Resolve `file.py:Name`, `package.module:Name` or `package.module.Name`, also under `folders`."""
     if not isinstance(reference, str):
         # An object's behaviour can hang on anything in memory, so it gets a key that never repeats.
-        return Code(
-            getattr(reference, "__name__", type(reference).__name__), uuid.uuid4().hex, value=reference
-        )
+        return Code(getattr(reference, "__name__", type(reference).__name__), uuid.uuid4().hex, value=reference)
     where, _, name = reference.rpartition(":" if ":" in reference else ".")
     if reference.endswith(".py") or not where or not name.isidentifier():
         raise InputError(f"'{reference}' should name a class or function, as in my_model.py:MyModel.")

@@ -25,9 +25,7 @@ def ratings(users: int, items: int, rows: int, seed: int = 0, least: int = 20) -
     counts = _activity(generator, users, items, rows, least)
     popularity = generator.permutation((np.arange(items) + items / 100) ** -1.2)
     chances = popularity * np.where(np.arange(items) % _TASTES == np.arange(_TASTES)[:, None], 8, 1)
-    ladders = (
-        chances.cumsum(axis=1) / chances.sum(axis=1, keepdims=True) + np.arange(_TASTES)[:, None]
-    ).ravel()
+    ladders = (chances.cumsum(axis=1) / chances.sum(axis=1, keepdims=True) + np.arange(_TASTES)[:, None]).ravel()
     quality, parts = generator.normal(3.5, 0.5, items), []
     for first in range(0, users, _USERS_AT_ONCE):
         wanted, keys = counts[first : first + _USERS_AT_ONCE], np.empty(0, dtype=np.int64)
@@ -94,8 +92,7 @@ def events(rows: int, users: int, seed: int = 0) -> pd.DataFrame:
         {
             "user": user,
             "variant": pd.Categorical.from_codes(user % 2, ["control", "treatment"]),
-            "timestamp": pd.Timestamp("2024-01-01")
-            + pd.to_timedelta(generator.integers(28 * 86_400, size=rows), "s"),
+            "timestamp": pd.Timestamp("2024-01-01") + pd.to_timedelta(generator.integers(28 * 86_400, size=rows), "s"),
             "item": generator.zipf(1.2, rows) % 50_000,
             "click": click.astype(np.int8),
             "watch_share": (click * generator.random(rows)).round(2),

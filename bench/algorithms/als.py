@@ -32,9 +32,7 @@ class ALS:
         )
         for epoch in range(1, self.epochs + 1):
             for ratings, fixed, solved in sides:
-                errors = _solve(
-                    ratings.indptr, ratings.indices, ratings.data, fixed, self.regularization, solved
-                )
+                errors = _solve(ratings.indptr, ratings.indices, ratings.data, fixed, self.regularization, solved)
             log(epoch, training_rmse=float(np.sqrt(errors.sum() / len(train))))
 
     def _start(self, user_ids: np.ndarray) -> np.ndarray:

@@ -66,9 +66,7 @@ class _Side:
         for first in range(0, matrix.shape[0], model.batch_size):
             rows = matrix[first : first + model.batch_size]
             cells = torch.tensor(np.ravel_multi_index(rows.nonzero(), rows.shape), device=model.device)
-            self.batches.append(
-                (slice(first, first + rows.shape[0]), SparseMatrix(rows, model.device), cells)
-            )
+            self.batches.append((slice(first, first + rows.shape[0]), SparseMatrix(rows, model.device), cells))
 
     def train_against(self, other: "_Side") -> float:
         total = self.table.new_zeros(())
@@ -110,6 +108,4 @@ class BiVAE(Neural):
             # The model's score is the sigmoid of this, which has the same order and fewer ties.
             return dot_scorer(users.means()[user_numbers], items.means()[item_numbers])
 
-        self.train_epochs(
-            lambda: items.train_against(users) + users.train_against(items), freeze, log, validate
-        )
+        self.train_epochs(lambda: items.train_against(users) + users.train_against(items), freeze, log, validate)

@@ -30,9 +30,7 @@ class IALS:
                 iterations=self.epochs,
                 random_state=self.seed,
             )
-            model.fit(
-                binary(train, np.float32), show_progress=False, callback=lambda epoch, *_: log(epoch + 1)
-            )
+            model.fit(binary(train, np.float32), show_progress=False, callback=lambda epoch, *_: log(epoch + 1))
         self.user_factors, self.item_factors = model.user_factors, np.ascontiguousarray(model.item_factors.T)
 
     def score(self, users: np.ndarray) -> np.ndarray:

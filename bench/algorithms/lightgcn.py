@@ -49,9 +49,7 @@ class LightGCN(Neural):
         torch.manual_seed(self.seed)
         generator = np.random.default_rng(self.seed)
         rated, (user_count, item_count) = binary(train), train.shape
-        start = torch.cat(
-            [torch.nn.init.xavier_uniform_(torch.empty(size, self.factors)) for size in train.shape]
-        )
+        start = torch.cat([torch.nn.init.xavier_uniform_(torch.empty(size, self.factors)) for size in train.shape])
         table, propagate = self.network(normalised_adjacency(rated), start)
         optimizer = torch.optim.Adam([table], lr=self.learning_rate, fused=True)
 
@@ -63,9 +61,7 @@ class LightGCN(Neural):
             batch = torch.from_numpy(nodes).to(self.device)
             user, positive, negative = propagate().index_select(0, batch).chunk(3)
             loss = torch.nn.functional.softplus((user * (negative - positive)).sum(dim=1)).mean()
-            loss = loss + self.regularization * table.index_select(0, batch).square().sum() / (
-                2 * self.batch_size
-            )
+            loss = loss + self.regularization * table.index_select(0, batch).square().sum() / (2 * self.batch_size)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

@@ -17,9 +17,7 @@ class GeometricLightGCN(LightGCN):
         model.embedding.weight.data.copy_(start)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # torch calls sparse tensors a beta feature
-            indices = (
-                torch.tensor(part, dtype=torch.int64) for part in (adjacency.indptr, adjacency.indices)
-            )
+            indices = (torch.tensor(part, dtype=torch.int64) for part in (adjacency.indptr, adjacency.indices))
             matrix = torch.sparse_csr_tensor(*indices, torch.tensor(adjacency.data), adjacency.shape)
         matrix = matrix.to(self.device)
         return model.embedding.weight, lambda: model.get_embedding(matrix)

@@ -38,9 +38,7 @@ class _NeuMF(torch.nn.Module):
         hidden = torch.cat([user[:, self.factors :], item[:, self.factors :]], dim=1)
         for layer in self.dense:
             hidden = layer(hidden).relu()
-        return self.output(torch.cat([user[:, : self.factors] * item[:, : self.factors], hidden], dim=1))[
-            :, 0
-        ]
+        return self.output(torch.cat([user[:, : self.factors] * item[:, : self.factors], hidden], dim=1))[:, 0]
 
     def against_all_items(self, users: torch.Tensor) -> torch.Tensor:
         """`forward` for every item. The first layer is split, so that each side passes through it once."""
@@ -73,9 +71,7 @@ class NCF(Neural):
         size = min(self.batch_size, len(users))
 
         def one_epoch() -> float:
-            lacked = distinct_negatives(
-                rated.indptr, rated.indices, item_count, counts, generator.integers(2**31)
-            )
+            lacked = distinct_negatives(rated.indptr, rated.indices, item_count, counts, generator.integers(2**31))
             items = np.concatenate([train.items, lacked])
             batches = generator.permutation(len(users))[: len(users) // size * size].reshape(-1, size)
             columns = (torch.from_numpy(column[batches]).to(self.device) for column in (users, items, labels))

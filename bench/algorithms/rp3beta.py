@@ -24,9 +24,7 @@ class RP3beta:
         to_items = sparse.diags(train.user_counts**-self.alpha) @ self.rated
         to_users = sparse.diags(train.item_counts**-self.alpha) @ self.rated.T.tocsr()
         damping = train.item_counts**-self.beta
-        self.weights = nearest(
-            to_users, to_items, self.neighbours, lambda _, items, walk: walk * damping[items]
-        )
+        self.weights = nearest(to_users, to_items, self.neighbours, lambda _, items, walk: walk * damping[items])
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return (self.rated[users] @ self.weights).toarray()

@@ -26,9 +26,7 @@ class _Trainset:
 
     def all_ratings(self) -> Iterator[tuple[int, int, float]]:
         for first in range(0, len(self.columns[0]), _ROWS_AT_ONCE):
-            yield from zip(
-                *(column[first : first + _ROWS_AT_ONCE].tolist() for column in self.columns), strict=True
-            )
+            yield from zip(*(column[first : first + _ROWS_AT_ONCE].tolist() for column in self.columns), strict=True)
         self.epoch += 1
         self.log(self.epoch)
 

@@ -15,6 +15,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from bench.api.overrides import CHOICE, GROUPS, Settings, merged
+from bench.api.study import read_study
 from bench.errors import InputError, excerpt, unknown
 from bench.locations import CONF, config_names
 
@@ -82,6 +83,10 @@ class Composer:
                     )
         return cls(resolved)
 
+    def for_study(self, study: str | None) -> "Composer":
+        """Plug-ins are also looked for beside a study's file."""
+        return self if study is None else Composer((*self.folders, Path(study).expanduser().resolve().parent))
+
     def names(self, group: str) -> list[str]:
         return [name for folder in (CONF, *self.folders) for name in config_names(group, folder)]
 
@@ -94,31 +99,22 @@ class Composer:
             values = {key: value for key, value in entry.items() if key != "name"}
             default = {"dataset": "file", "metrics": "tables"}.get(group)
             if entry.get("name", default) is None:
-                raise InputError(
-                    f"An entry for {group} needs a name, as in {{name: {self.names(group)[0]}, ...}}."
-                )
+                raise InputError(f"An entry for {group} needs a name, as in {{name: {self.names(group)[0]}, ...}}.")
             name, implied = self._choose(group, entry.get("name", default))
             return name, implied | {
-                "_label_" if (group, key) == ("algorithm", "label") else key: value
-                for key, value in values.items()
+                "_label_" if (group, key) == ("algorithm", "label") else key: value for key, value in values.items()
             }
         entry = os.fspath(entry) if isinstance(entry, os.PathLike) else entry
         if isinstance(entry, str) and entry in self.names(group):
             return entry, {"_name_": entry} if group == "algorithm" else {}
-        if group == "algorithm" and (
-            isinstance(entry, type) or ":" in str(entry) or str(entry).endswith(".py")
-        ):
+        if group == "algorithm" and (isinstance(entry, type) or ":" in str(entry) or str(entry).endswith(".py")):
             return "_plugin", {"_target_": entry, "_name_": getattr(entry, "__name__", entry)}
-        if group == "dataset" and (
-            hasattr(entry, "iloc") or (isinstance(entry, str) and os.path.isfile(entry))
-        ):
+        if group == "dataset" and (hasattr(entry, "iloc") or (isinstance(entry, str) and os.path.isfile(entry))):
             return "file", {"path": entry}
         if group == "metrics":
             return "_options", self._metrics(entry if isinstance(entry, list | tuple) else [entry])
         if group == "algorithm" and hasattr(entry, "fit"):
-            raise InputError(
-                f"Give the class {type(entry).__name__}, not an instance: each seed needs a new one."
-            )
+            raise InputError(f"Give the class {type(entry).__name__}, not an instance: each seed needs a new one.")
         raise unknown(group, entry if isinstance(entry, str) else excerpt(entry), self.names(group))
 
     def _metrics(self, entries: Sequence[Any]) -> Settings:
@@ -128,12 +124,8 @@ class Composer:
         for entry in entries:
             if isinstance(entry, str) and entry in self.names("metrics"):
                 suite = self.group("metrics", entry)
-                config = suite | {
-                    kind: [*config[kind], *suite.get(kind, [])] for kind in ("names", "optional")
-                }
-            elif (
-                callable(entry) or ":" in str(entry) or str(entry).lower().partition("@")[0] in all_metrics()
-            ):
+                config = suite | {kind: [*config[kind], *suite.get(kind, [])] for kind in ("names", "optional")}
+            elif callable(entry) or ":" in str(entry) or str(entry).lower().partition("@")[0] in all_metrics():
                 config["names"].append(entry)
             else:
                 raise unknown("metric or suite", entry, [*all_metrics(), *self.names("metrics")])
@@ -148,11 +140,11 @@ class Composer:
         return dict(self._load(f"experiment/{name}")["experiment"])
 
     def command(self, command: str, settings: Settings) -> Settings:
+        if command == "compare" and isinstance(settings.get("study"), str | os.PathLike):
+            settings = merged(read_study(settings["study"]), settings)
         settings, defaults = dict(settings), command_groups(command)
         if "dataset" in defaults and _reads_own_files(settings) and CHOICE not in settings.get("dataset", {}):
-            settings["dataset"] = settings.get("dataset", {}) | {
-                CHOICE: "edges" if command == "similarity" else "file"
-            }
+            settings["dataset"] = settings.get("dataset", {}) | {CHOICE: "edges" if command == "similarity" else "file"}
         choices = []
         for group, default in defaults.items():
             values = dict(settings.get(group, {}))

@@ -55,9 +55,7 @@ def _values(key: str, text: str, multirun: bool) -> list[Any]:
     if not override.is_sweep_override():
         return [override.value()]
     if not multirun:
-        raise InputError(
-            f"{key}={text} is a sweep. Add -m to run each value, or write a list as '{key}=[{text}]'."
-        )
+        raise InputError(f"{key}={text} is a sweep. Add -m to run each value, or write a list as '{key}=[{text}]'.")
     if not override.is_discrete_sweep() or override.value_type.name == "GLOB_CHOICE_SWEEP":
         raise InputError(f"{key}={text} cannot be swept. List the values, or use range(start,stop).")
     values = [value for value, _ in zip(override.sweep_iterator(), range(_MAX_SWEEP + 1), strict=False)]

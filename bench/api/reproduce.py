@@ -75,9 +75,7 @@ def _announce(jobs: list[Job]) -> None:
 def _finish_table(plan: TablePlan, outcomes: list[Outcome], folder: Path, show: bool) -> JudgedTable:
     for outcome in outcomes:
         if outcome.error:
-            plan.missing |= dict.fromkeys(
-                plan.jobs[outcome.job], f"the run failed: {outcome.error.splitlines()[-1]}"
-            )
+            plan.missing |= dict.fromkeys(plan.jobs[outcome.job], f"the run failed: {outcome.error.splitlines()[-1]}")
     records = [record for outcome in outcomes for record in outcome.records]
     table = judge_table(printed_tables()[plan.number], plan.runs, records, plan.missing)
     grid = paper_grid(table)
@@ -88,9 +86,7 @@ def _finish_table(plan: TablePlan, outcomes: list[Outcome], folder: Path, show: 
     return table
 
 
-def _run_tables(
-    runner: Runner, plans: list[TablePlan], show: bool
-) -> tuple[list[JudgedTable], list[Outcome]]:
+def _run_tables(runner: Runner, plans: list[TablePlan], show: bool) -> tuple[list[JudgedTable], list[Outcome]]:
     folder, pending = runner.store.workspace.folder / "tables", sorted(plans, key=lambda plan: plan.seconds)
     jobs = [job for plan in pending for job in sorted(plan.jobs, key=lambda job: job.task.seconds(job.data))]
     outcomes: dict[Job, Outcome] = {}

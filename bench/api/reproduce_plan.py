@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from bench.api.composition import Composer
+from bench.api.overrides import from_mapping
 from bench.api.run import RunSettings
 from bench.api.settings import OneDataset, Training, typed
 from bench.api.similarity import SimilaritySettings
-from bench.api.overrides import from_mapping
 from bench.data import sources
 from bench.data.loading import load_graph, load_ratings
 from bench.data.splits import split_by_rule
@@ -84,8 +84,7 @@ class Planner:
             for name in dict.fromkeys(dataset for dataset, _ in plan.runs):
                 by_dataset[name].append((plan, [run for run in plan.runs if run[0] == name]))
         specs = {
-            name: typed(OneDataset, {"dataset": self.composer.group("dataset", name)}).dataset
-            for name in by_dataset
+            name: typed(OneDataset, {"dataset": self.composer.group("dataset", name)}).dataset for name in by_dataset
         }
         self._announce_downloads(specs)
         for name, parts in by_dataset.items():
@@ -131,7 +130,8 @@ class Planner:
         if own.split not in splits:
             splits[own.split] = Prepared(own.dataset, own.split, split_by_rule(data, own.split), provenance)
         algorithm = resolve_algorithm(self.composer.group("algorithm", entry))
-        judgements = [own.but(convention=convention).judgement(self.composer) for convention in CONVENTIONS]
+        standard = self._settings("run", metrics=[experiment["metrics"], *experiment.get("for_the_report", ())])
+        judgements = [own.but(convention="paper").judgement(self.composer), standard.judgement(self.composer)]
         tags = {
             "table": table,
             "subject": subject,

@@ -60,12 +60,8 @@ class Evaluated(Result):
         return {"metrics": self.metrics, "run_id": self.run_id, "counts": self.counts, "undefined": undefined}
 
     def _notes(self) -> list[str]:
-        counts = ", ".join(
-            f"{name.replace('_', ' ')} {count:,}" for name, count in self.counts.items() if count
-        )
-        undefined = ", ".join(
-            f"{name} {count:,}" for name, count in counts_of(self._record, "undefined").items()
-        )
+        counts = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in self.counts.items() if count)
+        undefined = ", ".join(f"{name} {count:,}" for name, count in counts_of(self._record, "undefined").items())
         return [
             f"Counts: {counts}.",
             *([f"Undefined cases: {undefined}."] if undefined else []),
@@ -91,17 +87,11 @@ class RunResult(Evaluated):
     def _document(self) -> dict[str, Any]:
         tags, costs = self._record.tags, self._record.section("time") | self._record.section("memory")
         place = {"dataset": tags["dataset"], "algorithm": tags["algorithm"], "seed": int(tags["seed"])}
-        return (
-            place
-            | super()._document()
-            | {"fit_run_id": tags["fit_run_id"], "reused": self.reused, "costs": costs}
-        )
+        return place | super()._document() | {"fit_run_id": tags["fit_run_id"], "reused": self.reused, "costs": costs}
 
     def _notes(self) -> list[str]:
         times = self._record.section("time")
-        took = ", ".join(
-            f"{phase} {times[f'{phase}_seconds']:.2f} s" for phase in ("train", "recommend", "evaluate")
-        )
+        took = ", ".join(f"{phase} {times[f'{phase}_seconds']:.2f} s" for phase in ("train", "recommend", "evaluate"))
         return [f"{'A stored fit was reused' if self.reused else 'Trained now'}: {took}.", *super()._notes()]
 
 
@@ -144,8 +134,7 @@ def run_sweep(configs: Sequence[Settings], composer: Composer) -> list[RunResult
     sweep = [typed(RunSettings, config) for config in configs]
     where = one_of_sweep(sweep)
     plans = [
-        (resolve_algorithm(own.algorithm, composer.folders), own.judgement(composer), own.resources())
-        for own in sweep
+        (resolve_algorithm(own.algorithm, composer.folders), own.judgement(composer), own.resources()) for own in sweep
     ]
     prepared: dict[str, Prepared] = {}
     jobs = []
@@ -157,8 +146,7 @@ def run_sweep(configs: Sequence[Settings], composer: Composer) -> list[RunResult
         outcomes = in_order(runner, jobs)
         attach_run_plots(runner.store, [record for outcome in outcomes for record in outcome.records])
     return [
-        Failed(each) if each.error else RunResult(each.records[0], each.artifacts[0], each.reused)
-        for each in outcomes
+        Failed(each) if each.error else RunResult(each.records[0], each.artifacts[0], each.reused) for each in outcomes
     ]
 
 
@@ -167,8 +155,6 @@ def run(*overrides: str, **options: Any) -> RunResult:
 
     Like every job, it takes the command's overrides as strings, and its keys as keyword arguments.
     """
-    result = or_raise(
-        call("run", lambda config, composer: run_sweep([config], composer)[0], overrides, options)
-    )
+    result = or_raise(call("run", lambda config, composer: run_sweep([config], composer)[0], overrides, options))
     assert isinstance(result, RunResult)
     return result

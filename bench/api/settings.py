@@ -29,6 +29,12 @@ class Output(Spec):
     workspace: Annotated[str, Field(min_length=1)]
     format: Literal["text", "json"]
 
+    @property
+    def params(self) -> Settings:
+        """These settings as a run's parameters."""
+        values = {name: value for name, value in self if name not in Output.model_fields}
+        return {name: dict(value) if isinstance(value, Spec) else value for name, value in values.items()}
+
 
 class OneDataset(Spec):
     dataset: DatasetSpec
@@ -43,9 +49,7 @@ class Running(Output):
     def runner(self) -> Iterator[Runner]:
         with (
             open_store(self.workspace) as store,
-            open_executor(
-                self.executor, self.threads or default_threads(), store.workspace.scratch
-            ) as executor,
+            open_executor(self.executor, self.threads or default_threads(), store.workspace.scratch) as executor,
         ):
             yield Runner(store, executor)
 

@@ -84,9 +84,7 @@ class SimilarityResult(Result):
 def similarity_sweep(configs: Sequence[Settings], composer: Composer) -> list[SimilarityResult | Failed]:
     sweep = [typed(SimilaritySettings, config) for config in configs]
     where = one_of_sweep(sweep)
-    graphs = {
-        key: load_graph(dataset) for key, dataset in {repr(own.dataset): own.dataset for own in sweep}.items()
-    }
+    graphs = {key: load_graph(dataset) for key, dataset in {repr(own.dataset): own.dataset for own in sweep}.items()}
     jobs = [own.job(graphs[repr(own.dataset)], (own.convention,), Purpose("similarity")) for own in sweep]
     with where.runner() as runner:
         outcomes = in_order(runner, jobs)
@@ -102,9 +100,7 @@ def _result(record: Record, reused: bool) -> SimilarityResult:
 def similarity(*overrides: str, **options: Any) -> SimilarityResult:
     """Embed a graph, and score its held-out edges with the nine measures: `similarity(dataset=edges).auc`."""
     result = or_raise(
-        call(
-            "similarity", lambda config, composer: similarity_sweep([config], composer)[0], overrides, options
-        )
+        call("similarity", lambda config, composer: similarity_sweep([config], composer)[0], overrides, options)
     )
     assert isinstance(result, SimilarityResult)
     return result

@@ -20,6 +20,7 @@ COMMANDS = {
     "evaluate": "score another tool's lists or predictions",
     "similarity": "score the nine similarity measures on a graph",
     "abtest": "business metrics and A/B tests from an event log",
+    "check": "run the contract suite on your own algorithm",
     "report": "write the HTML report from MLflow",
     "ui": "start MLflow's UI on this machine",
     "list": "show the data sets, splits, algorithms, metrics and conventions",
@@ -42,23 +43,13 @@ def _overview() -> str:
 
 
 def _parser(command: str) -> _Parser:
-    parser = _Parser(
-        f"recsys-bench {command}", description=COMMANDS[command], add_help=False, allow_abbrev=False
-    )
-    parser.add_argument(
-        "overrides", nargs="*", metavar="key=value", help="Hydra overrides; quote any with brackets"
-    )
+    parser = _Parser(f"recsys-bench {command}", description=COMMANDS[command], add_help=False, allow_abbrev=False)
+    parser.add_argument("overrides", nargs="*", metavar="key=value", help="Hydra overrides; quote any with brackets")
     parser.add_argument("-h", "--help", action="store_true", help="show this help")
-    parser.add_argument(
-        "-m", "--multirun", action="store_true", help="run every combination of key=a,b values"
-    )
-    parser.add_argument(
-        "-c", "--cfg", choices=["job", "all"], help="print the composed config, and run nothing"
-    )
+    parser.add_argument("-m", "--multirun", action="store_true", help="run every combination of key=a,b values")
+    parser.add_argument("-c", "--cfg", choices=["job", "all"], help="print the composed config, and run nothing")
     parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)  # --cfg always resolves
-    parser.add_argument(
-        "-cd", "--config-dir", action="append", metavar="DIR", help="a folder of your own configs"
-    )
+    parser.add_argument("-cd", "--config-dir", action="append", metavar="DIR", help="a folder of your own configs")
     return parser
 
 

@@ -75,9 +75,7 @@ def parse_metadata(path: Path, require_title: bool) -> tuple[Graph, dict[str, An
 
 
 def _cached(path: Path, md5: str, require_title: bool) -> tuple[Graph, dict[str, Any]]:
-    code = [
-        file_digest(Path(__file__).with_name(name)) for name in ("amazon_metadata.py", "graph.py", "ids.py")
-    ]
+    code = [file_digest(Path(__file__).with_name(name)) for name in ("amazon_metadata.py", "graph.py", "ids.py")]
     cache = data_cache() / "graphs" / f"{digest(md5, require_title, code)[:32]}.npz"
     with suppress(ValueError, KeyError, *DAMAGE), np.load(cache) as stored:
         facts = json.loads(stored["facts"].tobytes())
@@ -93,9 +91,7 @@ def _cached(path: Path, md5: str, require_title: bool) -> tuple[Graph, dict[str,
     return graph, facts
 
 
-def read_metadata(
-    spec: AmazonMetadataSpec, path: Path, published: Published | None
-) -> tuple[Graph, Provenance]:
+def read_metadata(spec: AmazonMetadataSpec, path: Path, published: Published | None) -> tuple[Graph, Provenance]:
     md5 = file_digest(path, "md5")
     graph, facts = _cached(path, md5, spec.require_title)
     release, products = facts["release"], facts["products"]

@@ -28,16 +28,12 @@ def read_reviews(path: Path) -> Interactions:
         return _read_json(path)
     if "parent_asin" in head[0]:
         roles = zip(("user", "item", "rating", "timestamp"), _FIELDS_2023, strict=True)
-        return interactions_of(
-            read_table(path, {role: Column((name,), required=True) for role, name in roles})
-        )
+        return interactions_of(read_table(path, {role: Column((name,), required=True) for role, name in roles}))
     if "rating" in head[0].lower():
         return read_known_layout(path, None)
     # The 2018 files put the product first. Users' ids start with A, and products' never do.
     users_first = 2 * sum(line.lstrip('"').startswith("A") for line in head) > len(head)
-    return read_known_layout(
-        path, (*(("user", "item") if users_first else ("item", "user")), "rating", "timestamp")
-    )
+    return read_known_layout(path, (*(("user", "item") if users_first else ("item", "user")), "rating", "timestamp"))
 
 
 def _read_json(path: Path) -> Interactions:

@@ -28,6 +28,10 @@ class Column:
             return replace(self, setting=setting)
         return Column((name,), required=True, setting=setting)
 
+    def also(self, name: str | None) -> "Column":
+        """This role with one more spelling, which wins over the others."""
+        return self if name is None else replace(self, names=(name,), synonyms=(*self.names, *self.synonyms))
+
     def needed(self) -> "Column":
         return replace(self, required=True)
 

@@ -70,9 +70,7 @@ class Delimited:
     lines_above: int
 
     @classmethod
-    def find(
-        cls, file: File, encoding: str, wanted: Mapping[str, Column], header: Sequence[str] | None
-    ) -> "Delimited":
+    def find(cls, file: File, encoding: str, wanted: Mapping[str, Column], header: Sequence[str] | None) -> "Delimited":
         """Take for the header the line, and the separator, that show most of the wanted columns."""
         head = next(read_blocks(file, encoding), b"").split(b"\n", MAX_TITLE_LINES + 1)[:-1]
         lines = [(number, line) for number, line in enumerate(head, 1) if not _is_empty(line)]
@@ -149,9 +147,7 @@ class Delimited:
                     column_names=[str(place) for place in range(len(self.header))], block_size=MAX_LINE
                 ),
                 arrow_csv.ParseOptions(delimiter=_delimiter(self.separator), newlines_in_values=True),
-                arrow_csv.ConvertOptions(
-                    include_columns=names, column_types=dict.fromkeys(names, pa.string())
-                ),
+                arrow_csv.ConvertOptions(include_columns=names, column_types=dict.fromkeys(names, pa.string())),
             )
         except pa.ArrowInvalid as error:
             self._refuse_torn_rows()

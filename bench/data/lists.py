@@ -20,9 +20,7 @@ from bench.messages import warn
 
 Ordering = Literal["rank_then_id", "score_then_row", "score_then_text_descending"]
 
-_SCORE = Column(
-    ("score", "prediction"), ("predicted", "predicted_rating", "pred", "est", "estimate", "rating")
-)
+_SCORE = Column(("score", "prediction"), ("predicted", "predicted_rating", "pred", "est", "estimate", "rating"))
 _ROLES = {
     "truth": {"rating": RATING, "relevance": Column(("relevance",), ("rel", "grade", "label", "relevant"))},
     "train": {},
@@ -72,9 +70,7 @@ def read_part(kind: str, source: Source, format: FileFormat, user: str | None, i
         if format.header is None and head and all(map(pattern.fullmatch, head)):
             format = format.but(header=header)
     wanted = {
-        role: Column((name,), (*column.names, *column.synonyms), True, role)
-        if name
-        else replace(column, required=True, setting=role)
+        role: replace(column.also(name), required=True, setting=role)
         for role, column, name in (("user", USER, user), ("item", ITEM, item))
     }
     return read_table(source, wanted | _ROLES[kind], format)
@@ -84,10 +80,7 @@ def on_common_ids(tables: list[Table]) -> list[Given]:
     user_columns: list[Ids] = [table.ids("user") for table in tables]
     users, user_ids = index_together(*user_columns)
     items, item_ids = index_together(*(table.ids("item") for table in tables))
-    return [
-        Given(table, *indices, user_ids, item_ids)
-        for table, *indices in zip(tables, users, items, strict=True)
-    ]
+    return [Given(table, *indices, user_ids, item_ids) for table, *indices in zip(tables, users, items, strict=True)]
 
 
 def as_interactions(given: Given) -> Interactions:
@@ -108,9 +101,7 @@ def as_interactions(given: Given) -> Interactions:
         return data
     order, starts = sort_within_groups(given.users, len(given.user_ids), -ratings)
     kept = np.sort(order[given.first_rows(order, starts)])
-    warn(
-        f"{table.origin}: {len(table) - len(kept):,} rows repeat a pair of user and item. Each pair counts once."
-    )
+    warn(f"{table.origin}: {len(table) - len(kept):,} rows repeat a pair of user and item. Each pair counts once.")
     return data.take(kept)
 
 
@@ -148,9 +139,7 @@ def _in_list_order(given: Given, ordering: Ordering) -> tuple[np.ndarray, np.nda
         tie_breaks = -np.argsort(np.argsort(given.item_ids))[given.items] if by_text else given.items
         order = np.lexsort((tie_breaks, keys, users))
     never = keys[order] == np.inf
-    return (
-        (order[~never], group_rows(users[order[~never]], user_count)[1]) if never.any() else (order, starts)
-    )
+    return (order[~never], group_rows(users[order[~never]], user_count)[1]) if never.any() else (order, starts)
 
 
 def as_lists(given: Given, ordering: Ordering, depth: int) -> tuple[np.ndarray, np.ndarray, int]:

@@ -63,9 +63,7 @@ def _provenance(name: str, path: Path, ratings: File, data: Interactions) -> Pro
 def _movies(name: str, folder: File) -> pd.DataFrame | None:
     if (folder / "u.item").is_file():
         rows = _split_lines(folder / "u.item", "|", 5 + len(_GENRES_100K), "latin-1")
-        rows = [
-            [*row[:2], "|".join(compress(_GENRES_100K, (flag == "1" for flag in row[5:])))] for row in rows
-        ]
+        rows = [[*row[:2], "|".join(compress(_GENRES_100K, (flag == "1" for flag in row[5:])))] for row in rows]
     elif (folder / "movies.dat").is_file():
         rows = _split_lines(folder / "movies.dat", "::", 3, "latin-1" if name == "ml-1m" else "utf-8")
     elif (folder / "movies.csv").is_file():

@@ -35,12 +35,8 @@ MOVIELENS = {
     "ml-1m": _movielens("ml-1m", "ml-1m/ratings.dat", 5917549, "c4d9eecfca2ab87c1945afe126590906"),
     "ml-10m": _movielens("ml-10m", "ml-10M100K/ratings.dat", 65566137, "ce571fd55effeba0271552578f2648bd"),
     "ml-20m": _movielens("ml-20m", "ml-20m/ratings.csv", 198702078, "cd245b17a1ae2cc31bb14903e1204af3"),
-    "ml-25m": _movielens(
-        "ml-25m", "ml-25m/ratings.csv", 261978986, "6b51fb2759a8657d3bfcbfc42b592ada", False
-    ),
-    "ml-32m": _movielens(
-        "ml-32m", "ml-32m/ratings.csv", 238950008, "d472be332d4daa821edc399621853b57", False
-    ),
+    "ml-25m": _movielens("ml-25m", "ml-25m/ratings.csv", 261978986, "6b51fb2759a8657d3bfcbfc42b592ada", False),
+    "ml-32m": _movielens("ml-32m", "ml-32m/ratings.csv", 238950008, "d472be332d4daa821edc399621853b57", False),
     # The publisher may replace this one, so it has no checksum.
     "ml-latest-small": _movielens("ml-latest-small", "ml-latest-small/ratings.csv", None, None, False),
 }

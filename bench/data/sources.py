@@ -38,9 +38,7 @@ def amazon_category(name: str) -> str:
     spelled = re.sub(r"[ ,_-]+", "_", name.strip()).replace("&", "and")
     if not re.fullmatch(r"\w+", spelled):
         raise unknown("Amazon category", name, publishers.AMAZON_CATEGORIES)
-    return next(
-        (known for known in publishers.AMAZON_CATEGORIES if known.lower() == spelled.lower()), spelled
-    )
+    return next((known for known in publishers.AMAZON_CATEGORIES if known.lower() == spelled.lower()), spelled)
 
 
 def download_policy() -> str:
@@ -88,9 +86,7 @@ def _download(published: Published) -> Path | None:
                 published.md5 and f"md5:{published.md5}",
                 fname=published.name,
                 path=data_cache(),
-                downloader=pooch.HTTPDownloader(
-                    progressbar=True, timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16
-                ),
+                downloader=pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16),
             )
             return Path(path)
         except OSError as error:

@@ -64,9 +64,7 @@ class Table:
         try:
             return pc.utf8_trim_whitespace(pc.cast(self.columns[role], pa.large_string())).fill_null("")
         except pa.ArrowException as error:
-            raise InputError(
-                f"{self.origin}: {excerpt(self.headings[role])} holds no plain values."
-            ) from error
+            raise InputError(f"{self.origin}: {excerpt(self.headings[role])} holds no plain values.") from error
 
     def ids(self, role: str, blanks: bool = False) -> Ids:
         column = self.columns[role]
@@ -202,9 +200,7 @@ def _match_text_columns(file: Delimited, wanted: Mapping[str, Column], prefix: s
         if any(column.places(file.header) for column in wanted.values()):
             raise
         example = ",".join(list(wanted)[:3])
-        raise InputError(
-            f"{error} If the file has no header, give one: '{prefix}header=[{example}]'."
-        ) from None
+        raise InputError(f"{error} If the file has no header, give one: '{prefix}header=[{example}]'.") from None
 
 
 def _check_header(table: Table, file: Delimited) -> None:

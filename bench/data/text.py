@@ -70,8 +70,7 @@ def _checked_blocks(file: File, text: io.TextIOWrapper, encoding: str) -> Iterat
         allowance -= len(block)
         if allowance < 0:
             raise InputError(
-                f"{file} unpacks to over {MAX_EXPANSION} times its size, the limit. "
-                "If you trust it, unpack it first."
+                f"{file} unpacks to over {MAX_EXPANSION} times its size, the limit. If you trust it, unpack it first."
             )
         try:
             encoded = block.encode()

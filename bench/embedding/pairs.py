@@ -23,9 +23,7 @@ def hold_out(graph: Graph, share: float, seed: int) -> HeldOut:
     generator = np.random.default_rng(seed)
     count = int(round(share * len(graph), 6))
     if count == 0:
-        raise InputError(
-            f"Holding out {share:g} of {len(graph)} edges leaves none to score. The graph is too small."
-        )
+        raise InputError(f"Holding out {share:g} of {len(graph)} edges leaves none to score. The graph is too small.")
     held, kept = np.split(generator.permutation(len(graph)), [count])
     kept.sort()
     nodes = np.unique(np.concatenate([graph.sources[held], graph.targets[held]]))

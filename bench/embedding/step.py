@@ -28,9 +28,7 @@ class SkipGram:
         losses, slopes, pulls = _forward(self.centre, self.context, centres, targets)
         # Contexts first: their gradient needs the centres as they were, and the centres' is already in `pulls`.
         sources = np.repeat(centres, targets.shape[1])
-        _update(
-            self.context, *_group(targets.ravel(), self._group_of), slopes.ravel(), sources, self.centre, size
-        )
+        _update(self.context, *_group(targets.ravel(), self._group_of), slopes.ravel(), sources, self.centre, size)
         pairs, ones = np.arange(len(centres), dtype=np.int32), np.ones(len(centres), dtype=np.float32)
         _update(self.centre, *_group(centres, self._group_of), ones, pairs, pulls, size)
         return float(losses.mean())

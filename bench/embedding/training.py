@@ -54,9 +54,7 @@ def train_skip_gram(
     def batches(order: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         for number, first in enumerate(range(0, len(order), spec.batch_size)):
             chosen = walks[order[first : first + spec.batch_size]]
-            centres, targets = examples(
-                chosen, sampler, spec.window, spec.negatives, generator.integers(2**31)
-            )
+            centres, targets = examples(chosen, sampler, spec.window, spec.negatives, generator.integers(2**31))
             if len(centres):
                 yield number, centres, targets
 
@@ -65,9 +63,7 @@ def train_skip_gram(
         rate = spec.learning_rate * (1 + np.cos(np.pi * number / total)) / 2
         training_loss = _running(training_loss, model.step(centres, targets, rate))
         log(number + 1, total, training_loss)
-    for _, centres, targets in batches(
-        generator.permutation(len(walks))[: _BATCHES_THAT_COUNT * spec.batch_size]
-    ):
+    for _, centres, targets in batches(generator.permutation(len(walks))[: _BATCHES_THAT_COUNT * spec.batch_size]):
         loss = _running(loss, model.loss(centres, targets))
     if loss is None or training_loss is None:
         raise RunError("The walks gave no pair to learn from. The graph is too small, or has only loops.")

@@ -13,9 +13,7 @@ def random_walks(graph: Graph, per_node: int, length: int, generator: np.random.
     upper = sparse.csr_matrix((graph.weights, (graph.sources, graph.targets)), shape=(size, size))
     adjacency = (upper + sparse.triu(upper, k=1).T).tocsr()
     starts = generator.permutation(np.repeat(np.flatnonzero(np.diff(adjacency.indptr)), per_node))
-    return _walk(
-        adjacency.indptr, adjacency.indices, adjacency.data, starts, length, generator.integers(2**31)
-    )
+    return _walk(adjacency.indptr, adjacency.indices, adjacency.data, starts, length, generator.integers(2**31))
 
 
 @njit(cache=True)

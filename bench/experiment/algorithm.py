@@ -62,9 +62,7 @@ def replace_texts(value: Any, replacements: Mapping[str, str], name: str = "") -
     if isinstance(value, dict):
         return {key: replace_texts(part, replacements, f"{name}.{key}") for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(
-            replace_texts(part, replacements, f"{name}.{key}") for key, part in enumerate(value)
-        )
+        return type(value)(replace_texts(part, replacements, f"{name}.{key}") for key, part in enumerate(value))
     return replacements.get(name, value)
 
 
@@ -73,9 +71,7 @@ def resolve_algorithm(config: Mapping[str, Any], folders: tuple[Path, ...] = ())
     name = config["_name_"]
     if "_target_" not in config:
         raise InputError(f"The config of {name} needs a _target_, such as my_model.py:MyModel.")
-    settings = {
-        key: value for key, value in config.items() if not (key.startswith("_") and key.endswith("_"))
-    }
+    settings = {key: value for key, value in config.items() if not (key.startswith("_") and key.endswith("_"))}
     for key in config.keys() - settings.keys() - {"_name_", "_label_", "_target_", "_given_", "_search_"}:
         raise unknown(f"key of {name}:", key, ("_target_", "_search_"))
     code = find_code(config["_target_"], folders)
@@ -109,9 +105,7 @@ def _inspected(algorithm: Algorithm, model_class: Any) -> Algorithm:
     open_ended = any(p.kind == p.VAR_KEYWORD for p in parameters.values())
     for name in algorithm.settings:
         if name in FROM_THE_RUN:
-            raise InputError(
-                f"{algorithm.name} gets its {name} from the run. Write {name}=..., without 'algorithm.'."
-            )
+            raise InputError(f"{algorithm.name} gets its {name} from the run. Write {name}=..., without 'algorithm.'.")
         if name not in named and not open_ended:
             raise unknown(f"setting of {algorithm.name}:", name, named.keys() - set(FROM_THE_RUN))
     for name, parameter in named.items():

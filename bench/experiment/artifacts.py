@@ -60,11 +60,7 @@ def plain(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):
         return value
-    return (
-        str(value)
-        if hasattr(value, "__fspath__")
-        else f"<{getattr(value, '__name__', type(value).__name__)}>"
-    )
+    return str(value) if hasattr(value, "__fspath__") else f"<{getattr(value, '__name__', type(value).__name__)}>"
 
 
 def to_json(value: Any) -> bytes:
@@ -73,11 +69,7 @@ def to_json(value: Any) -> bytes:
 
 def encode_outputs(outputs: Outputs, test: Interactions) -> dict[str, bytes]:
     """Lists hold row numbers of items.parquet. held_out.parquet follows the test part's rows."""
-    held = {
-        column: getattr(outputs, name)
-        for column, name in _HELD_OUT.items()
-        if getattr(outputs, name) is not None
-    }
+    held = {column: getattr(outputs, name) for column, name in _HELD_OUT.items() if getattr(outputs, name) is not None}
     of_users = {column: getattr(outputs, name) for column, name in _OF_USERS.items()}
     return {
         "users.parquet": to_parquet({"user": test.user_ids, **of_users}),
@@ -107,9 +99,7 @@ def sample_lists(lists: np.ndarray, hits: np.ndarray, test: Interactions) -> byt
     shown = np.flatnonzero(lists[:, 0] != NO_ITEM)[:_SAMPLE_USERS]
     rows, slots = np.nonzero(lists[shown, :10] != NO_ITEM)
     items = lists[shown[rows], slots]
-    table = pd.DataFrame(
-        {"user": test.user_ids[shown[rows]], "rank": slots + 1, "item": test.item_ids[items]}
-    )
+    table = pd.DataFrame({"user": test.user_ids[shown[rows]], "rank": slots + 1, "item": test.item_ids[items]})
     if test.item_features is not None:
         table["title"] = test.item_features["title"].to_numpy()[items]
     table["hit"] = np.where(hits[shown[rows], slots], "yes", "no")

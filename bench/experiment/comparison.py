@@ -33,9 +33,7 @@ class Entrant:
         self.tables.append(from_parquet(artifacts["per_user.parquet"]))
 
     def has(self, label: str) -> bool:
-        return bool(self.records) and all(
-            np.isfinite(record.metrics.get(label, np.nan)) for record in self.records
-        )
+        return bool(self.records) and all(np.isfinite(record.metrics.get(label, np.nan)) for record in self.records)
 
     def per_user(self, label: str) -> np.ndarray | None:
         """Seeds x users, or None for a metric of the lists as a whole."""
@@ -65,9 +63,7 @@ def _interval(sample: np.ndarray, alpha: float) -> Row:
     return {"mean": estimate.value, "low": estimate.low, "high": estimate.high}
 
 
-def _tests(
-    samples: dict[str, np.ndarray], metric: Wanted, reference: str | None, alpha: float
-) -> Iterator[Row]:
+def _tests(samples: dict[str, np.ndarray], metric: Wanted, reference: str | None, alpha: float) -> Iterator[Row]:
     pairs = list(combinations(samples, 2))
     if reference is not None:
         pairs = [(label, reference) for label in samples if label != reference and reference in samples]
@@ -138,13 +134,9 @@ def compare_entrants(
         place = {"dataset": dataset, "metric": metric.label}
         taking_part = [entrant for entrant in entrants if entrant.has(metric.label)]
         by_user = {
-            entrant.label: values
-            for entrant in taking_part
-            if (values := entrant.per_user(metric.label)) is not None
+            entrant.label: values for entrant in taking_part if (values := entrant.per_user(metric.label)) is not None
         }
-        samples = (
-            dict(zip(by_user, _over_common_users(list(by_user.values())), strict=True)) if by_user else {}
-        )
+        samples = dict(zip(by_user, _over_common_users(list(by_user.values())), strict=True)) if by_user else {}
         for entrant in taking_part:
             of_seeds = np.array([[record.metrics[metric.label]] for record in entrant.records])
             interval = _interval(samples.get(entrant.label, of_seeds), alpha)
@@ -156,9 +148,7 @@ def compare_entrants(
             found["breakdowns"] += [place | row for row in _breakdown(entrant, metrics[0], alpha)]
         costs = {name: entrant.cost(f"time/{name}") for name in ("train_seconds", "recommend_seconds")}
         runs = {"seeds": len(entrant.records), "run_ids": [record.run_id for record in entrant.records]}
-        found["algorithms"].append(
-            place | entrant.facts | costs | runs | {"counts": counts_of(entrant.records[0])}
-        )
+        found["algorithms"].append(place | entrant.facts | costs | runs | {"counts": counts_of(entrant.records[0])})
     return found
 
 

@@ -109,16 +109,12 @@ class Dask:
         for address, theirs in self.client.run(versions, libraries, on_error="return").items():
             differences = repr(theirs) if isinstance(theirs, Exception) else _differences(ours, theirs)
             if differences:
-                raise InputError(
-                    f"The worker {address} is refused: {differences}. Install the same versions there."
-                )
+                raise InputError(f"The worker {address} is refused: {differences}. Install the same versions there.")
 
     def _submit(self, task: Task, data: Any, worker: str, threads: int | None, check: Check) -> Any:
         """Send the task to this worker, and the data too unless the worker has it."""
         if (worker, data.digest) not in self.sent:
-            self.sent[worker, data.digest] = self.client.scatter(
-                [data], workers=[worker], hash=False, timeout=5
-            )[0]
+            self.sent[worker, data.digest] = self.client.scatter([data], workers=[worker], hash=False, timeout=5)[0]
         return self.client.submit(
             _compute,
             cloudpickle.dumps(task),
@@ -156,9 +152,7 @@ class Dask:
                     yield number, computed or Computed(error=_KILLS_WORKERS)
             for worker in (worker for worker in self._workers() if waiting and worker not in running):
                 task, data = work[waiting[0]]
-                threads = task.fixed_threads or max(
-                    1, cores() // min(len(workers) or 1, len(waiting) + len(running))
-                )
+                threads = task.fixed_threads or max(1, cores() // min(len(workers) or 1, len(waiting) + len(running)))
                 busy = sum(job.threads for job in running.values())
                 if not self.spec.address and running and busy + threads > cores():
                     break

@@ -21,9 +21,7 @@ def _processor() -> str:
 
 def _git(*arguments: str) -> str:
     with suppress(OSError):
-        return subprocess.run(
-            ["git", *arguments], cwd=CHECKOUT, capture_output=True, text=True
-        ).stdout.strip()
+        return subprocess.run(["git", *arguments], cwd=CHECKOUT, capture_output=True, text=True).stdout.strip()
     return ""
 
 
@@ -33,14 +31,10 @@ def environment_tags() -> dict[str, str]:
     tags = {
         "hardware": f"{_processor()}, {cores()} cores, {memory:.0f} GB, {platform.system()} {platform.machine()}",
         "version.python": platform.python_version(),
-        **{
-            f"version.{name}": library_version(name) for name in ("recsys-bench", "mlflow", "numpy", "pandas")
-        },
+        **{f"version.{name}": library_version(name) for name in ("recsys-bench", "mlflow", "numpy", "pandas")},
         "mlflow.source.name": "recsys-bench",
     }
     if CHECKOUT and (CHECKOUT / ".git").exists() and (commit := _git("rev-parse", "HEAD")):
         tags["mlflow.source.git.commit"] = commit
-        tags["mlflow.source.git.dirty"] = str(
-            bool(_git("status", "--porcelain", "--", "bench", "conf"))
-        ).lower()
+        tags["mlflow.source.git.dirty"] = str(bool(_git("status", "--porcelain", "--", "bench", "conf"))).lower()
     return tags

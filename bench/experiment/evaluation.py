@@ -12,7 +12,6 @@ from bench.digest import digest, file_digest
 from bench.experiment.artifacts import list_rows, sample_lists, to_parquet
 from bench.experiment.task import Computed
 from bench.metrics import registry
-from bench.metrics.conventions import BY_NAME
 from bench.metrics.curves import curves, recall_by_popularity
 from bench.metrics.evidence import Evidence
 from bench.metrics.measured import Measured
@@ -44,7 +43,7 @@ class Judgement:
         return {
             "k": cutoffs[0] if len(cutoffs) == 1 else cutoffs,
             "convention": self.convention,
-            "convention_source": BY_NAME[self.convention].source,
+            "convention_source": registry.CONVENTION_SOURCES[self.convention],
             "relevance_threshold": self.relevance_threshold,
             "warm_only": self.warm_only,
             "metrics": {"names": [wanted.label for wanted in self.metrics], **self.options.model_dump()},
@@ -86,12 +85,8 @@ class Judgement:
             computed.curves[f"curve/{name}"] = [(round(x * steps), y) for x, y in points]
         if evidence.holds("lists"):
             deepest = replace(evidence, k=self.deepest).lists
-            computed.artifacts["lists.parquet"] = to_parquet(
-                list_rows(evidence.outputs, deepest, evidence.test)
-            )
-            computed.artifacts["sample_lists.json"] = sample_lists(
-                evidence.lists, evidence.hits, evidence.test
-            )
+            computed.artifacts["lists.parquet"] = to_parquet(list_rows(evidence.outputs, deepest, evidence.test))
+            computed.artifacts["sample_lists.json"] = sample_lists(evidence.lists, evidence.hits, evidence.test)
         return computed
 
 

@@ -14,7 +14,7 @@ from bench.digest import digest, file_digest
 from bench.errors import InputError, RunError
 from bench.experiment.algorithm import Algorithm, replace_texts
 from bench.experiment.artifacts import decode_outputs, encode_outputs
-from bench.experiment.fitting import fit_and_score
+from bench.experiment.fitting import fitted_model, outputs_of
 from bench.experiment.machine import require_device
 from bench.experiment.task import Computed
 from bench.locations import PACKAGE
@@ -51,11 +51,7 @@ class FitTask:
 
     @property
     def title(self) -> str:
-        return (
-            self.algorithm.label
-            if self.algorithm.deterministic
-            else f"{self.algorithm.label}, seed {self.seed}"
-        )
+        return self.algorithm.label if self.algorithm.deterministic else f"{self.algorithm.label}, seed {self.seed}"
 
     @property
     def fixed_threads(self) -> int | None:
@@ -123,9 +119,8 @@ class FitTask:
         return record
 
     def _fit(self, arguments: dict[str, Any], data: Split, threads: int, record: Computed) -> Outputs:
-        return fit_and_score(
-            self.algorithm, arguments, data, self.seed, self.depth, self.everyone, threads, record
-        )
+        with fitted_model(self.algorithm, arguments, data, self.seed, threads, record) as trained:
+            return outputs_of(trained, self.algorithm.predicts, self.depth, self.everyone, record)
 
     def _unpack(self, folder: Path) -> dict[str, str]:
         paths = {}

@@ -3,7 +3,10 @@
 import copy
 import inspect
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,9 +53,7 @@ class Trained:
         held = np.full((3, len(part)), np.nan)
         held[:, known] = ranked.held
         return Outputs(
-            lists=self._for_all_users(
-                np.append(self.old_items, NO_ITEM).astype(np.int32)[ranked.lists], NO_ITEM
-            ),
+            lists=self._for_all_users(np.append(self.old_items, NO_ITEM).astype(np.int32)[ranked.lists], NO_ITEM),
             list_scores=self._for_all_users(ranked.scores, np.nan),
             held_scores=held[0],
             held_ranks=held[1],
@@ -93,10 +94,7 @@ class Trained:
 
 def _logger(bar: Any, record: Computed) -> Log:
     def log(epoch: int, **values: float) -> None:
-        numbers = {
-            name: float(value.detach() if hasattr(value, "detach") else value)
-            for name, value in values.items()
-        }
+        numbers = {name: float(value.detach() if hasattr(value, "detach") else value) for name, value in values.items()}
         for name, number in numbers.items():
             curve = "epoch/" + re.sub(r"[^\w-]", "_", name.replace("@", "_at_"))[:200]
             record.curves.setdefault(curve, []).append((int(epoch), number))
@@ -106,24 +104,19 @@ def _logger(bar: Any, record: Computed) -> Log:
     return log
 
 
-def fit_and_score(
-    algorithm: Algorithm,
-    arguments: dict[str, Any],
-    split: Split,
-    seed: int,
-    depth: int,
-    everyone: bool,
-    threads: int,
-    record: Computed,
-) -> Outputs:
-    """Times and curves go into `record` as they arise, so that a failed fit keeps them."""
-    meter = Meter()
-    meter.readings = record.metrics
-    uses_torch = "torch" in algorithm.code.libraries or algorithm.code.value is not None
+@contextmanager
+def fitted_model(
+    algorithm: Algorithm, arguments: dict[str, Any], split: Split, seed: int, threads: int, record: Computed
+) -> Iterator[Trained]:
+    """The fitted model, while its code is loaded and its threads are set.
+
+    Times and curves go into `record` as they arise, so that a failed fit keeps them.
+    """
+    uses_torch = "torch" in algorithm.code.libraries or (algorithm.code.value and "torch" in sys.modules)
     with (
         seeded(seed, False),  # for draws made while the plug-in is imported
         algorithm.code.loaded() as model_class,
-        seeded(seed, uses_torch),
+        seeded(seed, bool(uses_torch)),
         limited_threads(threads, 1 if algorithm.thread_safe else threads),
     ):
         model = model_class(**copy.deepcopy(arguments))
@@ -131,16 +124,17 @@ def fit_and_score(
         epochs = getattr(model, "epochs", None)
         with progress_bar(algorithm.label, epochs if isinstance(epochs, int) else None, " epochs") as bar:
             offered = {"log": _logger(bar, record), "validate": trained.validator()}
-            callbacks = {
-                name: offered[name] for name in inspect.signature(model.fit).parameters if name in offered
-            }
-            with meter.phase("train"):
-                model.fit(trained.train.compact()[0], **callbacks)
-        predictions = None
-        if algorithm.predicts:
-            with meter.phase("predict"):
-                predictions = trained.predict(split.test)
-        seen = split.seen
-        with meter.phase("recommend"):
-            outputs = trained.rank(split.test, seen, depth, everyone)
-    return Outputs(**vars(outputs) | {"predictions": predictions})
+            taken = inspect.signature(model.fit).parameters
+            with Meter(record.metrics).phase("train"):
+                model.fit(trained.train.compact()[0], **{name: offered[name] for name in offered if name in taken})
+        yield trained
+
+
+def outputs_of(trained: Trained, predicts: bool, depth: int, everyone: bool, record: Computed) -> Outputs:
+    meter, test, seen = Meter(record.metrics), trained.split.test, trained.split.seen
+    predictions = None
+    if predicts:
+        with meter.phase("predict"):
+            predictions = trained.predict(test)
+    with meter.phase("recommend"):
+        return replace(trained.rank(test, seen, depth, everyone), predictions=predictions)

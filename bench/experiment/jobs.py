@@ -85,21 +85,13 @@ def fitted_to(judgement: Judgement, data: Prepared, algorithm: Algorithm) -> Jud
     test = data.split.test
     probe = Evidence(test, Outputs(), 1, catalog=judgement.catalog)
     if algorithm.code.built_in and algorithm.settings.get("patience") and data.split.validation is None:
-        raise InputError(
-            f"{algorithm.label}: algorithm.patience needs a validation part. Add split.validation=true."
-        )
+        raise InputError(f"{algorithm.label}: algorithm.patience needs a validation part. Add split.validation=true.")
     check_threshold(judgement, test)
 
     def holds(need: str) -> bool:
-        return (
-            algorithm.predicts
-            if need == "predictions"
-            else need not in ("ratings", "genres") or probe.holds(need)
-        )
+        return algorithm.predicts if need == "predictions" else need not in ("ratings", "genres") or probe.holds(need)
 
-    return replace(
-        judgement, metrics=computable(judgement.metrics, holds, f"{algorithm.label} on {data.title}")
-    )
+    return replace(judgement, metrics=computable(judgement.metrics, holds, f"{algorithm.label} on {data.title}"))
 
 
 def check_threshold(judgement: Judgement, test: Any) -> None:

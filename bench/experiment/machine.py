@@ -72,16 +72,14 @@ def require_device(device: str) -> None:
 
     found = torch.cuda.device_count()
     if int(device.partition(":")[2] or 0) >= found:
-        raise InputError(
-            f"device={device} is not there: torch {torch.__version__} sees {found} CUDA devices."
-        )
+        raise InputError(f"device={device} is not there: torch {torch.__version__} sees {found} CUDA devices.")
 
 
 class Meter:
     """Collects the seconds of named phases and the process's peak memory, under their names in MLflow."""
 
-    def __init__(self) -> None:
-        self.readings: dict[str, float] = {}
+    def __init__(self, readings: dict[str, float] | None = None) -> None:
+        self.readings = {} if readings is None else readings
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:

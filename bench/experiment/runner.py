@@ -49,9 +49,7 @@ class Runner:
     def __init__(self, store: Store, executor: Executor) -> None:
         self.store, self.executor = store, executor
 
-    def run(
-        self, jobs: Sequence[Job], announce: Callable[[list[Job]], None] | None = None
-    ) -> Iterator[Outcome]:
+    def run(self, jobs: Sequence[Job], announce: Callable[[list[Job]], None] | None = None) -> Iterator[Outcome]:
         """Yield outcomes as they arise. `announce` first gets the jobs that need training."""
         by_key: dict[str, list[Job]] = {}
         for job in jobs:
@@ -70,16 +68,10 @@ class Runner:
             job = deepest[keys[number]]
             say(f"Training {job.description.name}")
             versions = {f"version.{name}": version for name, version in job.task.libraries.items()}
-            tags = (
-                job.description.tags
-                | versions
-                | {"kind": "fit", "key": keys[number], "depth": job.task.depth}
-            )
+            tags = job.description.tags | versions | {"kind": "fit", "key": keys[number], "depth": job.task.depth}
             run_ids[number] = self.store.start(replace(job.description, tags=tags))
 
-        for number, computed in self.executor.run(
-            [(deepest[key].task, deepest[key].data) for key in keys], started
-        ):
+        for number, computed in self.executor.run([(deepest[key].task, deepest[key].data) for key in keys], started):
             group = by_key[keys[number]]
             computed.artifacts["config.json"] = to_json(deepest[keys[number]].description.params)
             fit = self.store.finish(run_ids[number], computed)
@@ -94,15 +86,11 @@ class Runner:
             return False
         return any(int(record.tags["depth"]) >= deepest.task.depth for record in self.store.search(key=key))
 
-    def _evaluate(
-        self, jobs: list[Job], fit: Record, artifacts: dict[str, bytes], reused: bool
-    ) -> Iterator[Outcome]:
+    def _evaluate(self, jobs: list[Job], fit: Record, artifacts: dict[str, bytes], reused: bool) -> Iterator[Outcome]:
         outputs = cache(lambda: jobs[0].task.decode(artifacts, jobs[0].data))
         for job in jobs:
             try:
-                records, files = zip(
-                    *(self._one(job, each, fit, outputs) for each in job.evaluations), strict=True
-                )
+                records, files = zip(*(self._one(job, each, fit, outputs) for each in job.evaluations), strict=True)
             except RunError as error:
                 say(f"Failed: the evaluation of {job.description.name}\n{error}")
                 yield Outcome(job, fit, reused, error=str(error))
@@ -118,11 +106,7 @@ class Runner:
         if found := self.store.find(key):
             self.store.touch(found[0])
             return found
-        of_fit = {
-            name: value
-            for name, value in fit.tags.items()
-            if name.startswith("version.") or name == "hardware"
-        }
+        of_fit = {name: value for name, value in fit.tags.items() if name.startswith("version.") or name == "hardware"}
         tags |= of_fit | {"kind": "evaluation", "key": key, "fit_run_id": fit.run_id}
         description = replace(own, tags=tags, params=params, dataset=job.description.dataset)
         costs = {name: value for name, value in fit.values.items() if name.startswith(("time/", "memory/"))}

@@ -66,16 +66,12 @@ class EmbeddingTask:
                 return Computed(error=str(error))
         artifacts = {
             "vectors.parquet": to_parquet({"node": data.node_ids, "vector": embedding.vectors}),
-            "losses.parquet": to_parquet(
-                {"loss": [embedding.loss], "training_loss": [embedding.training_loss]}
-            ),
+            "losses.parquet": to_parquet({"loss": [embedding.loss], "training_loss": [embedding.training_loss]}),
         }
         return Computed(meter.readings, {"batch/loss": curve}, artifacts)
 
     def decode(self, artifacts: dict[str, bytes], data: Graph) -> tuple[np.ndarray, dict[str, float]]:
-        losses = {
-            name: float(values[0]) for name, values in from_parquet(artifacts["losses.parquet"]).items()
-        }
+        losses = {name: float(values[0]) for name, values in from_parquet(artifacts["losses.parquet"]).items()}
         return from_parquet(artifacts["vectors.parquet"])["vector"], losses
 
 
@@ -102,12 +98,8 @@ def similarity_job(
             return Computed(losses | areas | {"count/pairs": len(pairs.left)})
 
         tags = (purpose.tags or {}) | {"convention": convention}
-        description = Description(
-            purpose.experiment, f"{name} ({convention})", tags, {"convention": convention}
-        )
-        return Evaluation(
-            description, digest(graph.digest, own_code("bench.metrics.link_prediction").digest), compute
-        )
+        description = Description(purpose.experiment, f"{name} ({convention})", tags, {"convention": convention})
+        return Evaluation(description, digest(graph.digest, own_code("bench.metrics.link_prediction").digest), compute)
 
     params = {
         "dataset": dict(dataset),
@@ -120,6 +112,4 @@ def similarity_job(
     profile = {"nodes": len(graph.node_ids), "edges": len(graph)}
     source = {"name": dataset.title, "digest": graph.digest, "source": provenance.file, "profile": profile}
     description = Description("fits", name, tags, params, source)
-    return Job(
-        EmbeddingTask(spec, seed), pairs.train, description, tuple(map(evaluation, conventions)), force
-    )
+    return Job(EmbeddingTask(spec, seed), pairs.train, description, tuple(map(evaluation, conventions)), force)

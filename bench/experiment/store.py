@@ -30,7 +30,7 @@ MLFLOW_ENVIRONMENT = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
 }
 EXPERIMENT_PREFIX = "recsys-bench: "
-_MAX_VALUE = 5_000
+_MAX_VALUE, _PAGE = 5_000, 1_000
 _TABLES = ("sample_lists.json",)
 
 
@@ -80,9 +80,7 @@ class Record:
 
     def section(self, prefix: str) -> dict[str, float]:
         start = f"{prefix}/"
-        return {
-            name.removeprefix(start): value for name, value in self.values.items() if name.startswith(start)
-        }
+        return {name.removeprefix(start): value for name, value in self.values.items() if name.startswith(start)}
 
     @property
     def checksums(self) -> dict[str, str]:
@@ -101,9 +99,7 @@ def _flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
         if isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{name}.")
         elif value is not None:
-            flat[_safe_key(f"{prefix}{name}")] = (value if isinstance(value, str) else json.dumps(value))[
-                :_MAX_VALUE
-            ]
+            flat[_safe_key(f"{prefix}{name}")] = (value if isinstance(value, str) else json.dumps(value))[:_MAX_VALUE]
     return flat
 
 
@@ -125,9 +121,7 @@ class Store:
                 self.client = MlflowClient(self.uri)
                 self._close_dead_runs()
             except MlflowException as error:
-                raise InputError(
-                    f"MLflow's store at {self.address} cannot be opened: {error.message[:300]}"
-                ) from error
+                raise InputError(f"MLflow's store at {self.address} cannot be opened: {error.message[:300]}") from error
 
     @property
     def address(self) -> str:
@@ -140,9 +134,7 @@ class Store:
 
     def experiments(self) -> dict[str, str]:
         found = self.client.search_experiments(filter_string=f"name LIKE '{EXPERIMENT_PREFIX}%'")
-        return {
-            experiment.name.removeprefix(EXPERIMENT_PREFIX): experiment.experiment_id for experiment in found
-        }
+        return {experiment.name.removeprefix(EXPERIMENT_PREFIX): experiment.experiment_id for experiment in found}
 
     def _experiment_id(self, name: str) -> str:
         full_name = EXPERIMENT_PREFIX + name
@@ -159,26 +151,35 @@ class Store:
                 )
             return str(experiment.experiment_id)
 
-    def search(self, status: str | None = "FINISHED", **tags: str) -> list[Record]:
+    def search(
+        self,
+        status: str | None = "FINISHED",
+        experiment: str | None = None,
+        limit: int | None = None,
+        **tags: str,
+    ) -> list[Record]:
         """Newest first. Only our own words and digests go into the filter, never a user's text."""
-        experiments = list(self.experiments().values())
+        experiments = [number for name, number in self.experiments().items() if experiment in (None, name)]
         clauses = [f"tags.`{name}` = '{value}'" for name, value in tags.items()]
         query = " and ".join([*clauses, *([f"attributes.status = '{status}'"] if status else [])])
         records: list[Record] = []
         token = None
         while experiments:
-            page = self.client.search_runs(experiments, query, page_token=token)
+            page = self.client.search_runs(experiments, query, max_results=limit or _PAGE, page_token=token)
             records += map(Record.of, page)
-            if not (token := page.token):
+            if limit or not (token := page.token):
                 break
         return records
+
+    def get(self, run_id: str) -> Record:
+        return Record.of(self.client.get_run(run_id))
 
     def _close_dead_runs(self) -> None:
         own = {"workspace": self.workspace.identity} if self.external_uri else {}
         running, live = self.search("RUNNING", **own), self.workspace.live_processes()
         for record in running:
             is_dead = "process" in record.tags and record.tags["process"] not in live
-            if is_dead and self.client.get_run(record.run_id).info.status == "RUNNING":
+            if is_dead and self.get(record.run_id).status == "RUNNING":
                 self.client.set_terminated(record.run_id, "KILLED")
 
     def find(self, key: str, depth: int = 0) -> tuple[Record, dict[str, bytes]] | None:
@@ -210,9 +211,7 @@ class Store:
         return contents
 
     def history(self, record: Record, name: str) -> list[tuple[int, float]]:
-        return sorted(
-            (point.step, point.value) for point in self.client.get_metric_history(record.run_id, name)
-        )
+        return sorted((point.step, point.value) for point in self.client.get_metric_history(record.run_id, name))
 
     def start(self, description: Description) -> str:
         from mlflow import entities
@@ -222,22 +221,16 @@ class Store:
             "process": self.workspace.process,
             "used_at": time.time(),
         }
-        tags = _flat(
-            plain(environment_tags() | description.tags | own | {"mlflow.parentRunId": description.parent})
-        )
+        tags = _flat(plain(environment_tags() | description.tags | own | {"mlflow.parentRunId": description.parent}))
         experiment = self._experiment_id(description.experiment)
-        run_id = str(
-            self.client.create_run(experiment, tags=tags, run_name=description.name[:200]).info.run_id
-        )
+        run_id = str(self.client.create_run(experiment, tags=tags, run_name=description.name[:200]).info.run_id)
         self.open_runs.add(run_id)
         self.client.log_batch(
             run_id, params=[entities.Param(*item) for item in _flat(plain(description.params)).items()]
         )
         if data := description.dataset:
             source, profile = json.dumps({"uri": data["source"]}), json.dumps(plain(data["profile"]))
-            dataset = entities.Dataset(
-                data["name"][:400], data["digest"][:32], "local", source, profile=profile
-            )
+            dataset = entities.Dataset(data["name"][:400], data["digest"][:32], "local", source, profile=profile)
             self.client.log_inputs(run_id, [entities.DatasetInput(dataset)])
         return run_id
 
@@ -261,23 +254,19 @@ class Store:
         points = [(name, 0, value) for name, value in computed.metrics.items()]
         points += [(name, step, value) for name, curve in computed.curves.items() for step, value in curve]
         tags = {
-            "artifacts": json.dumps(
-                {name: hashlib.sha256(data).hexdigest() for name, data in artifacts.items()}
-            ),
+            "artifacts": json.dumps({name: hashlib.sha256(data).hexdigest() for name, data in artifacts.items()}),
             "mlflow.loggedArtifacts": json.dumps(
                 [{"path": name, "type": "table"} for name in _TABLES if name in artifacts]
             ),
         }
         self.client.log_batch(
             run_id,
-            metrics=[
-                entities.Metric(_safe_key(name), float(value), now, step) for name, step, value in points
-            ],
+            metrics=[entities.Metric(_safe_key(name), float(value), now, step) for name, step, value in points],
             tags=[entities.RunTag(*item) for item in tags.items()],
         )
         self.client.set_terminated(run_id, "FAILED" if computed.error else "FINISHED")
         self.open_runs.discard(run_id)
-        return Record.of(self.client.get_run(run_id))
+        return self.get(run_id)
 
     def attach(self, run_id: str, artifacts: Mapping[str, bytes]) -> None:
         folder = Path(tempfile.mkdtemp(dir=self.workspace.scratch))
@@ -296,8 +285,10 @@ class Store:
 
 
 @contextmanager
-def open_store(folder: str | Path) -> Iterator[Store]:
-    workspace, store = Workspace(folder), None
+def open_store(folder: str | Path, create: bool = True) -> Iterator[Store]:
+    workspace = Workspace(folder)
+    if not (create or workspace.read_stamp() or os.environ.get("MLFLOW_TRACKING_URI")):
+        raise InputError(f"{workspace.folder} holds no runs. Run something first, or give workspace=DIR.")
     try:
         with workspace.in_use():
             store = Store(workspace)
@@ -310,9 +301,7 @@ def open_store(folder: str | Path) -> Iterator[Store]:
                 store.abandon_open_runs("FAILED")
                 raise
     except Exception as error:
-        if isinstance(error, OSError) or type(error).__module__.startswith(
-            ("mlflow", "sqlalchemy", "sqlite3")
-        ):
+        if isinstance(error, OSError) or type(error).__module__.startswith(("mlflow", "sqlalchemy", "sqlite3")):
             cause = str(error).splitlines()[0][:300]
             raise RunError(
                 f"Results could not be stored: {cause}. Finished runs are kept, and will be reused."

@@ -30,9 +30,7 @@ def rank_on_device(scores: torch.Tensor, users: np.ndarray, seen: sparse.csr_mat
         [ranked.held_order[ranked.held_starts[user] : ranked.held_starts[user + 1]] for user in users]
     )
     held = on_device(np.repeat(np.arange(len(users)), counts), ranked.held_items[rows])
-    above, up_to = (
-        torch.searchsorted(ordered, costs, right=right)[held].cpu().numpy() for right in (False, True)
-    )
+    above, up_to = (torch.searchsorted(ordered, costs, right=right)[held].cpu().numpy() for right in (False, True))
     values, places = scores[held].cpu().numpy(), items.argsort(dim=1)[held].cpu().numpy() + 1
     up_to -= (values == -np.inf) * np.repeat(np.diff(seen.indptr)[users], counts)  # seen items are no rivals
     ranked.held[:, rows] = values, (above + up_to + 1) / 2, np.where(values > -np.inf, places, np.nan)

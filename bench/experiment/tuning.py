@@ -61,9 +61,7 @@ def search_space(algorithm: Algorithm) -> dict[str, Range]:
         if name in algorithm.given or entry is None:
             continue
         try:
-            space[name] = found = Range.model_validate(
-                {"choices": entry} if isinstance(entry, list) else entry
-            )
+            space[name] = found = Range.model_validate({"choices": entry} if isinstance(entry, list) else entry)
         except ValidationError as error:
             problem = error.errors()[0]["msg"].removeprefix("Value error, ").rstrip(".")
             raise InputError(f"The search space of {algorithm.name}, {name}: {problem}.") from None
@@ -108,33 +106,23 @@ def tune_algorithm(
         sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS),
     )
     defaults = {
-        name: value
-        for name, value in algorithm.settings.items()
-        if name in space and space[name].admits(value)
+        name: value for name, value in algorithm.settings.items() if name in space and space[name].admits(value)
     }
     study.enqueue_trial(defaults)
     run_id = _open_study(runner, data, algorithm, objective, seed, space, resources)
-    say(
-        f"Tuning {algorithm.label} on {data.title}: {trials} trials, by {metric.label} on the validation part"
-    )
+    say(f"Tuning {algorithm.label} on {data.title}: {trials} trials, by {metric.label} on the validation part")
     history: list[dict[str, Any]] = []
     for first in range(0, trials, _ROUND):
         asked, jobs = [study.ask() for _ in range(min(_ROUND, trials - first))], []
         for trial in asked:
             settings = {name: own.suggest(trial, name) for name, own in space.items()}
-            purpose = Purpose(
-                "tune", {"trial": trial.number}, run_id, f"trial {trial.number}: {algorithm.label}"
-            )
-            jobs.append(
-                fit_job(data, algorithm.with_settings(settings), seed, resources, [objective], purpose)
-            )
+            purpose = Purpose("tune", {"trial": trial.number}, run_id, f"trial {trial.number}: {algorithm.label}")
+            jobs.append(fit_job(data, algorithm.with_settings(settings), seed, resources, [objective], purpose))
         outcomes = {outcome.job: outcome for outcome in runner.run(jobs)}
         for trial, job in zip(asked, jobs, strict=True):
             outcome = outcomes[job]
             value = math.nan if outcome.error else outcome.records[0].metrics[metric.label]
-            study.tell(
-                trial, **({"state": optuna.trial.TrialState.FAIL} if math.isnan(value) else {"values": value})
-            )
+            study.tell(trial, **({"state": optuna.trial.TrialState.FAIL} if math.isnan(value) else {"values": value}))
             history.append(
                 {
                     "number": trial.number,
@@ -169,9 +157,7 @@ def _open_study(
         | objective.params
         | {"algorithm": {"name": algorithm.name} | fixed, "search": searched, "seed": seed}
     )
-    key = digest(
-        plain(params), algorithm.code.digest, objective.key, resources.device, runner.store.workspace.identity
-    )
+    key = digest(plain(params), algorithm.code.digest, objective.key, resources.device, runner.store.workspace.identity)
     for record in [] if resources.force else runner.store.search(None, key=key):
         if record.status != "RUNNING":
             return runner.store.resume(record)

@@ -40,9 +40,7 @@ def _counts(evidence: Evidence) -> tuple[np.ndarray, ...]:
 
 def mcc(evidence: Evidence) -> Measured:
     tp, fp, fn, tn = _counts(evidence)
-    return list_mean(
-        evidence, divide(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
-    )
+    return list_mean(evidence, divide(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))))
 
 
 def informedness(evidence: Evidence) -> Measured:

@@ -14,9 +14,7 @@ def entropy(counts: np.ndarray) -> float:
 def gini_index(counts: np.ndarray) -> float:
     """The mean absolute difference over all ordered pairs, divided by twice the mean."""
     size, total = len(counts), counts.sum()
-    return float(
-        (2 * np.arange(1, size + 1) - size - 1) @ np.sort(counts).astype(np.float64) / (size * total)
-    )
+    return float((2 * np.arange(1, size + 1) - size - 1) @ np.sort(counts).astype(np.float64) / (size * total))
 
 
 def most_first(counts: np.ndarray) -> np.ndarray:

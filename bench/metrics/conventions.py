@@ -11,7 +11,6 @@ from bench.metrics.registry import offline_metrics
 
 @dataclass(frozen=True)
 class Convention:
-    source: str
     functions: dict[str, Function]
     ordering: Ordering = "rank_then_id"
 
@@ -23,12 +22,10 @@ _FAMILIES = {
 _STANDARD = {name: getattr(_FAMILIES[metric.family], name) for name, metric in offline_metrics().items()}
 
 BY_NAME = {
-    "standard": Convention("the paper's printed formulas", _STANDARD),
-    "paper": Convention("what the paper's tables computed", PAPER),
-    "recommenders": Convention("recommenders 1.2.1", RECOMMENDERS, "score_then_row"),
-    "lenskit": Convention("LensKit 2026.4.0", LENSKIT),
-    "rectools": Convention("RecTools 0.19.0", RECTOOLS),
-    "trec_eval": Convention(
-        "trec_eval 9, as in pytrec-eval-terrier 0.5.11", TREC_EVAL, "score_then_text_descending"
-    ),
+    "standard": Convention(_STANDARD),
+    "paper": Convention(PAPER),
+    "recommenders": Convention(RECOMMENDERS, "score_then_row"),
+    "lenskit": Convention(LENSKIT),
+    "rectools": Convention(RECTOOLS),
+    "trec_eval": Convention(TREC_EVAL, "score_then_text_descending"),
 }

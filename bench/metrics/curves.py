@@ -27,9 +27,7 @@ def curves(evidence: Evidence, names: set[str], convention: str) -> dict[str, Cu
         for k in (k for k in _CUTOFFS if k <= present(evidence.outputs.lists).shape[1]):
             at_k = replace(evidence, k=k)
             for name in against_k:
-                found.setdefault(f"{name}_by_k", []).append(
-                    (k, BY_NAME[convention].functions[name](at_k).value)
-                )
+                found.setdefault(f"{name}_by_k", []).append((k, BY_NAME[convention].functions[name](at_k).value))
     return found
 
 

@@ -134,9 +134,7 @@ class Evidence:
     @cached_property
     def genres(self) -> pd.Series | None:
         """Each item's genres, joined by |, if any item has one."""
-        features = (
-            self.test.item_features if self.catalog is None else self.catalog.reindex(self.test.item_ids)
-        )
+        features = self.test.item_features if self.catalog is None else self.catalog.reindex(self.test.item_ids)
         if features is None:
             return None
         genres = features["genres"].fillna("").replace("(no genres listed)", "").reset_index(drop=True)

@@ -103,10 +103,7 @@ def _trec_ndcg(evidence: Evidence) -> Measured:
 
 
 TREC_EVAL: dict[str, Function] = {
-    **{
-        name: _over_topics(getattr(ranking, name))
-        for name in ("precision", "recall", "map", "mrr", "r_precision")
-    },
+    **{name: _over_topics(getattr(ranking, name)) for name in ("precision", "recall", "map", "mrr", "r_precision")},
     "ndcg": _trec_ndcg,
     "hit_rate": _over_topics(classification.hit_rate),
 }

@@ -22,16 +22,12 @@ def link_scores(
 
     def on_pairs(measure: str, lefts: np.ndarray = vectors, rights: np.ndarray = vectors) -> np.ndarray:
         blocks = (slice(first, first + _PAIRS_AT_ONCE) for first in range(0, len(left), _PAIRS_AT_ONCE))
-        return np.concatenate(
-            [getattr(measures, measure)(lefts[left[rows]], rights[right[rows]]) for rows in blocks]
-        )
+        return np.concatenate([getattr(measures, measure)(lefts[left[rows]], rights[right[rows]]) for rows in blocks])
 
     values = {measure: on_pairs(measure) for measure in MEASURES if measure not in ("pearson", "spearman")}
     values["pearson"] = values["adjusted_cosine"]
     # Each node is ranked once, and not once for each of its pairs.
-    ranks = np.concatenate(
-        [stats.rankdata(block, axis=1).astype(np.float32) for block in np.array_split(vectors, 64)]
-    )
+    ranks = np.concatenate([stats.rankdata(block, axis=1).astype(np.float32) for block in np.array_split(vectors, 64)])
     values["spearman"] = on_pairs("pearson", ranks, ranks)
     as_they_are = {measure: area_under_roc(values[measure], is_edge) for measure in MEASURES}
     standard = {measure: 1 - area if measure in DISTANCES else area for measure, area in as_they_are.items()}

@@ -30,9 +30,7 @@ def mean_over(users: np.ndarray, values: np.ndarray, fallback: float = 0.0) -> M
     undefined = np.isnan(values) & users
     per_user = np.where(users, np.where(undefined, fallback, values), np.nan)
     defined = per_user[~np.isnan(per_user)]
-    return Measured(
-        float(defined.mean()) if len(defined) else np.nan, per_user, undefined=int(undefined.sum())
-    )
+    return Measured(float(defined.mean()) if len(defined) else np.nan, per_user, undefined=int(undefined.sum()))
 
 
 def ratio_of_sums(users: np.ndarray, tops: np.ndarray, bottoms: np.ndarray, undefined: int = 0) -> Measured:
@@ -48,9 +46,5 @@ def function_of(value: float, *parts: tuple[Measured, float]) -> Measured:
     pseudo_values: np.ndarray | None = np.array(value)
     for part, slope in parts:
         own = part.pseudo_values if part.per_user is None else part.per_user
-        pseudo_values = (
-            None if own is None or pseudo_values is None else pseudo_values + slope * (own - part.value)
-        )
-    return Measured(
-        float(value), pseudo_values=pseudo_values, undefined=max(part.undefined for part, _ in parts)
-    )
+        pseudo_values = None if own is None or pseudo_values is None else pseudo_values + slope * (own - part.value)
+    return Measured(float(value), pseudo_values=pseudo_values, undefined=max(part.undefined for part, _ in parts))

@@ -29,9 +29,7 @@ __all__ = [
 def _vectors(a: ArrayLike, b: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     left, right = np.asarray(a, dtype=np.float64), np.asarray(b, dtype=np.float64)
     if not left.ndim or left.shape[-1:] != right.shape[-1:] or not left.shape[-1]:
-        raise InputError(
-            f"Vectors must have one length, above 0. These have shapes {left.shape} and {right.shape}."
-        )
+        raise InputError(f"Vectors must have one length, above 0. These have shapes {left.shape} and {right.shape}.")
     return left, right
 
 

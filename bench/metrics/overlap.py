@@ -29,20 +29,12 @@ def _measure(kind: int, both: float, left: float, right: float, length: float) -
         top, bottom = length * both - left * right, np.sqrt(left * (length - left) * right * (length - right))
     else:
         mismatches = left + right - 2 * both
-        return (
-            mismatches
-            if kind == _MISMATCHES
-            else np.sqrt(mismatches)
-            if kind == _EUCLIDEAN
-            else min(mismatches, 1)
-        )
+        return mismatches if kind == _MISMATCHES else np.sqrt(mismatches) if kind == _EUCLIDEAN else min(mismatches, 1)
     return top / bottom if bottom > 0 else 0.0
 
 
 @njit(cache=True)
-def _measure_each(
-    kind: int, both: np.ndarray, left: np.ndarray, right: np.ndarray, length: float
-) -> np.ndarray:
+def _measure_each(kind: int, both: np.ndarray, left: np.ndarray, right: np.ndarray, length: float) -> np.ndarray:
     values = np.empty(len(both))
     for pair in range(len(both)):
         values[pair] = _measure(kind, both[pair], left[pair], right[pair], length)

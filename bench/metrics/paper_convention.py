@@ -24,9 +24,7 @@ def mrr_of_users_with_a_hit(evidence: Evidence) -> Measured:
 
 
 def arhr_per_hit(evidence: Evidence) -> Measured:
-    return ratio_of_sums(
-        listed_and_judged(evidence), evidence.hits @ (1 / evidence.ranks), evidence.hit_counts
-    )
+    return ratio_of_sums(listed_and_judged(evidence), evidence.hits @ (1 / evidence.ranks), evidence.hit_counts)
 
 
 def precision_above_each_hit(evidence: Evidence) -> Measured:
@@ -69,9 +67,7 @@ PAPER: dict[str, Function] = {
     "novelty": novelty_as_self_information,
     "diversity": diversity_of_all_lists,
     "serendipity": serendipity_without_relevance,
-    **{
-        name: getattr(predictive, name) for name in ("rmse", "mae", "mse", "mape", "r2", "explained_variance")
-    },
+    **{name: getattr(predictive, name) for name in ("rmse", "mae", "mse", "mape", "r2", "explained_variance")},
     **{name: among_listed(getattr(ranking, name)) for name in ("map", "ndcg", "precision", "recall")},
     "f1": f1_of_listed_users,
     "mrr": mrr_of_users_with_a_hit,

@@ -68,9 +68,7 @@ def map(evidence: Evidence) -> Measured:
 
 
 def map_capped(evidence: Evidence) -> Measured:
-    return list_mean(
-        evidence, divide(summed_precisions(evidence), np.minimum(evidence.relevant_counts, evidence.k))
-    )
+    return list_mean(evidence, divide(summed_precisions(evidence), np.minimum(evidence.relevant_counts, evidence.k)))
 
 
 def mrr(evidence: Evidence) -> Measured:

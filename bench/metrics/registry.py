@@ -25,6 +25,14 @@ class Metric:
         return f"{self.name}@{self.at}" if self.at else self.name
 
 
+CONVENTION_SOURCES = {
+    "standard": "the paper's printed formulas",
+    "paper": "what the paper's tables computed",
+    "recommenders": "recommenders 1.2.1",
+    "lenskit": "LensKit 2026.4.0",
+    "rectools": "RecTools 0.19.0",
+    "trec_eval": "trec_eval 9, as in pytrec-eval-terrier 0.5.11",
+}
 ONLINE_FAMILY, MEASURE_FAMILY = "business", "similarity"
 
 
@@ -40,9 +48,7 @@ def all_metrics() -> dict[str, Metric]:
 
 def offline_metrics() -> dict[str, Metric]:
     return {
-        name: metric
-        for name, metric in all_metrics().items()
-        if metric.family not in (ONLINE_FAMILY, MEASURE_FAMILY)
+        name: metric for name, metric in all_metrics().items() if metric.family not in (ONLINE_FAMILY, MEASURE_FAMILY)
     }
 
 

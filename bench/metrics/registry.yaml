@@ -265,22 +265,22 @@ similarity:
 business:
   ctr:
     <<: &rate {better: higher, range: 0 to 1, undefined: no value when the divisor is 0}
-    needs: [click]
+    needs: [click, impressions]
     formula: clicks / impressions
     use: You want the quickest sign of interest, and accept that it rewards bait.
   long_ctr:
     <<: *rate
-    needs: [click, watch_share]
+    needs: [click, watch_share, impressions]
     formula: clicks with a watch share of long_click or more / impressions
     use: A click should count only if the user stayed.
   take_rate:
     <<: *rate
-    needs: [play]
+    needs: [play, impressions]
     formula: plays / impressions
     use: Starting the item, and not opening its page, is what counts.
   conversion:
     <<: *rate
-    needs: [purchase]
+    needs: [purchase, impressions]
     formula: purchases / impressions
     use: The goal is a purchase, or another deliberate act such as an application.
   click_conversion:
@@ -302,7 +302,7 @@ business:
   revenue_per_impression:
     <<: *rate
     range: any
-    needs: [revenue]
+    needs: [revenue, impressions]
     formula: revenue / impressions
     use: Slots are scarce and could show something else.
   sales_gini:

@@ -22,9 +22,7 @@ MEASURES: tuple[str, ...] = get_args(Measure)
 DISTANCES = ("euclidean", "hamming", "manhattan", "chebyshev")
 ConventionName = Literal["standard", "paper", "recommenders", "lenskit", "rectools", "trec_eval"]
 CONVENTIONS: tuple[str, ...] = get_args(ConventionName)
-Cutoffs = Annotated[
-    tuple[Annotated[Count, Field(le=MAX_K)], ...], BeforeValidator(as_list), Field(min_length=1)
-]
+Cutoffs = Annotated[tuple[Annotated[Count, Field(le=MAX_K)], ...], BeforeValidator(as_list), Field(min_length=1)]
 
 
 class MetricOptions(Spec):

@@ -50,9 +50,7 @@ def _built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[Wanted
     name, at, cutoff = label.lower().partition("@")
     if name not in offline_metrics():
         if name in all_metrics():
-            raise InputError(
-                f"{name} is a {all_metrics()[name].family} metric. `recsys-bench list` shows the others."
-            )
+            raise InputError(f"{name} is a {all_metrics()[name].family} metric. `recsys-bench list` shows the others.")
         raise unknown("metric", name, offline_metrics())
     metric = offline_metrics()[name]
     if at and not (metric.at and cutoff.isdecimal() and 1 <= int(cutoff[:9]) <= MAX_K):
@@ -60,17 +58,14 @@ def _built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[Wanted
         raise InputError(f"'{label}' is no metric: {name} takes {rule}.")
     higher = metric.better == "higher"
     return [
-        Wanted(name, k, bool(metric.at), required, metric.needs, higher)
-        for k in ([int(cutoff)] if at else cutoffs)
+        Wanted(name, k, bool(metric.at), required, metric.needs, higher) for k in ([int(cutoff)] if at else cutoffs)
     ]
 
 
 def _custom(reference: Any, cutoffs: Iterable[int], folders: tuple[Path, ...]) -> list[Wanted]:
     code = find_code(reference, folders)
     if code.name in all_metrics() or not code.name.isidentifier():
-        raise InputError(
-            f"A metric of your own cannot be called '{code.name}'. Give the function another name."
-        )
+        raise InputError(f"A metric of your own cannot be called '{code.name}'. Give the function another name.")
     higher = check_custom(code)
     return [Wanted(code.name, k, True, True, ("lists",), higher, code) for k in cutoffs]
 
@@ -90,13 +85,9 @@ def plan_metrics(
             if is_custom or wanted.name in defined:
                 planned.setdefault(wanted.label, wanted)
             elif required:
-                raise InputError(
-                    f"The convention {convention} has no {wanted.name}. It has: {', '.join(defined)}."
-                )
+                raise InputError(f"The convention {convention} has no {wanted.name}. It has: {', '.join(defined)}.")
     if not planned:
-        raise InputError(
-            f"The convention {convention} has none of these metrics. It has: {', '.join(defined)}."
-        )
+        raise InputError(f"The convention {convention} has none of these metrics. It has: {', '.join(defined)}.")
     return tuple(planned.values())
 
 
@@ -115,7 +106,5 @@ def measure_all(evidence: Evidence, planned: Iterable[Wanted], convention: str) 
         if wanted.k not in by_cutoff:
             by_cutoff[wanted.k] = replace(evidence, k=wanted.k)
         at_k = by_cutoff[wanted.k]
-        results[wanted.label] = (
-            measure_custom(wanted.code, at_k) if wanted.code else functions[wanted.name](at_k)
-        )
+        results[wanted.label] = measure_custom(wanted.code, at_k) if wanted.code else functions[wanted.name](at_k)
     return results

@@ -34,12 +34,13 @@ class Cell:
 
 @dataclass
 class JudgedTable:
-    """`records` has each run's evaluation in the paper's convention."""
+    """`records` has each run's evaluation in the paper's convention, and `standard` the other."""
 
     printed: PrintedTable
     runs: list[Run]
     cells: dict[tuple[Run, str], Cell] = field(default_factory=dict)
     records: dict[Run, Record] = field(default_factory=dict)
+    standard: dict[Run, Record] = field(default_factory=dict)
 
 
 def verdict(value: float, printed: float, allowed: float) -> str:
@@ -64,13 +65,7 @@ def _cell(table: PrintedTable, run: Run, metric: str, found: Mapping[str, Record
     if record is None or value is None:
         return Cell(*place, allowed.value, "not-run", allowed.provisional, missing)
     reason = record.tags.get("not_comparable")
-    judged = (
-        "not-comparable"
-        if reason
-        else "differs"
-        if math.isnan(value)
-        else verdict(value, printed, allowed.value)
-    )
+    judged = "not-comparable" if reason else "differs" if math.isnan(value) else verdict(value, printed, allowed.value)
     return Cell(*place, allowed.value, judged, allowed.provisional, reason, standard, run_id)
 
 
@@ -88,8 +83,9 @@ def judge_table(
             for record in own
             if record.tags["dataset"] == dataset and record.tags.get("subject", subject) == subject
         }
-        if "paper" in found:
-            judged.records[run] = found["paper"]
+        for convention, kept in (("paper", judged.records), ("standard", judged.standard)):
+            if convention in found:
+                kept[run] = found[convention]
         reason = missing.get(run, "this workspace has no such run; `recsys-bench reproduce` makes it")
         judged.cells |= {(run, metric): _cell(table, run, metric, found, reason) for metric in table.metrics}
     return judged

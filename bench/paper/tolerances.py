@@ -36,9 +36,7 @@ class Tolerance(NamedTuple):
     provisional: bool
 
 
-def tolerance(
-    table: int, dataset: str, subject: str, metric: str, printed: float, device: str = "cpu"
-) -> Tolerance:
+def tolerance(table: int, dataset: str, subject: str, metric: str, printed: float, device: str = "cpu") -> Tolerance:
     name = metric.partition("@")[0]
     if table in SIMILARITY_TABLES:
         return Tolerance(_OF_SIMILARITY.get("loss" if name == "loss" else subject, _OF_OTHER_MEASURES), True)

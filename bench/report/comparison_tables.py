@@ -74,10 +74,9 @@ def _breakdowns(comparison: Row, dataset: str) -> Grid:
     return Grid(f"By user activity and item popularity on {dataset}", header, rows)
 
 
-def _settings(settings: Row) -> str:
+def settings_text(settings: Row) -> str:
     return ", ".join(
-        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in settings.items()
+        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}" for name, value in settings.items()
     )
 
 
@@ -86,15 +85,14 @@ def _entrants(comparison: Row, dataset: str) -> Grid:
     if "settings" not in entrants[0]:
         names = list(dict.fromkeys(name for entrant in entrants for name in entrant["counts"]))
         rows = [
-            [entrant["algorithm"], *(str(entrant["counts"].get(name, "-")) for name in names)]
-            for entrant in entrants
+            [entrant["algorithm"], *(str(entrant["counts"].get(name, "-")) for name in names)] for entrant in entrants
         ]
         return Grid("Counts", ["algorithm", *(name.replace("_", " ") for name in names)], rows)
     rows = [
         [
             *(
                 entrant["algorithm"],
-                _settings(entrant["settings"]),
+                settings_text(entrant["settings"]),
                 str(entrant["trials"]),
                 str(entrant["seeds"]),
             ),
@@ -102,9 +100,7 @@ def _entrants(comparison: Row, dataset: str) -> Grid:
         ]
         for entrant in entrants
     ]
-    counts = ", ".join(
-        f"{count:,} {name.replace('_', ' ')}" for name, count in entrants[0]["counts"].items() if count
-    )
+    counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in entrants[0]["counts"].items() if count)
     header = ["algorithm", "settings", "tuning trials", "seeds", "train (s)", "recommend (s)"]
     return Grid(f"Settings and budgets on {dataset}", header, rows, [f"Test part: {counts}."], labels=2)
 
@@ -115,9 +111,7 @@ def comparison_grids(comparison: Row, whole: bool) -> list[Grid]:
     for dataset in dict.fromkeys(row["dataset"] for row in comparison["results"]):
         metrics = list(dict.fromkeys(row["metric"] for row in _where(comparison["results"], dataset=dataset)))
         for first in range(0, len(metrics) if whole else 1, _METRICS_IN_A_TABLE):
-            grids.append(
-                _means(comparison, dataset, metrics[first : first + _METRICS_IN_A_TABLE], first == 0)
-            )
+            grids.append(_means(comparison, dataset, metrics[first : first + _METRICS_IN_A_TABLE], first == 0))
         grids += [
             _tests(comparison, dataset, metrics[0]),
             _breakdowns(comparison, dataset),

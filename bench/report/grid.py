@@ -35,10 +35,7 @@ class Grid:
 
     @property
     def entries(self) -> list[list[Entry]]:
-        return [
-            [Entry(part) if isinstance(part, str) else part for part in row]
-            for row in (self.header, *self.rows)
-        ]
+        return [[Entry(part) if isinstance(part, str) else part for part in row] for row in (self.header, *self.rows)]
 
 
 def figure(value: float | None, places: int = 4) -> str:
@@ -70,21 +67,14 @@ def as_markdown(*grids: Grid) -> str:
             for row in grid.entries
         )
         notes = "\n".join(f"- {_markdown_text(note)}" for note in grid.notes)
-        parts += [
-            f"## {_markdown_text(grid.title)}",
-            tabulate(rows, header, "github", disable_numparse=True),
-            notes,
-        ]
+        table = tabulate(rows, header, "github", disable_numparse=True) if rows else ""
+        parts += [f"## {_markdown_text(grid.title)}", table, notes]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _spreadsheet_text(value: Any) -> Any:
     """A leading quote keeps a spreadsheet from taking text for a formula."""
-    is_formula = (
-        isinstance(value, str)
-        and re.match(r"\s*[=+@-]|[\t\r]", value)
-        and not re.fullmatch(r"-[\d.]*", value)
-    )
+    is_formula = isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value) and not re.fullmatch(r"-[\d.]*", value)
     return f"'{value}" if is_formula else value
 
 

@@ -22,9 +22,7 @@ def _stack(cell: Cell, link: str | None) -> Stack:
     if cell.verdict:
         is_provisional = cell.provisional and cell.verdict in ("within-noise", "differs")
         hint = cell.reason or f"tolerance {cell.tolerance:g}"
-        stack["verdict"] = Entry(
-            cell.verdict + " (p)" * is_provisional, kind=f"verdict {cell.verdict}", hint=hint
-        )
+        stack["verdict"] = Entry(cell.verdict + " (p)" * is_provisional, kind=f"verdict {cell.verdict}", hint=hint)
     if cell.standard is not None and figure(cell.standard) != figure(cell.value):
         stack["standard"] = Entry(figure(cell.standard), kind="quiet")
     return stack
@@ -71,9 +69,7 @@ def _notes(table: JudgedTable) -> list[str]:
     ]
     if not table.records:
         return notes
-    notes.append(
-        "ours is in the paper's convention. standard, the printed formula, is shown where it differs."
-    )
+    notes.append("ours is in the paper's convention. standard, the printed formula, is shown where it differs.")
     if any(cell.provisional and cell.verdict in ("within-noise", "differs") for cell in table.cells.values()):
         notes.append("(p): the tolerance is provisional, as it was not measured on this data set.")
     if table.printed.times:

@@ -37,18 +37,14 @@ def t_estimate(value: float, variance: float, degrees: float, alpha: float) -> E
         return Estimate(value, value, value, float(value == 0))
     error = math.sqrt(variance)
     margin = float(special.stdtrit(degrees, 1 - alpha / 2)) * error
-    return Estimate(
-        value, value - margin, value + margin, float(2 * special.stdtr(degrees, -abs(value) / error))
-    )
+    return Estimate(value, value - margin, value + margin, float(2 * special.stdtr(degrees, -abs(value) / error)))
 
 
 def _estimate(of_users: np.ndarray, samples: tuple[np.ndarray, ...], alpha: float) -> Estimate:
     sources = [means for means in (of_users, *(sample.mean(axis=1) for sample in samples)) if len(means) > 1]
     parts = np.array([(means - means[0]).var(ddof=1) / len(means) for means in sources])
     spread = sum(part**2 / (len(means) - 1) for part, means in zip(parts, sources, strict=True))
-    return t_estimate(
-        float(of_users.mean()), float(parts.sum()), parts.sum() ** 2 / spread if spread else 1, alpha
-    )
+    return t_estimate(float(of_users.mean()), float(parts.sum()), parts.sum() ** 2 / spread if spread else 1, alpha)
 
 
 def mean_interval(sample: np.ndarray, alpha: float = 0.05) -> Estimate:

@@ -1,5 +1,6 @@
 split: per_item
 metrics: ranking
+for_the_report: [novelty, catalog_coverage, auc]
 algorithms:
   als: als
   sar: sar

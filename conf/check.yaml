@@ -1,0 +1,4 @@
+defaults:
+  - algorithm: null
+  - _output
+  - _self_
