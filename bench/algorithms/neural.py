@@ -56,39 +56,33 @@ def dot_scorer(user_vectors: torch.Tensor, item_vectors: torch.Tensor) -> Scorer
 
 
 class SparseMatrix:
-    """A constant matrix. On a CPU, `embedding_bag` multiplies many times faster than torch.sparse."""
+    """A constant 0/1 matrix. On a CPU, `embedding_bag` multiplies many times faster than torch.sparse."""
 
-    def __init__(self, matrix: sparse.csr_matrix, device: str, symmetric: bool = False) -> None:
-        self.matrix, self.device, self.symmetric = matrix, device, symmetric
+    def __init__(self, matrix: sparse.csr_matrix, device: str) -> None:
+        self.matrix, self.device = matrix, device
         self.indices = torch.tensor(matrix.indices, dtype=torch.int32, device=device)
         self.offsets = torch.tensor(matrix.indptr[:-1], dtype=torch.int32, device=device)
-        ones = bool((matrix.data == 1).all())
-        self.weights = None if ones else torch.tensor(matrix.data, dtype=torch.float32, device=device)
 
     @cached_property
     def transposed(self) -> "SparseMatrix":
-        return self if self.symmetric else SparseMatrix(self.matrix.T.tocsr(), self.device)
+        return SparseMatrix(self.matrix.T.tocsr(), self.device)
 
     def times(self, dense: torch.Tensor) -> torch.Tensor:
         """The product, outside autograd."""
-        return torch.nn.functional.embedding_bag(
-            self.indices,
-            dense.detach().contiguous(),
-            self.offsets,
-            mode="sum",
-            per_sample_weights=self.weights,
-        )
+        return torch.nn.functional.embedding_bag(self.indices, dense.detach().contiguous(), self.offsets, mode="sum")
 
     def __matmul__(self, dense: torch.Tensor) -> torch.Tensor:
-        return _Product.apply(self, dense)
+        return LinearMap.apply(self.times, lambda gradient: self.transposed.times(gradient), dense)
 
 
-class _Product(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, matrix: SparseMatrix, dense: torch.Tensor) -> torch.Tensor:
-        context.matrix = matrix
-        return matrix.times(dense)
+class LinearMap(torch.autograd.Function):
+    """A linear function for autograd, given with its transpose."""
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
-        return None, context.matrix.transposed.times(gradient)
+    def forward(context: Any, function: Any, transpose: Any, dense: torch.Tensor) -> torch.Tensor:
+        context.transpose = transpose
+        return function(dense)
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, None, torch.Tensor]:
+        return None, None, context.transpose(gradient)

@@ -44,7 +44,7 @@ def examples(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pairs' centres, and for each pair its context followed by its negatives."""
     np.random.seed(seed)
-    length, nodes = walks.shape[1], len(sampler.keep)
+    length = walks.shape[1]
     centres = np.empty(walks.size * min(2 * window, length), dtype=np.int32)
     targets = np.empty((len(centres), 1 + negatives), dtype=np.int32)
     pairs = 0
@@ -55,12 +55,21 @@ def examples(
                 if context == walk[place] or (keep < 1 and np.random.random() >= keep):
                     continue
                 centres[pairs], targets[pairs, 0] = walk[place], context
-                for slot in range(1, 1 + negatives):
-                    negative = context
-                    while negative == context:
-                        draw = np.random.random() * nodes
-                        node = int(draw)
-                        negative = node if draw - node < sampler.accept[node] else sampler.alias[node]
-                    targets[pairs, slot] = negative
                 pairs += 1
+    # Drawn first and looked up after, so that the processor can wait for many cache misses at once.
+    draws = np.random.random((pairs, negatives))
+    for pair in range(pairs):
+        for slot in range(negatives):
+            targets[pair, 1 + slot] = _negative(sampler.accept, sampler.alias, draws[pair, slot])
+    for pair in range(pairs):
+        for slot in range(1, 1 + negatives):
+            while targets[pair, slot] == targets[pair, 0]:
+                targets[pair, slot] = _negative(sampler.accept, sampler.alias, np.random.random())
     return centres[:pairs], targets[:pairs]
+
+
+@njit(cache=True, inline="always")
+def _negative(accept: np.ndarray, alias: np.ndarray, draw: float) -> int:
+    scaled = draw * len(accept)
+    node = int(scaled)
+    return int(node + (scaled - node >= accept[node]) * (alias[node] - node))

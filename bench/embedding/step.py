@@ -3,9 +3,11 @@
 import numpy as np
 from numba import njit, prange
 
+from bench.embedding.prefetch import prefetch_row
+
 _CLAMP = 10.0
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
-_STRIPES = 16
+_STRIPES, _AHEAD = 16, 2
 VECTOR, MEAN, VARIANCE = range(3)
 
 
@@ -43,7 +45,10 @@ def _forward(
     losses = np.empty(pairs)
     slopes = np.empty(targets.shape, dtype=np.float32)
     pulls = np.empty((pairs, 1, dimensions), dtype=np.float32)
+    address, stride = np.int64(context.ctypes.data), context.strides[0]
     for pair in prange(pairs):
+        for coming in range(targets.shape[1]):
+            prefetch_row(address, stride, targets[min(np.int64(pair) + 1, pairs - 1), coming], stride // 3)
         own = centres[pair]
         for slot in range(targets.shape[1]):
             other, dot = targets[pair, slot], np.float32(0)
@@ -98,22 +103,23 @@ def _update(
 ) -> None:
     """Adam on `rows`. A row's gradient is the sum over its entries of weight x the source's vector."""
     dimensions, size = table.shape[2], np.float32(step_size)
+    address, stride = np.int64(table.ctypes.data), table.strides[0]
     for stripe in prange(_STRIPES):
         gradient = np.empty(dimensions, dtype=np.float32)
-        for group in range(stripe, len(rows), _STRIPES):
-            gradient.fill(0)
+        for group in range(len(rows) * stripe // _STRIPES, len(rows) * (stripe + 1) // _STRIPES):
+            prefetch_row(address, stride, rows[min(group + _AHEAD, len(rows) - 1)], stride)
+            for d in range(dimensions):
+                gradient[d] = 0
             entry = last[group]
             while entry >= 0:
                 weight, source = weights[entry], sources[entry]
                 for d in range(dimensions):
                     gradient[d] += weight * vectors[source, VECTOR, d]
                 entry = previous[entry]
-            vector, mean, variance = (
-                table[rows[group], VECTOR],
-                table[rows[group], MEAN],
-                table[rows[group], VARIANCE],
-            )
+            row = rows[group]
             for d in range(dimensions):
-                mean[d] += np.float32(1 - _BETA1) * (gradient[d] - mean[d])
-                variance[d] += np.float32(1 - _BETA2) * (gradient[d] * gradient[d] - variance[d])
-                vector[d] -= size * mean[d] / (np.sqrt(variance[d]) + np.float32(_EPSILON))
+                mean, variance = table[row, MEAN, d], table[row, VARIANCE, d]
+                mean += np.float32(1 - _BETA1) * (gradient[d] - mean)
+                variance += np.float32(1 - _BETA2) * (gradient[d] * gradient[d] - variance)
+                table[row, MEAN, d], table[row, VARIANCE, d] = mean, variance
+                table[row, VECTOR, d] -= size * mean / (np.sqrt(variance) + np.float32(_EPSILON))

@@ -60,8 +60,8 @@ class Judgement:
             file_digest(Path(registry.__file__).with_suffix(".yaml")),
         )
 
-    def apply(self, evidence: Evidence) -> Computed:
-        evidence = replace(
+    def _framed(self, evidence: Evidence) -> Evidence:
+        return replace(
             evidence,
             k=self.metrics[0].k,
             catalog=self.catalog,
@@ -69,7 +69,12 @@ class Judgement:
             warm_only=self.warm_only,
             options=self.options,
         )
-        results = measure_all(evidence, self.metrics, self.convention)
+
+    def measure(self, evidence: Evidence) -> dict[str, Measured]:
+        return measure_all(self._framed(evidence), self.metrics, self.convention)
+
+    def apply(self, evidence: Evidence) -> Computed:
+        results, evidence = self.measure(evidence), self._framed(evidence)
         computed = Computed({label: result.value for label, result in results.items()})
         computed.metrics |= {
             f"undefined/{label}": result.undefined for label, result in results.items() if result.undefined

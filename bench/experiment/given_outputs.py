@@ -43,9 +43,7 @@ class Submission:
             if (missing := int(np.isnan(predictions).sum())) == len(test):
                 raise InputError(f"{given.table.origin} predicts no pair of {truth.table.origin}.")
             if missing:
-                warn(
-                    f"{given.table.origin} has no prediction for {missing:,} of {len(test):,} test rows. They are left out."
-                )
+                warn(f"{given.table.origin} lacks {missing:,} of {len(test):,} test rows. They are left out.")
         outputs = Outputs(lists=lists, predictions=predictions, held_scores=predictions, held_places=held_places)
         return Evidence(test, outputs, depth, train, graded="relevance" in truth.table), counts
 
@@ -54,5 +52,5 @@ def _count_seen(lists: np.ndarray, train: Interactions, given: Given) -> int:
     users, slots = np.nonzero(lists != NO_ITEM)
     seen = int(pattern(train)[users, lists[users, slots]].sum()) if len(users) else 0
     if seen:
-        warn(f"{given.table.origin}: {seen:,} listed items are in their user's training rows. They keep their places.")
+        warn(f"{given.table.origin}: {seen:,} listed items were seen in training. They keep their places.")
     return seen

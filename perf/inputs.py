@@ -1,0 +1,77 @@
+"""The inputs of the contests, as files that both sides read."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bench.api.composition import Composer
+from bench.api.overrides import from_mapping
+from bench.api.run import RunSettings
+from bench.api.settings import typed
+from bench.data.loading import load_ratings
+from bench.data.splits import split_by_rule
+from bench.experiment.topk import rank_items
+from perf import generate
+from perf.ours import fitted
+
+_USERS, _ITEMS = 70_000, 10_700
+
+
+def settings(dataset: str) -> RunSettings:
+    return typed(RunSettings, Composer().command("run", from_mapping({"dataset": dataset})))
+
+
+def ranking(folder: Path) -> None:
+    truth = generate.ratings(_USERS, _ITEMS, 2_430_000, seed=1, least=5)
+    lists = generate.ratings(_USERS, _ITEMS, _USERS * 10, seed=1, least=10).assign(
+        rank=np.tile(np.arange(1, 11), _USERS)
+    )
+    truth[["user", "item"]].astype(np.int64).to_parquet(folder / "truth.parquet")
+    lists[["user", "item", "rank"]].astype(np.int64).to_parquet(folder / "lists.parquet")
+
+
+def top_ten(folder: Path) -> None:
+    seen, generator = generate.ratings(_USERS, _ITEMS, 7_450_000), np.random.default_rng(0)
+    pairs = (seen["user"] - 1, seen["item"] - 1)
+    sparse.save_npz(folder / "seen.npz", sparse.csr_matrix((np.ones(len(seen), np.float32), pairs)), compressed=False)
+    for name, size in (("users", _USERS), ("items", _ITEMS)):
+        np.save(folder / f"{name}.npy", generator.standard_normal((size, 64), dtype=np.float32))
+
+
+def table_7(folder: Path) -> None:
+    own = settings("ml-100k")
+    split = split_by_rule(load_ratings(own.dataset)[0], own.split)
+    with fitted("als", split) as trained:
+        lists = rank_items(trained.model.score, split.seen, 10, np.arange(split.train.shape[0])).lists
+    users, slots = np.indices(lists.shape).reshape(2, -1)
+    pd.DataFrame({"user": users, "item": lists.ravel(), "rank": slots + 1}).astype(np.int64).to_parquet(
+        folder / "lists.parquet"
+    )
+    for name, part in (("train", split.train), ("truth", split.test)):
+        part.frame[["user", "item"]].astype(np.int64).to_parquet(folder / f"{name}.parquet")
+
+
+def ml_1m(folder: Path) -> None:
+    load_ratings(settings("ml-1m").dataset)[0].frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
+
+
+def skip_gram(folder: Path) -> None:
+    from bench.embedding.sampling import Sampler, examples
+
+    nodes = 400_000
+    walks = np.random.default_rng(0).integers(nodes, size=(nodes, 10), dtype=np.int32)
+    sampler = Sampler.of(walks, nodes, 0.001)
+    batches = [examples(walks[128 * number :][:128], sampler, 5, 5, number) for number in range(20)]
+    pairs = min(len(centres) for centres, _ in batches)
+    np.savez(
+        folder / "batches.npz",
+        nodes=nodes,
+        centres=[own[:pairs] for own, _ in batches],
+        targets=[own[:pairs] for _, own in batches],
+    )
+
+
+def nothing(folder: Path) -> None:
+    pass

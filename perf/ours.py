@@ -1,0 +1,143 @@
+"""Our side of each contest. Each function prepares, and returns the work to be timed."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import AbstractContextManager
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bench.api.composition import Composer
+from bench.data.filters import merge_repeats
+from bench.data.interactions import Interactions
+from bench.data.ratings_file import read_ratings
+from bench.data.specs import RatingsFileSpec, ShareSplit
+from bench.data.splits import Split, split_by_rule
+from bench.experiment.algorithm import Algorithm, resolve_algorithm
+from bench.experiment.fit_task import MIN_DEPTH, FitTask
+from bench.experiment.fitting import Trained, fitted_model, outputs_of
+from bench.experiment.task import Computed
+from bench.experiment.topk import rank_items
+from bench.metrics import ranking as ranking_metrics
+from bench.metrics.evidence import Evidence
+from perf.in_memory import evaluator
+from perf.side import THREADS, Timed, Work, per_step
+
+RANKING = ("ndcg", "map", "precision", "recall", "mrr")
+_FILE = RatingsFileSpec(name="file", reader="ratings_file")
+
+
+@cache
+def _task(name: str, **settings: Any) -> FitTask:
+    algorithm: Algorithm = resolve_algorithm(Composer().group("algorithm", {"name": name} | settings))
+    return FitTask(algorithm, 42, "cpu", THREADS, MIN_DEPTH)
+
+
+def fitted(name: str, split: Split, **settings: Any) -> AbstractContextManager[Trained]:
+    task = _task(name, **settings)
+    return fitted_model(task.algorithm, task.arguments, split, task.seed, THREADS, Computed())
+
+
+def _model(name: str, **settings: Any) -> Any:
+    task = _task(name, **settings)
+    with task.algorithm.code.loaded() as model_class:
+        return model_class(**task.arguments)
+
+
+def _training_part(folder: Path) -> Interactions:
+    data = read_ratings(str(folder / "ratings.parquet"), _FILE)
+    return split_by_rule(data, ShareSplit(name="per_item", seed=42, test_share=0.25)).train
+
+
+def ranking(folder: Path) -> Work:
+    truth, lists = (pd.read_parquet(folder / f"{name}.parquet") for name in ("truth", "lists"))
+    evaluate = evaluator(truth=truth, recommendations=lists, metrics=list(RANKING), convention="rectools")
+    return lambda: list(evaluate().values())
+
+
+def top_ten(folder: Path) -> Work:
+    users, items = np.load(folder / "users.npy"), np.ascontiguousarray(np.load(folder / "items.npy").T)
+    seen = sparse.load_npz(folder / "seen.npz")
+    return lambda: rank_items(lambda rows: users[rows] @ items, seen, 10, np.arange(len(users)), threads=THREADS).lists
+
+
+def table_7(folder: Path) -> Work:
+    truth, lists, train = (pd.read_parquet(folder / f"{name}.parquet") for name in ("truth", "lists", "train"))
+    evaluate = evaluator(
+        truth=truth, recommendations=lists, train=train, metrics="candidate_generation", convention="paper"
+    )
+    return lambda: list(evaluate().values())
+
+
+def pipeline(folder: Path) -> Work:
+    """As in a run: lists to depth 100, and every held-out item's rank."""
+    frame = pd.read_parquet(folder / "ratings.parquet")
+
+    def work() -> list[float]:
+        data = merge_repeats(read_ratings(frame, _FILE), "latest")
+        split = split_by_rule(data, ShareSplit(name="random", seed=42, test_share=0.25))
+        with fitted("ials", split, factors=64) as trained:
+            evidence = Evidence(split.test, outputs_of(trained, False, MIN_DEPTH, True, Computed()), 10)
+        return [getattr(ranking_metrics, name)(evidence).value for name in RANKING]
+
+    return work
+
+
+def _command(folder: Path, *overrides: str) -> Work:
+    def work() -> list[float]:
+        options = [f"workspace={folder / 'workspace'}", "force=true", "format=json", f"threads={THREADS}"]
+        command = [sys.executable, "-m", "bench", "run", f"metrics=[{','.join(RANKING)}]", *overrides, *options]
+        return list(json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["metrics"].values())
+
+    return work
+
+
+def pipeline_process(folder: Path) -> Work:
+    return _command(
+        folder, f"dataset={folder / 'ratings.parquet'}", "split=random", "algorithm=ials", "algorithm.factors=64"
+    )
+
+
+def lightgcn(folder: Path, name: str = "lightgcn") -> Work:
+    step, _ = _model(name).prepare(_training_part(folder))
+    return lambda: per_step(step, 20)
+
+
+def bivae(folder: Path, name: str = "bivae") -> Work:
+    train = _training_part(folder)
+
+    def work() -> Timed:
+        model, ends = _model(name, epochs=3), {}
+
+        def log(epoch: int, **values: float) -> None:
+            ends.setdefault(epoch, time.perf_counter())
+
+        model.fit(train, log, *([None] if name == "bivae" else []))
+        scores = model.score(np.arange(3))
+        return Timed((ends[3] - ends[1]) / 2, scores.sigmoid() if name == "bivae" else scores)
+
+    return work
+
+
+def bivae_process(folder: Path, name: str = "bivae") -> Work:
+    return _command(folder, "dataset=ml-100k", f"algorithm={name}")
+
+
+def skip_gram(folder: Path) -> Work:
+    from bench.embedding.step import SkipGram
+
+    batches = dict(np.load(folder / "batches.npz"))
+    model, numbers = SkipGram(int(batches["nodes"]), 128, np.random.default_rng(0)), count()
+
+    def step() -> float:
+        number = next(numbers) % len(batches["centres"])
+        return model.step(batches["centres"][number], batches["targets"][number], 0.025)
+
+    return lambda: per_step(step, len(batches["centres"]))

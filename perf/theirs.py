@@ -1,0 +1,139 @@
+"""The peers' side of each contest, at the best settings that we know of. Imports are local, as environments differ."""
+
+import json
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perf.side import THREADS, Work, per_step
+
+_RECTOOLS_NAMES = {"user": "user_id", "item": "item_id", "rating": "weight"}
+
+
+def _rectools_metrics(lists: pd.DataFrame, truth: pd.DataFrame, achievable: bool) -> list[float]:
+    from rectools.metrics import MAP, MRR, NDCG, Precision, Recall, calc_metrics
+
+    metrics = {
+        "ndcg": NDCG(10, divide_by_achievable=achievable),
+        "map": MAP(10),
+        "precision": Precision(10),
+        "recall": Recall(10),
+        "mrr": MRR(10),
+    }
+    values = calc_metrics(metrics, lists, truth)
+    return [values[name] for name in metrics]
+
+
+def ranking(folder: Path) -> Work:
+    truth, lists = (
+        pd.read_parquet(folder / f"{name}.parquet").rename(columns=_RECTOOLS_NAMES) for name in ("truth", "lists")
+    )
+    return lambda: _rectools_metrics(lists, truth, False)
+
+
+def top_ten(folder: Path) -> Work:
+    from implicit.cpu.als import AlternatingLeastSquares
+    from scipy import sparse
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1, "blas")
+    model, seen = AlternatingLeastSquares(64, num_threads=THREADS), sparse.load_npz(folder / "seen.npz")
+    model.user_factors, model.item_factors = np.load(folder / "users.npy"), np.load(folder / "items.npy")
+    return lambda: model.recommend(np.arange(seen.shape[0]), seen, N=10)[0]
+
+
+def table_7(folder: Path) -> Work:
+    from recommenders.evaluation import python_evaluation as library
+
+    names = {"user": "userID", "item": "itemID"}
+    train, lists = (
+        pd.read_parquet(folder / f"{name}.parquet")[list(names)].rename(columns=names) for name in ("train", "lists")
+    )
+
+    def work() -> list[float]:
+        for function in vars(library).values():  # it remembers its last inputs' results
+            getattr(function, "cache_clear", lambda: None)()
+        own = train.copy(), lists.copy()
+        return [
+            float(getattr(library, name)(*own))
+            for name in ("catalog_coverage", "distributional_coverage", "novelty", "diversity", "serendipity")
+        ]
+
+    return work
+
+
+def pipeline(folder: Path) -> Work:
+    from implicit.cpu.als import AlternatingLeastSquares
+    from rectools.dataset import Dataset
+    from rectools.models import ImplicitALSWrapperModel
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1, "blas")
+    frame = pd.read_parquet(folder / "ratings.parquet").rename(columns=_RECTOOLS_NAMES)
+    frame = frame.assign(weight=1.0, datetime=pd.Timestamp(0))
+
+    def work() -> list[float]:
+        held = np.random.default_rng(42).random(len(frame)) < 0.25
+        train, test = frame[~held], frame[held]
+        dataset = Dataset.construct(train)
+        als = AlternatingLeastSquares(
+            64, regularization=10, alpha=2, iterations=15, random_state=42, num_threads=THREADS
+        )
+        model = ImplicitALSWrapperModel(als, recommend_n_threads=THREADS).fit(dataset)
+        return _rectools_metrics(
+            model.recommend(train["user_id"].unique(), dataset, 10, filter_viewed=True), test, True
+        )
+
+    return work
+
+
+def pipeline_process(folder: Path) -> Work:
+    script = "import sys, pathlib, perf.theirs as t; print([float(x) for x in t.pipeline(pathlib.Path(sys.argv[1]))()])"
+    return lambda: json.loads(
+        subprocess.run([sys.executable, "-c", script, folder], capture_output=True, check=True).stdout
+    )
+
+
+def _through_our_adapter(contest: str, algorithm: str) -> Any:
+    def prepare(folder: Path) -> Work:
+        from perf import ours
+
+        return getattr(ours, contest)(folder, algorithm)
+
+    return prepare
+
+
+lightgcn = _through_our_adapter("lightgcn", "lightgcn_pyg")
+bivae = _through_our_adapter("bivae", "bivae_cornac")
+bivae_process = _through_our_adapter("bivae_process", "bivae_cornac")
+
+
+def skip_gram(folder: Path) -> Work:
+    import torch
+
+    batches = {
+        name: torch.tensor(values, dtype=torch.int64) for name, values in np.load(folder / "batches.npz").items()
+    }
+    start = (np.random.default_rng(0).random((int(batches["nodes"]), 128), dtype=np.float32) - 0.5) / 128
+    centre, context = (
+        torch.nn.Embedding.from_pretrained(torch.tensor(table), freeze=False, sparse=True)
+        for table in (start, np.zeros_like(start))
+    )
+    optimizer, numbers = torch.optim.SparseAdam([centre.weight, context.weight], lr=0.025), count()
+    signs = torch.tensor([1.0] + [-1.0] * (batches["targets"].shape[2] - 1))
+
+    def step() -> float:
+        number = next(numbers) % len(batches["centres"])
+        dots = torch.bmm(context(batches["targets"][number]), centre(batches["centres"][number])[:, :, None])[:, :, 0]
+        loss = -torch.nn.functional.logsigmoid(signs * dots.clamp(-10, 10)).sum(dim=1).mean()
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        return loss.item()
+
+    return lambda: per_step(step, len(batches["centres"]))
