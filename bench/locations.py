@@ -1,5 +1,6 @@
 """Where the package's own files are, in a checkout and in an installed wheel."""
 
+import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
@@ -8,6 +9,8 @@ CONF = (CHECKOUT or PACKAGE) / "conf"
 
 
 def data_cache() -> Path:
+    if own := os.environ.get("RECSYS_BENCH_CACHE"):
+        return Path(own).expanduser()
     if CHECKOUT:
         return CHECKOUT / "datasets"
     from platformdirs import user_cache_path

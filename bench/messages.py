@@ -17,4 +17,4 @@ def progress_bar(description: str, total: int | None = None, unit: str = "it") -
     from tqdm import tqdm
 
     interval = 0.2 if sys.stderr.isatty() else 15
-    return tqdm(desc=description, total=total, unit=unit, delay=2, mininterval=interval, leave=False)
+    return tqdm(desc=description, total=total, unit=unit, delay=2, mininterval=interval, maxinterval=60, leave=False)

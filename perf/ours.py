@@ -35,18 +35,18 @@ _FILE = RatingsFileSpec(name="file", reader="ratings_file")
 
 
 @cache
-def _task(name: str, **settings: Any) -> FitTask:
+def task_of(name: str, **settings: Any) -> FitTask:
     algorithm: Algorithm = resolve_algorithm(Composer().group("algorithm", {"name": name} | settings))
     return FitTask(algorithm, 42, "cpu", THREADS, MIN_DEPTH)
 
 
 def fitted(name: str, split: Split, **settings: Any) -> AbstractContextManager[Trained]:
-    task = _task(name, **settings)
+    task = task_of(name, **settings)
     return fitted_model(task.algorithm, task.arguments, split, task.seed, THREADS, Computed())
 
 
 def _model(name: str, **settings: Any) -> Any:
-    task = _task(name, **settings)
+    task = task_of(name, **settings)
     with task.algorithm.code.loaded() as model_class:
         return model_class(**task.arguments)
 

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+PIP := $(BIN)/python -m pip install --constraint constraints.txt
+
+# So that the shell leaves the brackets in ARGS='tables=[9]' alone.
+RUN := set -f; $(BIN)/recsys-bench
+
+.PHONY: reproduce test lint install ui report perf scale parity docs constraints
+
+reproduce: $(INSTALLED)
+	@$(RUN) reproduce $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(INSTALLED)
+
+# TORCH_INDEX names the index of a smaller or other build of torch.
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 13) else "Python 3.11 to 3.13 is needed. Name one, as in: make PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(PIP) --quiet $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch
+	$(PIP) --quiet --editable '.[dev]'
+	touch $@
+
+ui report: $(INSTALLED)
+	@$(RUN) $@ $(ARGS)
+
+perf: $(INSTALLED)
+	$(BIN)/python -m perf $(ARGS)
+
+scale parity: $(INSTALLED)
+	$(BIN)/python -m perf.$@ $(ARGS)
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py
+
+# Pins the versions in the environment, less torch's GPU libraries, which it pins itself.
+constraints: $(INSTALLED)
+	$(BIN)/python -m pip freeze --exclude-editable | grep -Eiv '^(nvidia-|cuda-|triton)' | sed 's/+cpu$$//' > constraints.txt

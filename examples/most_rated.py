@@ -1,0 +1,11 @@
+"""A whole plug-in. Try: recsys-bench run algorithm=examples/most_rated.py:MostRated"""
+
+import numpy as np
+
+
+class MostRated:
+    def fit(self, train):
+        self.counts = train.matrix.getnnz(axis=0)
+
+    def score(self, users):
+        return np.tile(self.counts, (len(users), 1))

@@ -1,0 +1,112 @@
+"""Time and memory on generated data of growing size. Arguments name the cases to run."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from perf import generate
+
+_PHASES = """
+import json, sys
+from bench.data.loading import load_ratings
+from bench.data.specs import RatingsFileSpec, ShareSplit
+from bench.data.splits import split_by_rule
+from bench.experiment.machine import Meter
+meter, spec = Meter(), RatingsFileSpec(name="file", reader="ratings_file", path=sys.argv[1])
+with meter.phase("load"):
+    data, _ = load_ratings(spec)
+with meter.phase("split"):
+    split_by_rule(data, ShareSplit(name="per_item", seed=42, test_share=0.25))
+print(json.dumps({name: value for name, value in meter.readings.items() if "time" in name}))
+"""
+
+
+def _measured(folder: Path, *arguments: str) -> tuple[dict[str, Any], str]:
+    """A command's JSON, and its time and peak memory in words."""
+    environment = os.environ | {"RECSYS_BENCH_DATA": str(folder), "RECSYS_BENCH_DOWNLOAD": "none"}
+    command = [sys.executable, "-m", "bench", *arguments, f"workspace={folder / 'workspace'}", "format=json"]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    peak = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+    return json.loads(output), f"{time.perf_counter() - start:.0f} s and {peak:.1f} GB in all"
+
+
+def _apart(write: Callable[[], None]) -> None:
+    """Generate in a child, since a command inherits the peak memory of the process that starts it."""
+    if (child := os.fork()) == 0:
+        write()
+        os._exit(0)
+    os.waitpid(child, 0)
+
+
+def _costs(costs: dict[str, float]) -> str:
+    names = [name for name in costs if name.endswith("_seconds")]
+    return ", ".join(f"{name.removeprefix('time/').removesuffix('_seconds')} {costs[name]:.1f} s" for name in names)
+
+
+def ratings(users: int, items: int, rows: int, folder: Path) -> str:
+    path = folder / "ratings.parquet"
+    _apart(lambda: generate.ratings(users, items, rows).to_parquet(path))
+    phases = json.loads(subprocess.run([sys.executable, "-c", _PHASES, path], capture_output=True, check=True).stdout)
+    result, whole = _measured(folder, "run", f"dataset={path}", "algorithm=ials")
+    return f"{_costs(phases | result['costs'])}; {whole}"
+
+
+def ml_10m(folder: Path) -> str:
+    _apart(lambda: generate.write_ml_10m(folder))
+    return _measured(folder, "reproduce", "tables=[7,8]", "datasets=[ml-10m]")[1]
+
+
+def electronics(folder: Path) -> str:
+    _apart(lambda: generate.write_metadata(folder))
+    graph, parsing = _measured(folder, "data", "dataset=amazon-electronics")
+    whole = _measured(folder, "reproduce", "tables=[5]")[1]
+    costs = _measured(folder, "similarity", "dataset=amazon-electronics")[0]["costs"]
+    return f"{graph['nodes']:,} nodes, {graph['edges']:,} edges. Parsing: {parsing}. Table 5: {_costs(costs)}; {whole}"
+
+
+def reviews(folder: Path) -> str:
+    path = folder / "reviews.parquet"
+    _apart(lambda: generate.ratings(190_000, 63_000, 1_700_000, least=5).to_parquet(path))
+    options = [
+        "algorithms=[popularity,itemknn,rp3beta,ials]",
+        "trials=8",
+        "seeds=2",
+        "validation_users=5000",
+        "metrics=ranking",
+    ]
+    result, whole = _measured(folder, "compare", f"dataset={path}", *options)
+    return "; ".join([*(f"{own['algorithm']}: {_costs(own)}" for own in result["algorithms"]), whole])
+
+
+def events(folder: Path) -> str:
+    path = folder / "events.csv"
+    _apart(lambda: generate.events(10_000_000, 500_000).to_csv(path, index=False))
+    result, whole = _measured(folder, "abtest", f"path={path}")
+    return f"{len(result['outcomes'])} outcomes; {whole}"
+
+
+CASES = {
+    "1m": partial(ratings, 6_000, 3_700, 10**6),
+    "10m": partial(ratings, 70_000, 10_700, 10**7),
+    "100m": partial(ratings, 480_000, 17_800, 10**8),
+    "ml-10m": ml_10m,
+    "electronics": electronics,
+    "reviews": reviews,
+    "events": events,
+}
+
+if __name__ == "__main__":
+    for case in sys.argv[1:] or CASES:
+        with tempfile.TemporaryDirectory() as scratch:
+            print(f"{case} (generated data): {CASES[case](Path(scratch))}", flush=True)

@@ -1,0 +1,99 @@
+"""The one suite that every built-in algorithm passes."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bench
+from bench.data.splits import Split
+from bench.locations import config_names
+from bench.metrics import ranking
+from bench.metrics.evidence import Evidence
+from tests.helpers import algorithm, fit, generated_ratings, load, paper_split
+
+_BIVAE = {"epochs": 40, "factors": 8, "hidden": 16, "learning_rate": 0.02}
+QUICK = {
+    "als": {"factors": 2},
+    "svd": {"factors": 4, "epochs": 60, "learning_rate": 0.02},
+    "bpr": {"factors": 8, "epochs": 60, "learning_rate": 0.05},
+    "ncf": {"epochs": 15, "learning_rate": 0.03, "negatives": 1, "batch_size": 256},
+    "bivae": _BIVAE,
+    "bivae_cornac": _BIVAE,
+    "lightgcn": {"epochs": 15, "learning_rate": 0.02},
+    "lightgcn_pyg": {"epochs": 15, "learning_rate": 0.02},
+    "ials": {"factors": 2, "regularization": 1},
+    "userknn": {"neighbours": 10},
+}
+_NEEDS_EXTRA = pytest.mark.skipif(find_spec("recommenders") is None, reason="`make parity` runs it with the extra")
+NAMES = [
+    pytest.param(name, marks=_NEEDS_EXTRA if name == "sar_recommenders" else ()) for name in config_names("algorithm")
+]
+
+
+def brief(name):
+    return QUICK.get(name, {}) | ({"epochs": 2} if "epochs" in algorithm(name).settings else {})
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_shipped_suite(name):
+    assert not any(bench.check_algorithm({"name": name} | brief(name)).checks.values())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_seen_items_stay_out_and_short_lists_are_not_padded(name):
+    rows = [(1, 0, 5), (1, 12, 0), (2, 12, 3), (2, 23, 4), (2, 79, 1), (3, 80, 2), (3, 0, 4), (1, 23, 5)]
+    data = load(pd.DataFrame(rows, columns=["user", "item", "rating"]))
+    split, before = Split(data.take(np.arange(7)), data.take(np.array([7]))), data.take(np.arange(7)).digest
+    outputs, _ = fit(name, split, **brief(name))
+    listed = [sorted(int(data.item_ids[item]) for item in row if item >= 0) for row in outputs.lists]
+    assert listed == [[23, 79, 80], [0, 80], [12, 23, 79]]
+    assert split.train.take(np.arange(7)).digest == before
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.values[0] not in ("random", "popularity")])
+def test_it_finds_the_two_camps(name, small_split):
+    lists = fit(name, small_split, **QUICK.get(name, {}))[0].lists[:, :3]
+    assert (lists % 2 == np.arange(len(lists))[:, None] % 2).mean() > 0.85
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_seed_and_each_setting_change_the_scores(name, small_split):
+    def scores(seed=0, **changes):
+        return fit(name, small_split, seed, **brief(name) | changes)[0].held_scores
+
+    own, base = algorithm(name, **brief(name)), scores()
+    assert np.array_equal(scores(seed=1), base) == own.deterministic
+    others = {
+        "similarity": "jaccard",
+        "layers": [8, 4] if name == "ncf" else 1,
+        "rating_scale": [3, 3.1],
+        "batch_size": 16,
+        "neighbours": 3,
+    }
+    for setting, value in own.settings.items():
+        if setting != "patience":
+            changed = (
+                others[setting] if setting in others else value + 1 if isinstance(value, int) else value * 2 + 0.01
+            )
+            assert not np.array_equal(scores(**{setting: changed}), base), setting
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_threads_change_nothing_where_that_is_claimed(name, small_split):
+    runs = [fit(name, small_split, threads=threads, **brief(name))[0].held_scores for threads in (2, 2, 1)]
+    assert np.array_equal(runs[0], runs[1])
+    assert np.array_equal(runs[0], runs[2]) or not algorithm(name).thread_safe
+
+
+@pytest.mark.parametrize("name", ["ncf", "bivae", "lightgcn"])
+def test_early_stopping_keeps_the_best_epoch(name):
+    split = paper_split(load(generated_ratings()), validation=True)
+    settings = QUICK[name] | {"epochs": 500}
+    stopped, computed = fit(name, split, patience=3, **settings)
+    best_epoch, best = max(computed.curves["epoch/validation"], key=lambda point: point[1])
+    assert len(computed.curves["epoch/loss"]) == best_epoch + 3 < 500
+    assert np.array_equal(stopped.lists, fit(name, split, **settings | {"epochs": best_epoch})[0].lists)
+    on_validation = fit(name, Split(split.train, split.validation), **settings | {"epochs": best_epoch})[0]
+    assert ranking.ndcg(Evidence(split.validation, on_validation, 10)).value == pytest.approx(best)

@@ -1,0 +1,85 @@
+"""Generated data and small builders that the tests share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bench.api.composition import Composer
+from bench.data.loading import load_ratings
+from bench.data.specs import RatingsFileSpec, ShareSplit
+from bench.data.splits import split_by_rule
+from bench.experiment.algorithm import resolve_algorithm
+from bench.experiment.fit_task import FitTask
+from perf.in_memory import evaluator
+
+ROOT = Path(__file__).parent.parent
+MOST_RATED = """
+import numpy as np
+
+class MostRated:
+    def fit(self, train):
+        self.counts = train.matrix.getnnz(axis=0)
+
+    def score(self, users):
+        return np.tile(self.counts, (len(users), 1))
+"""
+
+
+def generated_ratings(users=60, items=40, seed=0):
+    """Two camps of users, each of which rates its own half of the items more often and higher."""
+    generator = np.random.default_rng(seed)
+    own_half = np.arange(users)[:, None] % 2 == np.arange(items) % 2
+    user, item = np.nonzero(generator.random((users, items)) < np.where(own_half, 0.6, 0.08))
+    rating = np.where(own_half[user, item], 4, 1) + generator.integers(0, 2, len(user))
+    timestamp = 1_600_000_000 + generator.integers(0, 30, len(user)) * 86_400
+    return pd.DataFrame({"user": user + 1, "item": item * 3, "rating": rating.astype(float), "timestamp": timestamp})
+
+
+def load(source, **settings):
+    return load_ratings(RatingsFileSpec(name="file", reader="ratings_file", path=source, **settings))[0]
+
+
+def rows_of(data):
+    """Interactions as a list of (user, item, rating, timestamp)."""
+    return list(zip(data.user_ids[data.users], data.item_ids[data.items], data.ratings, data.timestamps, strict=True))
+
+
+def paper_split(data, **settings):
+    return split_by_rule(data, ShareSplit(name="per_item", seed=42, test_share=0.25, **settings))
+
+
+def algorithm(name, **settings):
+    return resolve_algorithm(Composer().group("algorithm", {"name": name} | settings))
+
+
+def fit(name, split, seed=0, threads=1, **settings):
+    """One fit without MLflow: its outputs, and what it recorded."""
+    task = FitTask(algorithm(name, **settings), seed, "cpu", threads, 100)
+    computed = task.compute(split, threads)
+    assert computed.error is None, computed.error
+    return task.decode(computed.artifacts, split), computed
+
+
+def pairs(by_user, column=None):
+    """{"u": "A B"} as a frame. With `column`, each user's items are numbered from 1 in it."""
+    rows = [(user, item, place) for user, items in by_user.items() for place, item in enumerate(items.split(), 1)]
+    frame = pd.DataFrame(rows, columns=["user", "item", column or "place"])
+    return frame if column else frame[["user", "item"]]
+
+
+def score(truth, lists=None, **options):
+    """What `evaluate` computes, from frames or from {"u": "A B"}."""
+    truth = pairs(truth) if isinstance(truth, dict) else truth
+    lists = pairs(lists, "rank") if isinstance(lists, dict) else lists
+    return evaluator(truth=truth, recommendations=lists, **options)()
+
+
+def start(*arguments, **options):
+    """The command in a process of its own."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    return subprocess.Popen([sys.executable, "-m", "bench", *map(str, arguments)], env=environment, **pipes | options)
