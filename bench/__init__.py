@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
-    "Interactions",
     "RunError",
     "abtest",
     "check_algorithm",
@@ -30,14 +29,12 @@ if TYPE_CHECKING:
     from bench.api.run import run
     from bench.api.similarity import similarity
     from bench.api.tune import tune
-    from bench.data.interactions import Interactions
     from bench.errors import InputError, RunError
     from bench.metrics import measures
 
 _HOMES = {
     "InputError": "errors",
     "RunError": "errors",
-    "Interactions": "data.interactions",
     "check_algorithm": "api.contract",
     "write_report": "api.report",
 }

@@ -21,6 +21,9 @@ from bench.digest import digest
 from bench.errors import InputError, unknown
 from bench.locations import PACKAGE
 
+_WITHOUT_EFFECT = ("", "bench", "bench.errors", "bench.messages")
+NOT_INSTALLED = "not installed"
+
 
 class Module(NamedTuple):
     path: Path
@@ -57,7 +60,7 @@ class Code:
             yield getattr(module, self.name)
 
 
-class _Snapshot(abc.MetaPathFinder, abc.SourceLoader):
+class _Snapshot(abc.MetaPathFinder, abc.SourceLoader):  # type: ignore[misc]
     def __init__(self, modules: dict[str, Module]) -> None:
         self.modules = modules
 
@@ -139,7 +142,7 @@ def library_version(top: str) -> str:
         return metadata.version({"surprise": "scikit-surprise", "yaml": "pyyaml"}.get(top, top))
     except metadata.PackageNotFoundError:
         names = metadata.packages_distributions().get(top, [])
-        return metadata.version(names[0]) if names else "not installed"
+        return metadata.version(names[0]) if names else NOT_INSTALLED
 
 
 def _trace(module: str, start: dict[str, Module], folders: tuple[Path, ...]) -> Code:
@@ -150,7 +153,7 @@ def _trace(module: str, start: dict[str, Module], folders: tuple[Path, ...]) -> 
     while pending:
         name = pending.pop()
         top = name.partition(".")[0]
-        if name in visited or top in sys.stdlib_module_names or name in ("", "bench"):
+        if name in visited or top in sys.stdlib_module_names or name in _WITHOUT_EFFECT:
             continue
         visited.add(name)
         pending.append(name.rpartition(".")[0])
@@ -162,7 +165,7 @@ def _trace(module: str, start: dict[str, Module], folders: tuple[Path, ...]) -> 
         if home and followed and (found := _find_in(home, name)):
             modules[name] = found
             pending.extend(_imported_names(name, found))
-            if home in folders and top != "bench":
+            if not is_library and top != "bench":
                 local[name] = found
     if module not in modules:
         raise InputError(f"No module named '{module}' is installed or lies in the current folder.")

@@ -9,7 +9,7 @@ user: null         # the user's column
 control: null      # null takes a variant called control, or else the first in order
 allocation: null   # the planned shares, as in {a:0.9,b:0.1}; null is equal ones
 assignments: null  # a file of user and variant, which adds the users without events
-cutoff: null       # compare before and after this date, in place of variants
+change_date: null  # compare before and after this date, in place of variants
 end: null          # when observation ended; null takes the end of the last event's day
 columns: {}        # other columns with unusual names, as in columns.click=tapped
 long_click: 0.5    # the watch share that makes a click long

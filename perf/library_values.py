@@ -44,8 +44,9 @@ def rectools(truth: pd.DataFrame, lists: pd.DataFrame, k: int) -> dict[str, floa
 
 
 def lenskit(truth: pd.DataFrame, lists: pd.DataFrame, k: int) -> dict[str, float]:
-    from lenskit import metrics as library
     from lenskit.data import ItemListCollection
+    from lenskit.metrics import MeasurementCollector
+    from lenskit.metrics import ranking as library
 
     def collection(frame: pd.DataFrame) -> ItemListCollection:
         return ItemListCollection.from_df(frame.rename(columns={"user": "user_id", "item": "item_id"}), ["user_id"])
@@ -62,7 +63,7 @@ def lenskit(truth: pd.DataFrame, lists: pd.DataFrame, k: int) -> dict[str, float
     for name, own in classes.items():
         # Its AveragePrecision raises on a list without test items.
         judged = lists[lists["user"].isin(truth["user"])] if name == "map" else lists
-        collector = library.MeasurementCollector()
+        collector = MeasurementCollector()
         collector.add_metric(getattr(library, own)(k), name)
         summary = collector.measure_run(
             collection(_ranked(judged)), collection(truth[["user", "item"]])

@@ -22,7 +22,7 @@ from bench.data.specs import RatingsFileSpec, ShareSplit
 from bench.data.splits import Split, split_by_rule
 from bench.experiment.algorithm import Algorithm, resolve_algorithm
 from bench.experiment.fit_task import MIN_DEPTH, FitTask
-from bench.experiment.fitting import Trained, fitted_model, outputs_of
+from bench.experiment.fitting import Trained, outputs_of
 from bench.experiment.task import Computed
 from bench.experiment.topk import rank_items
 from bench.metrics import ranking as ranking_metrics
@@ -41,8 +41,7 @@ def task_of(name: str, **settings: Any) -> FitTask:
 
 
 def fitted(name: str, split: Split, **settings: Any) -> AbstractContextManager[Trained]:
-    task = task_of(name, **settings)
-    return fitted_model(task.algorithm, task.arguments, split, task.seed, THREADS, Computed())
+    return task_of(name, **settings).fitted(split, THREADS, Computed())
 
 
 def _model(name: str, **settings: Any) -> Any:

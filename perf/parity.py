@@ -57,7 +57,10 @@ def largest_gap(convention: str, case: Case, theirs: dict[str, float]) -> float:
     ours = evaluator(**frames, k=case["k"], convention=convention, metrics="all")()
     assert ours.keys() == theirs.keys(), f"{convention} has {sorted(theirs)}, and we give {sorted(ours)}"
     both_undefined = {name for name in ours if math.isnan(ours[name]) and math.isnan(theirs[name])}
-    return float(np.max([abs(ours[name] - theirs[name]) for name in ours.keys() - both_undefined]))
+    gaps = {name: abs(ours[name] - theirs[name]) for name in ours.keys() - both_undefined}
+    for name in (name for name, gap in gaps.items() if not gap <= _LIMIT):
+        print(f"{convention}, {name}: {ours[name]} here, {theirs[name]} there")
+    return float(np.max(list(gaps.values())))
 
 
 def main() -> int:

@@ -86,7 +86,7 @@ def reviews(folder: Path) -> str:
         "metrics=ranking",
     ]
     result, whole = _measured(folder, "compare", f"dataset={path}", *options)
-    return "; ".join([*(f"{own['algorithm']}: {_costs(own)}" for own in result["algorithms"]), whole])
+    return "; ".join([*(f"{own['algorithm']}: {_costs(own['costs'])}" for own in result["algorithms"]), whole])
 
 
 def events(folder: Path) -> str:

@@ -20,7 +20,7 @@ class ALS:
     epochs: Count
     regularization: Positive
     seed: int
-    thread_safe = True
+    thread_independent = True
 
     def fit(self, train: Interactions, log: Log) -> None:
         by_user, by_item = train.matrix, train.matrix.T.tocsr()

@@ -19,7 +19,7 @@ class IALS:
     regularization: Positive
     alpha: Positive
     seed: int
-    thread_safe = True
+    thread_independent = True
 
     def fit(self, train: Interactions, log: Log) -> None:
         with threadpool_limits(1, "blas"):  # its own threads and those of BLAS slow each other down

@@ -15,11 +15,11 @@ from bench.spec import Count, NonNegative
 
 @dataclass
 class _Neighbourhood:
-    neighbours: Count
+    neighbors: Count
     similarity: Measure
     shrinkage: NonNegative
     deterministic = True
-    thread_safe = True
+    thread_independent = True
 
     def similar_rows(self, matrix: sparse.csr_matrix) -> sparse.csr_matrix:
         """Each row's nearest rows, among those that share a column with it."""
@@ -29,7 +29,7 @@ class _Neighbourhood:
             similarity = closeness(self.similarity, shared, sizes[rows], sizes[others], matrix.shape[1])
             return similarity * (shared / (shared + self.shrinkage))
 
-        return nearest(matrix, matrix.T.tocsr(), self.neighbours, weigh)
+        return nearest(matrix, matrix.T.tocsr(), self.neighbors, weigh)
 
 
 class ItemKNN(_Neighbourhood):

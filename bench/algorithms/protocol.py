@@ -15,11 +15,16 @@ class Log(Protocol):
 Validate = Callable[[], float]
 
 
-class Algorithm(Protocol):
-    """`fit` may also take `log` and `validate`. `predict(users, items)` enables the rating metrics.
+class Predictor(Protocol):
+    def predict(self, users: np.ndarray, items: np.ndarray) -> Any:
+        """Ratings for two index arrays of one length. It is optional, and enables the rating metrics."""
+
+
+class Model(Protocol):
+    """`fit` may also take `log` and `validate`.
 
     Two optional class attributes: `deterministic = True` if the seed changes nothing, and
-    `thread_safe = True` if the number of threads changes nothing and `score` may be called from
+    `thread_independent = True` if the number of threads changes nothing and `score` may be called from
     several threads at once.
     """
 

@@ -13,18 +13,18 @@ from bench.spec import Count, NonNegative
 
 @dataclass
 class RP3beta:
-    neighbours: Count
+    neighbors: Count
     alpha: NonNegative
     beta: NonNegative
     deterministic = True
-    thread_safe = True
+    thread_independent = True
 
     def fit(self, train: Interactions) -> None:
         self.rated = binary(train)
         to_items = sparse.diags(train.user_counts**-self.alpha) @ self.rated
         to_users = sparse.diags(train.item_counts**-self.alpha) @ self.rated.T.tocsr()
         damping = train.item_counts**-self.beta
-        self.weights = nearest(to_users, to_items, self.neighbours, lambda _, items, walk: walk * damping[items])
+        self.weights = nearest(to_users, to_items, self.neighbors, lambda _, items, walk: walk * damping[items])
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return (self.rated[users] @ self.weights).toarray()

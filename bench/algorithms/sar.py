@@ -17,7 +17,7 @@ _DENSE_ABOVE = 0.2
 class SAR:
     half_life_days: Positive | None
     deterministic = True
-    thread_safe = True
+    thread_independent = True
 
     def fit(self, train: Interactions) -> None:
         items = train.shape[1]

@@ -10,7 +10,7 @@ from bench.data.interactions import Interactions
 @dataclass
 class Random:
     seed: int
-    thread_safe = True
+    thread_independent = True
 
     def fit(self, train: Interactions) -> None:
         self.items = train.shape[1]
@@ -23,7 +23,7 @@ class Random:
 @dataclass
 class Popularity:
     deterministic = True
-    thread_safe = True
+    thread_independent = True
 
     def fit(self, train: Interactions) -> None:
         self.counts = train.item_counts.astype(np.float64)

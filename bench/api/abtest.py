@@ -38,7 +38,7 @@ class ABSettings(Output, FileFormat):
     control: str | None
     allocation: dict[str, Positive] | None
     assignments: OptionalSource
-    cutoff: str | None
+    change_date: str | None
     end: str | None
     columns: dict[str, str]
     long_click: Annotated[Positive, Field(le=1)]
@@ -74,12 +74,12 @@ class ABResult(Result):
 
 
 def _grouping(log: EventLog, settings: ABSettings) -> Grouping:
-    if settings.cutoff is not None:
+    if settings.change_date is not None:
         if settings.variant or settings.assignments is not None or settings.allocation:
-            raise InputError("cutoff compares two periods, so it goes with no variant, assignments or allocation.")
+            raise InputError("change_date compares two periods, so it goes with no variant, assignments or allocation.")
         if not log.has("timestamp"):
-            raise InputError("cutoff needs a timestamp column. Name it with columns.timestamp=COLUMN.")
-        return before_and_after(log, parse_date(settings.cutoff, "cutoff"))
+            raise InputError("change_date needs a timestamp column. Name it with columns.timestamp=COLUMN.")
+        return before_and_after(log, parse_date(settings.change_date, "change_date"))
     if not log.has("variant") and settings.assignments is None:
         return as_one_group(log)
     grouping = by_variant(log, settings.assignments, settings)
@@ -89,7 +89,7 @@ def _grouping(log: EventLog, settings: ABSettings) -> Grouping:
 
 
 def _analysis(settings: ABSettings) -> dict[str, Any]:
-    roles = ab_analysis.roles_needed(settings.outcomes) | ({"timestamp"} if settings.cutoff else set())
+    roles = ab_analysis.roles_needed(settings.outcomes) | ({"timestamp"} if settings.change_date else set())
     names = {"user": settings.user, "variant": settings.variant} | settings.columns
     log = EventLog.read(settings.path, settings, names, roles, settings.outcomes or ())
     grouping = _grouping(log, settings)
@@ -99,7 +99,7 @@ def _analysis(settings: ABSettings) -> dict[str, Any]:
     sizes = {group.name: len(group.units) for group in grouping.groups}
     control, over_time = (
         ab_analysis.choose_control(list(sizes), settings.control),
-        settings.cutoff is not None,
+        settings.change_date is not None,
     )
     is_experiment = len(sizes) > 1 and not over_time
     if not log.has("user"):

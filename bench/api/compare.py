@@ -65,11 +65,12 @@ def _datasets(settings: CompareSettings, composer: Composer) -> list[Any]:
     return [typed(OneDataset, {"dataset": composer.group("dataset", shared | entry)}).dataset for entry in entries]
 
 
-class _Contest:
-    """Checks everything when it is made, and trains nothing until `run`."""
+class Contest:
+    """Checks everything when it is made, and trains nothing until it is called."""
 
     def __init__(self, config: Settings, composer: Composer) -> None:
         self.settings = settings = typed(CompareSettings, config)
+        composer = composer.for_study(settings.study)
         self.entries = [_entry(entry, settings.trials, composer) for entry in settings.algorithms]
         settings.check_labels([entry.algorithm.label for entry in self.entries])
         self.judgement, self.resources = settings.judgement(composer), settings.resources()
@@ -109,7 +110,7 @@ class _Contest:
         facts = {
             "name": algorithm.name,
             "settings": algorithm.settings,
-            "trials": entry.trials,
+            "budget": entry.trials,
             "study_run_id": study,
         }
         first, purpose = self.settings.seed, Purpose("compare", parent=parent)
@@ -118,7 +119,11 @@ class _Contest:
             fit_job(data, algorithm, seed, self.resources, [self.judgement], purpose) for seed in seeds
         ]
 
-    def run(self, runner: Runner) -> Comparison:
+    def __call__(self) -> Comparison:
+        with self.settings.runner() as runner:
+            return self._run(runner)
+
+    def _run(self, runner: Runner) -> Comparison:
         labels, titles = (
             ", ".join(names) for names in ([e.algorithm.label for e in self.entries], [d.title for d in self.data])
         )
@@ -139,12 +144,6 @@ class _Contest:
         return conclude(runner.store, parent, entrants, self.judgement.metrics, self.settings, self.errors)
 
 
-def compare_algorithms(config: Settings, composer: Composer) -> Comparison:
-    contest = _Contest(config, composer.for_study(config["study"]))
-    with contest.settings.runner() as runner:
-        return contest.run(runner)
-
-
 def compare(*overrides: str, **options: Any) -> Comparison:
     """Compare algorithms: `compare(dataset=frame, algorithms=["ease", MyModel], seeds=5).tests`."""
-    return or_raise(call("compare", compare_algorithms, overrides, options))
+    return or_raise(call("compare", lambda config, composer: Contest(config, composer)(), overrides, options))

@@ -13,6 +13,7 @@ from bench.api.settings import OneDataset, Output, typed
 from bench.data import sources
 from bench.data.interactions import concatenate
 from bench.data.loading import load_graph, load_ratings, load_split
+from bench.data.publishers import Published
 from bench.data.specs import AnyGraph, DatasetSpec, FilesSplit, SplitSpec
 from bench.data.splits import split_by_rule
 from bench.errors import InputError
@@ -38,7 +39,7 @@ class Described(Result):
 
 
 def _listing(composer: Composer) -> Described:
-    rows = []
+    rows: list[tuple[dict[str, Any], Published]] = []
     for name in composer.names("dataset"):
         try:
             published = sources.published_file(typed(OneDataset, {"dataset": composer.group("dataset", name)}).dataset)

@@ -9,9 +9,9 @@ from pydantic import BeforeValidator, Field
 
 from bench.api.comparison import Comparison, conclude
 from bench.api.composition import Composer
+from bench.api.evaluated import Evaluated
 from bench.api.overrides import Settings
-from bench.api.result import Result, call
-from bench.api.run import Evaluated
+from bench.api.result import call
 from bench.api.settings import Judging, Output, Testing, typed
 from bench.data.lists import as_interactions, on_common_ids, read_part
 from bench.data.loading import source_name
@@ -63,30 +63,35 @@ class EvaluateSettings(Output, Judging, Testing, FileFormat):
 
 
 @dataclass(frozen=True, repr=False)
-class SideBySide(Result):
-    """The same lists under several conventions."""
+class EvaluateResult(Evaluated):
+    """The first file under the first convention. With several files, `comparison` sets them against each other."""
 
-    _results: dict[str, Evaluated]
+    _by_convention: dict[str, Evaluated]
+    comparison: Comparison | None
 
     @property
-    def metrics(self) -> pd.DataFrame:
+    def conventions(self) -> pd.DataFrame:
         """Metrics x conventions, with NaN where a convention has no such metric."""
-        return pd.DataFrame({convention: pd.Series(result.metrics) for convention, result in self._results.items()})
+        return pd.DataFrame({name: pd.Series(result.metrics) for name, result in self._by_convention.items()})
 
     def _document(self) -> dict[str, Any]:
-        return {
-            "conventions": {
-                name: own._document() | {"source": CONVENTION_SOURCES[name]} for name, own in self._results.items()
-            }
+        conventions = {
+            name: own._document() | {"source": CONVENTION_SOURCES[name]} for name, own in self._by_convention.items()
         }
+        return (
+            super()._document()
+            | {"conventions": conventions}
+            | (self.comparison._document() if self.comparison else {})
+        )
 
     def __str__(self) -> str:
-        labels = dict.fromkeys(label for result in self._results.values() for label in result.metrics)
-        rows = [
-            [label, *(figure(result.metrics.get(label), 6) for result in self._results.values())] for label in labels
-        ]
-        notes = [f"{name}: {CONVENTION_SOURCES[name]}." for name in self._results]
-        return as_markdown(Grid("The same lists under each convention", ["metric", *self._results], rows, notes))
+        results = self._by_convention
+        if len(results) == 1:
+            return str(self.comparison) if self.comparison else super().__str__()
+        labels = dict.fromkeys(label for result in results.values() for label in result.metrics)
+        rows = [[label, *(figure(result.metrics.get(label), 6) for result in results.values())] for label in labels]
+        notes = [f"{name}: {CONVENTION_SOURCES[name]}." for name in results]
+        return as_markdown(Grid("The same lists under each convention", ["metric", *results], rows, notes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +149,7 @@ def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Pla
         None if settings.train is None else as_interactions(given["train", ""]),
     )
     check_threshold(judgements[0], test)
-    planned = []
+    planned: list[Planned] = []
     for label in labels:
         submission = Submission(given.get(("recommendations", label)), given.get(("predictions", label)))
         for judgement in judgements:
@@ -184,34 +189,33 @@ def _record(store: Store, settings: EvaluateSettings, planned: Planned, parent: 
     return Evaluated(*record_computation(store, description, planned.compute))
 
 
-def evaluate_files(config: Settings, composer: Composer) -> Evaluated | SideBySide | Comparison:
+def _compared(store: Store, settings: EvaluateSettings, planned: list[Planned]) -> tuple[Evaluated, Comparison]:
+    truth, labels = PurePath(source_name(settings.truth)).name, ", ".join(own.label for own in planned)
+    tags = {"kind": "comparison", "dataset": truth}
+    parent = store.start(Description("evaluate", f"{labels} against {truth}", tags, settings.params))
+    results, entrants = (
+        [_record(store, settings, own, parent) for own in planned],
+        [Entrant(own.label) for own in planned],
+    )
+    for entrant, result in zip(entrants, results, strict=True):
+        entrant.add(result._record, result._artifacts)
+    metrics = list({wanted.label: wanted for own in planned for wanted in own.judgement.metrics}.values())
+    return results[0], conclude(store, parent, {truth: entrants}, metrics, settings, [])
+
+
+def evaluate_files(config: Settings, composer: Composer) -> EvaluateResult:
     settings = typed(EvaluateSettings, config)
-    planned = plan_evaluations(settings, composer)
+    planned, comparison = plan_evaluations(settings, composer), None
     with open_store(settings.workspace) as store:
-        if len(settings.convention) > 1:
-            return SideBySide({own.judgement.convention: _record(store, settings, own, None) for own in planned})
-        if len(planned) == 1:
-            return _record(store, settings, planned[0], None)
-        truth, labels = PurePath(source_name(settings.truth)).name, ", ".join(own.label for own in planned)
-        parent = store.start(
-            Description(
-                "evaluate",
-                f"{labels} against {truth}",
-                {"kind": "comparison", "dataset": truth},
-                settings.params,
-            )
-        )
-        entrants = [Entrant(own.label) for own in planned]
-        for entrant, own in zip(entrants, planned, strict=True):
-            evaluated = _record(store, settings, own, parent)
-            entrant.add(evaluated._record, evaluated._artifacts)
-        metrics = list({wanted.label: wanted for own in planned for wanted in own.judgement.metrics}.values())
-        return conclude(store, parent, {truth: entrants}, metrics, settings, [])
+        if len({own.label for own in planned}) > 1:
+            first, comparison = _compared(store, settings, planned)
+            results = {planned[0].judgement.convention: first}
+        else:
+            results = {own.judgement.convention: _record(store, settings, own, None) for own in planned}
+    first = next(iter(results.values()))
+    return EvaluateResult(first._record, first._artifacts, results, comparison)
 
 
-def evaluate(*overrides: str, **options: Any) -> Any:
-    """Score given output: `evaluate(truth=test, recommendations=lists, k=10).metrics`.
-
-    Several labelled sets of lists give a comparison, and several conventions give them side by side.
-    """
+def evaluate(*overrides: str, **options: Any) -> EvaluateResult:
+    """Score given output: `evaluate(truth=test, recommendations=lists, k=10).metrics`."""
     return call("evaluate", evaluate_files, overrides, options)

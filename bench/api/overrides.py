@@ -29,7 +29,7 @@ _TEXT_KEYS = {
         "variant",
         "control",
     ),
-    *("reference", "label", "date", "cutoff", "end", "date_format", "address", "category"),
+    *("reference", "label", "date", "change_date", "end", "date_format", "address", "category"),
 }
 _MAX_LENGTH, _MAX_BRACKETS, _MAX_SWEEP = 20_000, 200, 10_000
 
@@ -56,7 +56,7 @@ def _values(key: str, text: str, multirun: bool) -> list[Any]:
         return [override.value()]
     if not multirun:
         raise InputError(f"{key}={text} is a sweep. Add -m to run each value, or write a list as '{key}=[{text}]'.")
-    if not override.is_discrete_sweep() or override.value_type.name == "GLOB_CHOICE_SWEEP":
+    if not override.is_discrete_sweep() or text.startswith("glob("):
         raise InputError(f"{key}={text} cannot be swept. List the values, or use range(start,stop).")
     values = [value for value, _ in zip(override.sweep_iterator(), range(_MAX_SWEEP + 1), strict=False)]
     return [override._convert_value(value) for value in values]

@@ -11,7 +11,7 @@ from bench.api.composition import Composer
 from bench.api.overrides import Settings
 from bench.api.report import write_page
 from bench.api.reproduce_plan import Planner, ReproduceSettings, TablePlan, requested_tables
-from bench.api.result import Result, call
+from bench.api.result import Result, call, or_raise
 from bench.api.settings import typed
 from bench.data.atomic import write_whole
 from bench.experiment.runner import Job, Outcome, Runner
@@ -121,4 +121,5 @@ def reproduce_tables(config: Settings, composer: Composer, show: bool = False) -
 
 def reproduce(*overrides: str, **options: Any) -> Reproduction:
     """Regenerate and judge the paper's tables: `reproduce(tables=[9], algorithms=["sar"]).cells`."""
-    return call("reproduce", reproduce_tables, overrides, options)
+    result = call("reproduce", reproduce_tables, overrides, options)
+    return or_raise(result) if result._strict else result

@@ -8,18 +8,16 @@ from typing import Any
 import pandas as pd
 
 from bench.api.composition import Composer
+from bench.api.evaluated import Evaluated
 from bench.api.overrides import Settings
-from bench.api.result import Result, call, or_raise
-from bench.api.settings import Judging, Running, Training, typed
+from bench.api.result import call, or_raise
+from bench.api.settings import Judging, Training, typed
+from bench.api.sweeps import Failed, in_order, one_of_sweep
 from bench.data.specs import DatasetSpec, SplitSpec
-from bench.errors import InputError
 from bench.experiment.algorithm import resolve_algorithm
 from bench.experiment.artifacts import from_parquet
-from bench.experiment.comparison import counts_of
 from bench.experiment.jobs import Prepared, Purpose, fit_job
-from bench.experiment.runner import Job, Outcome, Runner
-from bench.experiment.store import Record
-from bench.report.grid import Grid, as_markdown, figure
+from bench.report.plots import attach_run_plots
 from bench.spec import Seed
 
 
@@ -28,49 +26,6 @@ class RunSettings(Training, Judging):
     split: SplitSpec
     algorithm: dict[str, Any]
     seed: Seed
-
-
-@dataclass(frozen=True, repr=False)
-class Evaluated(Result):
-    """One evaluation. `metrics` maps labels like ndcg@10 to values."""
-
-    _record: Record
-    _artifacts: dict[str, bytes]
-
-    @property
-    def run_id(self) -> str:
-        return self._record.run_id
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        order = self._record.params.get("metrics.names", "")
-        return dict(sorted(self._record.metrics.items(), key=lambda metric: order.find(f'"{metric[0]}"')))
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return counts_of(self._record)
-
-    @cached_property
-    def per_user(self) -> pd.DataFrame:
-        """Each user's values, indexed by user id. NaN marks a user who takes no part in a metric."""
-        return pd.DataFrame(from_parquet(self._artifacts["per_user.parquet"])).set_index("user")
-
-    def _document(self) -> dict[str, Any]:
-        undefined = counts_of(self._record, "undefined")
-        return {"metrics": self.metrics, "run_id": self.run_id, "counts": self.counts, "undefined": undefined}
-
-    def _notes(self) -> list[str]:
-        counts = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in self.counts.items() if count)
-        undefined = ", ".join(f"{name} {count:,}" for name, count in counts_of(self._record, "undefined").items())
-        return [
-            f"Counts: {counts}.",
-            *([f"Undefined cases: {undefined}."] if undefined else []),
-            f"MLflow run {self.run_id}.",
-        ]
-
-    def __str__(self) -> str:
-        rows = [[label, figure(value, 6)] for label, value in self.metrics.items()]
-        return as_markdown(Grid(self._record.name, ["metric", "value"], rows, self._notes()))
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,42 +50,8 @@ class RunResult(Evaluated):
         return [f"{'A stored fit was reused' if self.reused else 'Trained now'}: {took}.", *super()._notes()]
 
 
-@dataclass(frozen=True, repr=False)
-class Failed(Result):
-    _outcome: Outcome
-
-    def _document(self) -> dict[str, Any]:
-        return {
-            "metrics": {},
-            "run_id": self._outcome.fit.run_id,
-            "reused": False,
-            "error": self._outcome.error,
-        }
-
-    def _failure(self) -> str:
-        return f"{self._outcome.job.description.name} failed: {str(self._outcome.error).splitlines()[-1]}"
-
-    def __str__(self) -> str:
-        return ""
-
-
-def one_of_sweep(sweep: Sequence[Running]) -> Running:
-    """The settings that decide where a sweep runs, which its runs must share."""
-    for name in ("workspace", "executor", "format"):
-        if len({getattr(settings, name) for settings in sweep}) > 1:
-            raise InputError(f"A sweep has one {name}.")
-    return sweep[0]
-
-
-def in_order(runner: Runner, jobs: Sequence[Job]) -> list[Outcome]:
-    outcomes = {outcome.job: outcome for outcome in runner.run(jobs)}
-    return [outcomes[job] for job in jobs]
-
-
 def run_sweep(configs: Sequence[Settings], composer: Composer) -> list[RunResult | Failed]:
     """Every run is checked, and its data read, before the first one trains."""
-    from bench.api.run_plots import attach_run_plots
-
     sweep = [typed(RunSettings, config) for config in configs]
     where = one_of_sweep(sweep)
     plans = [
@@ -146,7 +67,8 @@ def run_sweep(configs: Sequence[Settings], composer: Composer) -> list[RunResult
         outcomes = in_order(runner, jobs)
         attach_run_plots(runner.store, [record for outcome in outcomes for record in outcome.records])
     return [
-        Failed(each) if each.error else RunResult(each.records[0], each.artifacts[0], each.reused) for each in outcomes
+        Failed.of(each, {"metrics": {}}) if each.error else RunResult(each.records[0], each.artifacts[0], each.reused)
+        for each in outcomes
     ]
 
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from bench.api.composition import Composer
 from bench.api.overrides import Settings
 from bench.api.result import Result, call, or_raise
-from bench.api.run import Failed, in_order, one_of_sweep
 from bench.api.settings import Running, typed
+from bench.api.sweeps import Failed, in_order, one_of_sweep
 from bench.data.loading import load_graph
 from bench.data.specs import DatasetSpec
 from bench.embedding.training import EmbeddingSpec
@@ -88,7 +88,12 @@ def similarity_sweep(configs: Sequence[Settings], composer: Composer) -> list[Si
     jobs = [own.job(graphs[repr(own.dataset)], (own.convention,), Purpose("similarity")) for own in sweep]
     with where.runner() as runner:
         outcomes = in_order(runner, jobs)
-    return [Failed(each) if each.error else _result(each.records[0], each.reused) for each in outcomes]
+    return [
+        Failed.of(each, {"auc": {}, "loss": None, "training_loss": None})
+        if each.error
+        else _result(each.records[0], each.reused)
+        for each in outcomes
+    ]
 
 
 def _result(record: Record, reused: bool) -> SimilarityResult:

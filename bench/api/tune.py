@@ -1,5 +1,6 @@
 """Choose an algorithm's settings on a validation part, then refit and test once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -9,8 +10,9 @@ from pydantic import Field
 from bench.api.composition import Composer
 from bench.api.overrides import Settings
 from bench.api.result import call
-from bench.api.run import RunResult, RunSettings, in_order
+from bench.api.run import RunResult, RunSettings
 from bench.api.settings import Judging, typed
+from bench.api.sweeps import in_order
 from bench.errors import InputError, RunError
 from bench.experiment.algorithm import resolve_algorithm
 from bench.experiment.evaluation import Judgement
@@ -70,16 +72,15 @@ class TuneResult(RunResult):
         return f"{as_markdown(trials)}\n{super().__str__()}"
 
 
-def tune_and_test(config: Settings, composer: Composer) -> TuneResult:
+def plan_tuning(config: Settings, composer: Composer) -> Callable[[], TuneResult]:
+    """Check everything, and return the job."""
     settings = typed(TuneSettings, config)
     algorithm, judgement = (
         resolve_algorithm(settings.algorithm, composer.folders),
         settings.judgement(composer),
     )
     objective, resources = settings.trial_judgement(judgement, composer), settings.resources()
-    if algorithm.broken:
-        raise RunError(f"{algorithm.label} could not be imported.\n{algorithm.broken}")
-    if not search_space(algorithm):
+    if not algorithm.broken and not search_space(algorithm):
         raise InputError(
             f"{algorithm.label} has nothing to tune: its search space is empty, or every setting in it was given. "
             "A class brings one as search_space = {'NAME': {'low': 1, 'high': 9}}."
@@ -88,16 +89,22 @@ def tune_and_test(config: Settings, composer: Composer) -> TuneResult:
     inner = trial_data(data, settings.validation_users)
     fitted_to(judgement, data, algorithm)
     fitted_to(objective, inner, algorithm)
-    with settings.runner() as runner:
-        study = tune_algorithm(runner, inner, algorithm, objective, settings.trials, settings.seed, resources)
-        purpose = Purpose("run", {"study_run_id": study.run_id})
-        job = fit_job(data, algorithm.with_settings(study.best), settings.seed, resources, [judgement], purpose)
-        (outcome,) = in_order(runner, [job])
-    if outcome.error:
-        raise RunError(f"The best settings, {settings_text(study.best)}, failed when refitted.")
-    return TuneResult(outcome.records[0], outcome.artifacts[0], outcome.reused, study, objective.metrics[0].label)
+
+    def tune_and_test() -> TuneResult:
+        if algorithm.broken:
+            raise RunError(f"{algorithm.label} could not be imported.\n{algorithm.broken}")
+        with settings.runner() as runner:
+            study = tune_algorithm(runner, inner, algorithm, objective, settings.trials, settings.seed, resources)
+            purpose = Purpose("run", {"study_run_id": study.run_id})
+            job = fit_job(data, algorithm.with_settings(study.best), settings.seed, resources, [judgement], purpose)
+            (outcome,) = in_order(runner, [job])
+        if outcome.error:
+            raise RunError(f"The best settings, {settings_text(study.best)}, failed when refitted.")
+        return TuneResult(outcome.records[0], outcome.artifacts[0], outcome.reused, study, objective.metrics[0].label)
+
+    return tune_and_test
 
 
 def tune(*overrides: str, **options: Any) -> TuneResult:
     """Tune one algorithm: `tune(dataset=frame, algorithm="ials", trials=30).best`."""
-    return call("tune", tune_and_test, overrides, options)
+    return call("tune", lambda config, composer: plan_tuning(config, composer)(), overrides, options)

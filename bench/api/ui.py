@@ -55,7 +55,8 @@ def _answers(port: int) -> bool:
 
 def _stop(server: subprocess.Popen[bytes]) -> None:
     with suppress(psutil.NoSuchProcess):
-        for process in [*psutil.Process(server.pid).children(recursive=True), server]:
+        parent = psutil.Process(server.pid)
+        for process in [*parent.children(recursive=True), parent]:
             with suppress(psutil.NoSuchProcess):
                 process.terminate()
     server.wait()

@@ -1,6 +1,8 @@
-from bench.api.compare import compare_algorithms
+from bench.api.compare import Contest
+from bench.api.sweeps import attempt
 from bench.cli.invocation import Invocation
 
 
 def main(invocation: Invocation) -> int:
-    return invocation.each(compare_algorithms)
+    jobs = [Contest(config, invocation.composer) for config in invocation.configs]
+    return invocation.show([attempt(job) for job in jobs])

@@ -99,6 +99,9 @@ def _interrupt(*_: object) -> NoReturn:
 
 def console() -> NoReturn:
     signal.signal(signal.SIGTERM, _interrupt)
+    # Results keep the real standard output. What a C library or a worker prints goes to standard error.
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(2, 1)
     gc.set_threshold(50_000)  # importing MLflow and torch would otherwise set off many full collections
     try:
         status = main(sys.argv[1:])

@@ -1,6 +1,8 @@
-from bench.api.tune import tune_and_test
+from bench.api.sweeps import attempt
+from bench.api.tune import plan_tuning
 from bench.cli.invocation import Invocation
 
 
 def main(invocation: Invocation) -> int:
-    return invocation.each(tune_and_test)
+    jobs = [plan_tuning(config, invocation.composer) for config in invocation.configs]
+    return invocation.show([attempt(job) for job in jobs])

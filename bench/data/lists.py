@@ -80,7 +80,9 @@ def on_common_ids(tables: list[Table]) -> list[Given]:
     user_columns: list[Ids] = [table.ids("user") for table in tables]
     users, user_ids = index_together(*user_columns)
     items, item_ids = index_together(*(table.ids("item") for table in tables))
-    return [Given(table, *indices, user_ids, item_ids) for table, *indices in zip(tables, users, items, strict=True)]
+    return [
+        Given(table, user, item, user_ids, item_ids) for table, user, item in zip(tables, users, items, strict=True)
+    ]
 
 
 def as_interactions(given: Given) -> Interactions:

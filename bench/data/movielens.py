@@ -2,6 +2,7 @@
 
 from itertools import compress
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
@@ -32,7 +33,7 @@ _GENRES_100K = (
 def read_movielens(name: str, path: Path) -> tuple[Interactions, Provenance]:
     ratings = member_of(path, MOVIELENS[name])
     header = None if ratings.name.endswith(".csv") else ("user", "item", "rating", "timestamp")
-    data = read_known_layout(ratings, header).with_features(_movies(name, ratings.parent))
+    data = read_known_layout(ratings, header).with_features(_movies(name, cast(File, ratings.parent)))
     return data, _provenance(name, path, ratings, data)
 
 

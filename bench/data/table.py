@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from bench.data.times import parse_times, seconds_from_numbers, seconds_of
 from bench.errors import InputError, excerpt
 from bench.messages import say
 
-Source = str | File | pd.DataFrame
+Source: TypeAlias = str | File | pd.DataFrame
 MAX_ROWS = 2**31 - 1
 
 

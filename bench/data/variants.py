@@ -65,13 +65,13 @@ def as_one_group(log: EventLog) -> Grouping:
     return Grouping([_group("all", np.arange(len(log)), users)], _is_one_row_each(users))
 
 
-def before_and_after(log: EventLog, cutoff: float) -> Grouping:
-    users, is_before = _user_indices(log), log["timestamp"] < cutoff
+def before_and_after(log: EventLog, change_date: float) -> Grouping:
+    users, is_before = _user_indices(log), log["timestamp"] < change_date
     if is_before.all() or not is_before.any():
         raise InputError(
-            f"Every event lies {'before' if is_before.any() else 'after'} the cutoff. Choose a date within the log."
+            f"Every event lies {'before' if is_before.any() else 'after'} the change_date. Choose one within the log."
         )
-    before = _group("before", np.flatnonzero(is_before), users, ends_at=cutoff)
+    before = _group("before", np.flatnonzero(is_before), users, ends_at=change_date)
     return Grouping([before, _group("after", np.flatnonzero(~is_before), users)], _is_one_row_each(users))
 
 
@@ -90,9 +90,9 @@ def by_variant(log: EventLog, assignments: Source | None, format: FileFormat) ->
     if "user" not in log.table:
         if assignments is not None:
             raise InputError("assignments needs a user column in the log. Name it with user=COLUMN.")
-        (variants,), names = _variant_indices([log.table.ids("variant")])
+        (of_rows,), names = _variant_indices([log.table.ids("variant")])
         return Grouping(
-            [_group(name, np.flatnonzero(variants == number), None) for number, name in enumerate(names)],
+            [_group(name, np.flatnonzero(of_rows == number), None) for number, name in enumerate(names)],
             True,
         )
     tables = [log.table]

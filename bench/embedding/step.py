@@ -47,8 +47,9 @@ def _forward(
     pulls = np.empty((pairs, 1, dimensions), dtype=np.float32)
     address, stride = np.int64(context.ctypes.data), context.strides[0]
     for pair in prange(pairs):
+        following = min(int(np.int64(pair)) + 1, pairs - 1)
         for coming in range(targets.shape[1]):
-            prefetch_row(address, stride, targets[min(np.int64(pair) + 1, pairs - 1), coming], stride // 3)
+            prefetch_row(address, stride, targets[following, coming], stride // 3)
         own = centres[pair]
         for slot in range(targets.shape[1]):
             other, dot = targets[pair, slot], np.float32(0)

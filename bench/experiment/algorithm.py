@@ -9,7 +9,7 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from bench.code import Code, find_code
+from bench.code import NOT_INSTALLED, Code, find_code
 from bench.errors import InputError, excerpt, unknown
 
 FROM_THE_RUN = ("seed", "device")
@@ -30,17 +30,17 @@ class Algorithm:
     search: dict[str, Any] = field(default_factory=dict)
     takes: tuple[str, ...] = ()
     deterministic: bool = False
-    thread_safe: bool = False
+    thread_independent: bool = False
     predicts: bool = True
     broken: str | None = None
 
     def files(self) -> dict[str, Path]:
         """The settings that name a file or folder. They count by content."""
         found = {}
-        for name, value in _texts(self.settings):
+        for name, value in [] if self.code.built_in else _texts(self.settings):
             try:
                 path = Path(value).expanduser()
-                if path.is_file() or (path.is_dir() and ("/" in value or "\\" in value)):
+                if path.exists():
                     found[name] = path
             except (OSError, ValueError, RuntimeError):  # text that cannot be a path
                 continue
@@ -72,11 +72,15 @@ def resolve_algorithm(config: Mapping[str, Any], folders: tuple[Path, ...] = ())
     if "_target_" not in config:
         raise InputError(f"The config of {name} needs a _target_, such as my_model.py:MyModel.")
     settings = {key: value for key, value in config.items() if not (key.startswith("_") and key.endswith("_"))}
-    for key in config.keys() - settings.keys() - {"_name_", "_label_", "_target_", "_given_", "_search_"}:
-        raise unknown(f"key of {name}:", key, ("_target_", "_search_"))
+    for key in config.keys() - settings.keys() - {"_name_", "_label_", "_target_", "_given_", "_search_space_"}:
+        raise unknown(f"key of {name}:", key, ("_target_", "_search_space_"))
     code = find_code(config["_target_"], folders)
     label, given = str(config.get("_label_") or name), frozenset(config.get("_given_", ()))
-    return _checked(Algorithm(name, label, code, settings, given, config.get("_search_") or {}))
+    algorithm = _checked(Algorithm(name, label, code, settings, given, config.get("_search_space_") or {}))
+    if NOT_INSTALLED in code.libraries.values():
+        # Being imported, it may have put the folder of those modules on sys.path.
+        return replace(algorithm, code=find_code(config["_target_"], folders))
+    return algorithm
 
 
 def _checked(algorithm: Algorithm) -> Algorithm:
@@ -111,13 +115,18 @@ def _inspected(algorithm: Algorithm, model_class: Any) -> Algorithm:
     for name, parameter in named.items():
         if parameter.default is parameter.empty and name not in (*algorithm.settings, *FROM_THE_RUN):
             raise InputError(f"{algorithm.name} needs the setting {name}. Give it as algorithm.{name}=VALUE.")
+    defaults = {
+        name: p.default
+        for name, p in named.items()
+        if name not in FROM_THE_RUN and p.kind != p.POSITIONAL_ONLY and type(p.default) in (str, int, float, bool)
+    }
     return replace(
         algorithm,
-        settings=_validated(algorithm, model_class) if algorithm.code.built_in else algorithm.settings,
+        settings=_validated(algorithm, model_class) if algorithm.code.built_in else defaults | algorithm.settings,
         search=algorithm.search or getattr(model_class, "search_space", {}),
         takes=tuple(name for name in FROM_THE_RUN if name in named),
         deterministic=getattr(model_class, "deterministic", False) is True,
-        thread_safe=getattr(model_class, "thread_safe", False) is True,
+        thread_independent=getattr(model_class, "thread_independent", False) is True,
         predicts=callable(getattr(model_class, "predict", None)),
     )
 

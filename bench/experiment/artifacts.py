@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from bench.data.interactions import Interactions
-from bench.metrics.evidence import NO_ITEM, Outputs
+from bench.metrics.outputs import NO_ITEM, Outputs
 
 _HELD_OUT = {
     "score": "held_scores",

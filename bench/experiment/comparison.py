@@ -148,7 +148,9 @@ def compare_entrants(
             found["breakdowns"] += [place | row for row in _breakdown(entrant, metrics[0], alpha)]
         costs = {name: entrant.cost(f"time/{name}") for name in ("train_seconds", "recommend_seconds")}
         runs = {"seeds": len(entrant.records), "run_ids": [record.run_id for record in entrant.records]}
-        found["algorithms"].append(place | entrant.facts | costs | runs | {"counts": counts_of(entrant.records[0])})
+        found["algorithms"].append(
+            place | entrant.facts | runs | {"costs": costs, "counts": counts_of(entrant.records[0])}
+        )
     return found
 
 

@@ -13,10 +13,9 @@ from bench.data.splits import Split, split_by_rule
 from bench.errors import RunError
 from bench.experiment.algorithm import Algorithm
 from bench.experiment.fit_task import FitTask
-from bench.experiment.fitting import fitted_model
 from bench.experiment.task import Computed
 from bench.experiment.topk import as_array
-from bench.metrics.evidence import NO_ITEM, Outputs
+from bench.metrics.outputs import NO_ITEM, Outputs
 
 
 def _generated(users: int, items: int, density: float) -> Interactions:
@@ -91,7 +90,7 @@ class Contract:
             )
 
     def scores_alike_in_any_batch(self) -> None:
-        with fitted_model(self.algorithm, self._task(0).arguments, _split(self.data), 0, 1, Computed()) as trained:
+        with self._task(0).fitted(_split(self.data), 1, Computed()) as trained:
             users, items = trained.train.shape
 
             def scores(rows: np.ndarray) -> np.ndarray:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from bench.code import own_code
+from bench.data.splits import Split
 from bench.digest import digest, file_digest
 from bench.experiment.artifacts import list_rows, sample_lists, to_parquet
 from bench.experiment.task import Computed
 from bench.metrics import registry
 from bench.metrics.curves import curves, recall_by_popularity
-from bench.metrics.evidence import Evidence
+from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured
 from bench.metrics.settings import MetricOptions
 from bench.metrics.suites import Wanted, measure_all
@@ -103,11 +104,9 @@ def _counts(evidence: Evidence) -> dict[str, int]:
         masks["short_lists"] = judged & (evidence.lengths > 0) & (evidence.lengths < evidence.k)
         masks["lists_without_truth"] = ~judged & (evidence.lengths > 0)
     if evidence.holds("predictions"):
-        masks["rows_without_prediction"] = evidence.counted & np.isnan(evidence.outputs.predictions)
-    if evidence.holds("train"):
-        masks["cold_users"] = (test.user_counts > 0) & (evidence.training.user_counts == 0)
-        masks["cold_items"] = (test.item_counts > 0) & (evidence.training.item_counts == 0)
-    return {name: int(mask.sum()) for name, mask in masks.items()}
+        masks["rows_without_prediction"] = evidence.counted & np.isnan(present(evidence.outputs.predictions))
+    cold = Split(evidence.training, test).cold_counts() if evidence.holds("train") else {}
+    return {name: int(mask.sum()) for name, mask in masks.items()} | cold
 
 
 def _per_user(evidence: Evidence, results: dict[str, Measured]) -> dict[str, np.ndarray]:

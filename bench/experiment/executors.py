@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, Self
 
+from pydantic import model_validator
+
+from bench.errors import InputError
 from bench.experiment.task import Computed, Task
 from bench.spec import Count, Spec
 
@@ -14,6 +17,12 @@ class ExecutorSpec(Spec):
     name: Literal["serial", "dask"]
     address: str | None = None
     workers: Count | None = None
+
+    @model_validator(mode="after")
+    def _serial_has_no_cluster(self) -> Self:
+        if self.name == "serial" and (self.address or self.workers):
+            raise InputError("address and workers need executor=dask.")
+        return self
 
 
 class Executor(Protocol):

@@ -3,6 +3,7 @@
 import tempfile
 import traceback
 import uuid
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +15,12 @@ from bench.digest import digest, file_digest
 from bench.errors import InputError, RunError
 from bench.experiment.algorithm import Algorithm, replace_texts
 from bench.experiment.artifacts import decode_outputs, encode_outputs
-from bench.experiment.fitting import fitted_model, outputs_of
+from bench.experiment.fitting import Trained, fitted_model, outputs_of
 from bench.experiment.machine import require_device
 from bench.experiment.task import Computed
+from bench.experiment.validation import validator
 from bench.locations import PACKAGE
-from bench.metrics.evidence import Outputs
+from bench.metrics.outputs import Outputs
 
 MIN_DEPTH = 100
 _SECONDS_PER_MILLION_ROWS = {
@@ -38,6 +40,13 @@ def _files_in(path: Path) -> dict[str, Path]:
     return {str(file.relative_to(path.parent)): file for file in sorted(path.rglob("*")) if file.is_file()}
 
 
+def _content_digest(path: Path) -> str:
+    try:
+        return digest([(file.relative_to(path), file_digest(file)) for file in _files_in(path).values()])
+    except OSError as error:
+        raise InputError(f"{error.filename}, which a setting names, cannot be read: {error.strerror}.") from error
+
+
 @dataclass(frozen=True, eq=False)
 class FitTask:
     """`everyone` asks for lists for all training users; a tuning trial needs only the validated ones."""
@@ -55,7 +64,7 @@ class FitTask:
 
     @property
     def fixed_threads(self) -> int | None:
-        return None if self.algorithm.thread_safe else self.threads
+        return None if self.algorithm.thread_independent else self.threads
 
     @property
     def libraries(self) -> dict[str, str]:
@@ -66,10 +75,7 @@ class FitTask:
         return self.algorithm.settings | {name: getattr(self, name) for name in self.algorithm.takes}
 
     def key(self, data: Split) -> str:
-        contents = {
-            name: digest([file_digest(file) for file in _files_in(path).values()])
-            for name, path in self.algorithm.files().items()
-        }
+        contents = {name: _content_digest(path) for name, path in self.algorithm.files().items()}
         return digest(
             data.digest,
             _exactly(replace_texts(self.algorithm.settings, contents)),
@@ -80,6 +86,7 @@ class FitTask:
             self.algorithm.code.digest,
             own_code("bench.experiment.fitting").digest,
             own_code("bench.experiment.artifacts").digest,
+            data.validation and own_code("bench.experiment.validation").digest,
         )
 
     def seconds(self, data: Split) -> float:
@@ -118,8 +125,13 @@ class FitTask:
             record.error = self._traceback(error)
         return record
 
+    def fitted(
+        self, data: Split, threads: int, record: Computed, arguments: dict[str, Any] | None = None
+    ) -> AbstractContextManager[Trained]:
+        return fitted_model(self.algorithm, arguments or self.arguments, data, self.seed, threads, record, validator)
+
     def _fit(self, arguments: dict[str, Any], data: Split, threads: int, record: Computed) -> Outputs:
-        with fitted_model(self.algorithm, arguments, data, self.seed, threads, record) as trained:
+        with self.fitted(data, threads, record, arguments) as trained:
             return outputs_of(trained, self.algorithm.predicts, self.depth, self.everyone, record)
 
     def _unpack(self, folder: Path) -> dict[str, str]:

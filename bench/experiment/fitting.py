@@ -7,12 +7,12 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
 
-from bench.algorithms.protocol import Log
+from bench.algorithms.protocol import Log, Model, Predictor, Validate
 from bench.data.interactions import Interactions
 from bench.data.splits import Split
 from bench.errors import RunError
@@ -21,17 +21,15 @@ from bench.experiment.machine import Meter, limited_threads, seeded
 from bench.experiment.task import Computed
 from bench.experiment.topk import as_array, rank_items
 from bench.messages import progress_bar
-from bench.metrics import ranking
-from bench.metrics.evidence import NO_ITEM, Evidence, Outputs
+from bench.metrics.outputs import NO_ITEM, Outputs
 
-VALIDATION_K = 10
 _PREDICTIONS_AT_ONCE = 1 << 16
 
 
 class Trained:
     """A model knows only the users and items with a training row. This maps its indices to the split's."""
 
-    def __init__(self, model: Any, split: Split, threads: int) -> None:
+    def __init__(self, model: Model, split: Split, threads: int) -> None:
         self.model, self.split, self.threads = model, split, threads
         self.train, self.old_users, self.old_items = split.train.compact()
         self.new_users, self.new_items = (np.full(size, -1, dtype=np.int32) for size in split.train.shape)
@@ -71,25 +69,13 @@ class Trained:
         values = np.empty(len(users))
         for first in range(0, len(users), _PREDICTIONS_AT_ONCE):
             rows = slice(first, first + _PREDICTIONS_AT_ONCE)
-            predicted = self.model.predict(users[rows].astype(np.int64), items[rows].astype(np.int64))
+            predicted = cast(Predictor, self.model).predict(users[rows].astype(np.int64), items[rows].astype(np.int64))
             values[rows] = as_array(predicted, "predict", values[rows].shape)
         if not np.isfinite(values).all():
             raise RunError("predict returned NaN or infinity. Training may have diverged.")
         predictions = np.full(len(part), np.nan)
         predictions[known] = values
         return predictions
-
-    def validator(self) -> Callable[[], float] | None:
-        """A function that gives the model's present nDCG on the validation part, if there is one."""
-        validation = self.split.validation
-        if validation is None:
-            return None
-
-        def validate() -> float:
-            outputs = self.rank(validation, self.split.trained, VALIDATION_K, everyone=False)
-            return ranking.ndcg(Evidence(validation, outputs, VALIDATION_K)).value
-
-        return validate
 
 
 def _logger(bar: Any, record: Computed) -> Log:
@@ -106,24 +92,29 @@ def _logger(bar: Any, record: Computed) -> Log:
 
 @contextmanager
 def fitted_model(
-    algorithm: Algorithm, arguments: dict[str, Any], split: Split, seed: int, threads: int, record: Computed
+    algorithm: Algorithm,
+    arguments: dict[str, Any],
+    split: Split,
+    seed: int,
+    threads: int,
+    record: Computed,
+    validator: Callable[[Trained], Validate | None],
 ) -> Iterator[Trained]:
     """The fitted model, while its code is loaded and its threads are set.
 
     Times and curves go into `record` as they arise, so that a failed fit keeps them.
     """
-    uses_torch = "torch" in algorithm.code.libraries or (algorithm.code.value and "torch" in sys.modules)
     with (
         seeded(seed, False),  # for draws made while the plug-in is imported
         algorithm.code.loaded() as model_class,
-        seeded(seed, bool(uses_torch)),
-        limited_threads(threads, 1 if algorithm.thread_safe else threads),
+        seeded(seed, "torch" in algorithm.code.libraries or ("torch" in sys.modules and not algorithm.code.built_in)),
+        limited_threads(threads, 1 if algorithm.thread_independent else threads),
     ):
         model = model_class(**copy.deepcopy(arguments))
-        trained = Trained(model, split, threads if algorithm.thread_safe else 1)
+        trained = Trained(model, split, threads if algorithm.thread_independent else 1)
         epochs = getattr(model, "epochs", None)
         with progress_bar(algorithm.label, epochs if isinstance(epochs, int) else None, " epochs") as bar:
-            offered = {"log": _logger(bar, record), "validate": trained.validator()}
+            offered = {"log": _logger(bar, record), "validate": validator(trained)}
             taken = inspect.signature(model.fit).parameters
             with Meter(record.metrics).phase("train"):
                 model.fit(trained.train.compact()[0], **{name: offered[name] for name in offered if name in taken})

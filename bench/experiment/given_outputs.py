@@ -9,7 +9,8 @@ from bench.data.lists import Given, Ordering, as_lists, at_rows_of, check_overla
 from bench.data.splits import pattern
 from bench.errors import InputError
 from bench.messages import warn
-from bench.metrics.evidence import NO_ITEM, Evidence, Outputs
+from bench.metrics.evidence import Evidence
+from bench.metrics.outputs import NO_ITEM, Outputs
 
 
 @dataclass(frozen=True, eq=False)

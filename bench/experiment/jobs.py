@@ -15,7 +15,8 @@ from bench.experiment.fit_task import MIN_DEPTH, FitTask
 from bench.experiment.runner import Evaluation, Job
 from bench.experiment.store import Description
 from bench.messages import say
-from bench.metrics.evidence import Evidence, Outputs
+from bench.metrics.evidence import Evidence
+from bench.metrics.outputs import Outputs
 from bench.metrics.suites import computable
 
 

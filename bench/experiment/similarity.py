@@ -1,6 +1,7 @@
 """The job behind Tables 5 and 6: embed a graph once, then score held-out pairs with all nine measures."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from bench.code import own_code
 from bench.data.graph import Graph
 from bench.data.provenance import Provenance
 from bench.data.specs import DatasetBase
-from bench.digest import digest
+from bench.digest import digest, file_digest
 from bench.embedding.pairs import hold_out
 from bench.embedding.training import EmbeddingSpec, train_skip_gram
 from bench.embedding.walks import random_walks
@@ -25,7 +26,7 @@ from bench.metrics.link_prediction import link_scores
 
 _CURVE_POINTS = 200
 _SECONDS_PER_NODE = 1e-3
-_CODE = ("bench.embedding.training", "bench.embedding.walks", "bench.embedding.pairs")
+_CODE = ("bench.embedding.training", "bench.embedding.walks", "bench.experiment.artifacts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,8 @@ class EmbeddingTask:
         return own_code(_CODE[0]).libraries | own_code(_CODE[1]).libraries
 
     def key(self, data: Graph) -> str:
-        return digest(data.digest, dict(self.spec), self.seed, [own_code(module).digest for module in _CODE])
+        code = [file_digest(Path(__file__)), *(own_code(module).digest for module in _CODE)]
+        return digest(data.digest, dict(self.spec), self.seed, code)
 
     def seconds(self, data: Graph) -> float:
         return len(data.node_ids) * _SECONDS_PER_NODE
@@ -99,7 +101,13 @@ def similarity_job(
 
         tags = (purpose.tags or {}) | {"convention": convention}
         description = Description(purpose.experiment, f"{name} ({convention})", tags, {"convention": convention})
-        return Evaluation(description, digest(graph.digest, own_code("bench.metrics.link_prediction").digest), compute)
+        return Evaluation(
+            description,
+            digest(
+                graph.digest, own_code("bench.embedding.pairs").digest, own_code("bench.metrics.link_prediction").digest
+            ),
+            compute,
+        )
 
     params = {
         "dataset": dict(dataset),

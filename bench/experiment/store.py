@@ -111,7 +111,7 @@ class Store:
         from mlflow.exceptions import MlflowException
 
         for name in ("mlflow.store", "alembic"):
-            logging.getLogger(name).setLevel(logging.ERROR)
+            logging.getLogger(name).setLevel(logging.CRITICAL)  # their errors reach us as exceptions
         self.workspace, self.open_runs = workspace, set[str]()
         self.external_uri = os.environ.get("MLFLOW_TRACKING_URI") or None
         with workspace.exclusive():
@@ -176,7 +176,7 @@ class Store:
 
     def _close_dead_runs(self) -> None:
         own = {"workspace": self.workspace.identity} if self.external_uri else {}
-        running, live = self.search("RUNNING", **own), self.workspace.live_processes()
+        running, live = self.search("RUNNING", None, None, **own), self.workspace.live_processes()
         for record in running:
             is_dead = "process" in record.tags and record.tags["process"] not in live
             if is_dead and self.get(record.run_id).status == "RUNNING":
@@ -300,6 +300,8 @@ def open_store(folder: str | Path, create: bool = True) -> Iterator[Store]:
             except BaseException:
                 store.abandon_open_runs("FAILED")
                 raise
+    except BrokenPipeError:
+        raise
     except Exception as error:
         if isinstance(error, OSError) or type(error).__module__.startswith(("mlflow", "sqlalchemy", "sqlite3")):
             cause = str(error).splitlines()[0][:300]

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.data.grouping import group_rows
 from bench.errors import RunError
-from bench.metrics.evidence import NO_ITEM
+from bench.metrics.outputs import NO_ITEM
 
 SCORES_AT_ONCE = 1 << 20
 _MIN_BATCH = 64

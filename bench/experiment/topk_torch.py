@@ -5,7 +5,7 @@ import torch
 from scipy import sparse
 
 from bench.experiment.topk import Ranked, check_shape, nan_error
-from bench.metrics.evidence import NO_ITEM
+from bench.metrics.outputs import NO_ITEM
 
 
 def rank_on_device(scores: torch.Tensor, users: np.ndarray, seen: sparse.csr_matrix, ranked: Ranked) -> None:

@@ -7,8 +7,9 @@ from scipy import sparse
 
 from bench.data.splits import pattern
 from bench.metrics.concentration import entropy, gini_index, in_head, most_first
-from bench.metrics.evidence import NO_ITEM, Evidence, present
+from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured, divide
+from bench.metrics.outputs import NO_ITEM
 from bench.metrics.overlap import list_overlaps
 from bench.metrics.ranking import list_mean
 from bench.metrics.settings import DISTANCES

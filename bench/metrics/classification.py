@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bench.metrics.evidence import NO_ITEM, Evidence, present
+from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured, divide, mean_over
+from bench.metrics.outputs import NO_ITEM
 from bench.metrics.ranking import f_measure, list_mean
 
 

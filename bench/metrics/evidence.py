@@ -12,27 +12,8 @@ from scipy import sparse
 from bench.data.grouping import group_rows
 from bench.data.interactions import Interactions
 from bench.data.splits import pattern
+from bench.metrics.outputs import NO_ITEM, Outputs
 from bench.metrics.settings import MetricOptions
-
-NO_ITEM = -1
-
-
-@dataclass(frozen=True, eq=False)
-class Outputs:
-    """What a model, or another tool, said. Users and items are indices of the split.
-
-    `lists` is users x depth, padded with NO_ITEM. The `held_` arrays and `predictions` follow the
-    test rows, with NaN where the user or item could not be scored. `held_ranks` gives ties their mean
-    rank among the user's `candidates`, and `held_places` breaks them as the lists do.
-    """
-
-    lists: np.ndarray | None = None
-    list_scores: np.ndarray | None = None
-    predictions: np.ndarray | None = None
-    held_scores: np.ndarray | None = None
-    held_ranks: np.ndarray | None = None
-    held_places: np.ndarray | None = None
-    candidates: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,8 @@ def _recommenders_r_precision(evidence: Evidence) -> Measured:
 
 
 RECOMMENDERS: dict[str, Function] = {
-    **{name: among_listed(getattr(ranking, name)) for name in ("precision", "recall", "ndcg")},
+    **{name: among_listed(getattr(ranking, name)) for name in ("precision", "recall")},
+    "ndcg": ranking.ndcg,  # only here do users without a list count
     "map": among_listed(ranking.map_capped),
     "r_precision": _recommenders_r_precision,
 }

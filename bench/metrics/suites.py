@@ -83,7 +83,9 @@ def plan_metrics(
         is_custom = not isinstance(entry, str) or ":" in entry
         for wanted in _custom(entry, cutoffs, folders) if is_custom else _built_in(entry, cutoffs, required):
             if is_custom or wanted.name in defined:
-                planned.setdefault(wanted.label, wanted)
+                first = planned.setdefault(wanted.label, wanted)
+                if first.code and wanted.code and first.code.digest != wanted.code.digest:
+                    raise InputError(f"Two metrics of your own are called {wanted.name}. Rename one.")
             elif required:
                 raise InputError(f"The convention {convention} has no {wanted.name}. It has: {', '.join(defined)}.")
     if not planned:

@@ -57,7 +57,7 @@ def _cell(table: PrintedTable, run: Run, metric: str, found: Mapping[str, Record
     (dataset, subject), printed, record = run, table.values[run][metric], found.get("paper")
     value = _stored(record, table.number, subject, computed_as(subject, metric))
     place = (table.number, dataset, subject, metric, printed, value)
-    standard, run_id = _stored(found.get("standard"), table.number, subject, metric), record and record.run_id
+    standard, run_id = _stored(found.get("standard"), table.number, subject, metric), record.run_id if record else None
     if printed is None:
         return Cell(*place, standard=standard, run_id=run_id)
     device = record.params.get("device", "cpu") if record else "cpu"

@@ -21,7 +21,7 @@ def _letter(number: int) -> str:
 def _means(comparison: Row, dataset: str, metrics: Sequence[str], explain: bool) -> Grid:
     entrants = _where(comparison["algorithms"], dataset=dataset)
     letters = {entrant["algorithm"]: _letter(number) for number, entrant in enumerate(entrants)}
-    some_tuned = any(entrant.get("trials") for entrant in entrants)
+    some_tuned = any(entrant.get("budget") for entrant in entrants)
 
     def entry(label: str, metric: str) -> Entry:
         results = _where(comparison["results"], dataset=dataset, metric=metric)
@@ -36,7 +36,7 @@ def _means(comparison: Row, dataset: str, metrics: Sequence[str], explain: bool)
     rows: list[list[str | Entry]] = [
         [
             letters[label := entrant["algorithm"]],
-            label + " (untuned)" * (some_tuned and not entrant.get("trials")),
+            label + " (untuned)" * (some_tuned and not entrant.get("budget")),
             *(entry(label, metric) for metric in metrics),
         ]
         for entrant in entrants
@@ -93,10 +93,10 @@ def _entrants(comparison: Row, dataset: str) -> Grid:
             *(
                 entrant["algorithm"],
                 settings_text(entrant["settings"]),
-                str(entrant["trials"]),
+                str(entrant["budget"]),
                 str(entrant["seeds"]),
             ),
-            *(figure(entrant["train_seconds"], 2), figure(entrant["recommend_seconds"], 2)),
+            *(figure(entrant["costs"]["train_seconds"], 2), figure(entrant["recommend_seconds"], 2)),
         ]
         for entrant in entrants
     ]

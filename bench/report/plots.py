@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
@@ -191,3 +191,12 @@ def learning_plots(store: Store, records: Mapping[str, Record]) -> list[Plot]:
             if len(points) > 1 and (span := max(values) - min(values)):
                 series[f"{label}: {name}"] = [(max(step, 1), (value - min(values)) / span) for step, value in points]
     return _series_plot("learning", "Learning curves", series, "epoch", "value, scaled to its own range", log_x=True)
+
+
+def attach_run_plots(store: Store, records: Iterable[Record]) -> None:
+    """Store each run's curves as images too, for MLflow's UI."""
+    for record in records:
+        if "plots" not in record.tags:
+            plots = curve_plots(store, {record.name: record})
+            store.attach(record.run_id, {f"{plot.name}.png": as_image(plot, "png") for plot in plots})
+            store.client.set_tag(record.run_id, "plots", len(plots))

@@ -94,7 +94,7 @@ class Gatherer:
             for dataset in dict.fromkeys(row["dataset"] for row in comparison["results"]):
                 entrants = [row for row in comparison["algorithms"] if row["dataset"] == dataset]
                 records = {row["algorithm"]: self.store.get(row["run_ids"][0]) for row in entrants}
-                values = {row["algorithm"]: {"train_seconds": row["train_seconds"]} for row in entrants}
+                values = {row["algorithm"]: dict(row["costs"]) for row in entrants}
                 for row in (row for row in comparison["results"] if row["dataset"] == dataset):
                     values[row["algorithm"]][row["metric"]] = row["mean"]
                 self.shown += records.values()
@@ -107,7 +107,7 @@ class Gatherer:
         header = [
             Entry(label, link=f"#metric-{label.partition('@')[0]}" if lookup(label) else None) for label in columns
         ]
-        rows = [
+        rows: list[list[str | Entry]] = [
             [
                 Entry(record.name, link=self.link(record)),
                 *(figure(record.metrics.get(label)) for label in columns),

@@ -1,5 +1,5 @@
 # A closed-form linear model of items. Its memory grows with items squared.
 _target_: bench.algorithms.ease:EASE
 regularization: 500
-_search_:
+_search_space_:
   regularization: {low: 1.0, high: 10000.0, log: true}

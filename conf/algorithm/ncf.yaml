@@ -7,7 +7,7 @@ epochs: 15
 batch_size: 1024
 learning_rate: 0.001
 patience: null  # stop after this many epochs without a better validation score
-_search_:
+_search_space_:
   factors: {low: 4, high: 64, log: true}
   negatives: {low: 1, high: 8}
   learning_rate: {low: 0.0003, high: 0.01, log: true}

@@ -5,7 +5,7 @@ epochs: 15
 learning_rate: 0.005
 regularization: 0.02
 rating_scale: null  # [low, high] to clip to; null takes the range of the training ratings
-_search_:
+_search_space_:
   factors: {low: 8, high: 256, log: true}
   epochs: {low: 5, high: 60, log: true}
   learning_rate: {low: 0.001, high: 0.02, log: true}

@@ -24,7 +24,7 @@ QUICK = {
     "lightgcn": {"epochs": 15, "learning_rate": 0.02},
     "lightgcn_pyg": {"epochs": 15, "learning_rate": 0.02},
     "ials": {"factors": 2, "regularization": 1},
-    "userknn": {"neighbours": 10},
+    "userknn": {"neighbors": 10},
 }
 _NEEDS_EXTRA = pytest.mark.skipif(find_spec("recommenders") is None, reason="`make parity` runs it with the extra")
 NAMES = [
@@ -70,7 +70,7 @@ def test_the_seed_and_each_setting_change_the_scores(name, small_split):
         "layers": [8, 4] if name == "ncf" else 1,
         "rating_scale": [3, 3.1],
         "batch_size": 16,
-        "neighbours": 3,
+        "neighbors": 3,
     }
     for setting, value in own.settings.items():
         if setting != "patience":
@@ -84,7 +84,7 @@ def test_the_seed_and_each_setting_change_the_scores(name, small_split):
 def test_threads_change_nothing_where_that_is_claimed(name, small_split):
     runs = [fit(name, small_split, threads=threads, **brief(name))[0].held_scores for threads in (2, 2, 1)]
     assert np.array_equal(runs[0], runs[1])
-    assert np.array_equal(runs[0], runs[2]) or not algorithm(name).thread_safe
+    assert np.array_equal(runs[0], runs[2]) or not algorithm(name).thread_independent
 
 
 @pytest.mark.parametrize("name", ["ncf", "bivae", "lightgcn"])

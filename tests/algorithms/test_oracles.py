@@ -116,7 +116,7 @@ def test_rp3beta_against_dense_walks(small_split):
     rated = binary(small_split.train).toarray()
     walks = (rated.T / rated.sum(axis=0)[:, None]) ** 0.7 @ (rated / rated.sum(axis=1)[:, None]) ** 0.7
     expected = rated @ keep_best(walks / rated.sum(axis=0) ** 0.5, 5)
-    np.testing.assert_allclose(all_scores("rp3beta", small_split, alpha=0.7, neighbours=5), expected)
+    np.testing.assert_allclose(all_scores("rp3beta", small_split, alpha=0.7, neighbors=5), expected)
 
 
 def test_negatives_are_lacked_distinct_and_uniform():

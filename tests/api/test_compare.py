@@ -69,10 +69,10 @@ def test_labelled_files_are_compared_alike():
     )
     (test,) = bench.evaluate(
         truth=truth, recommendations={"mine": first, "theirs": second}, metrics="mrr"
-    ).tests.itertuples()
+    ).comparison.tests.itertuples()
     assert (test.a, test.wins, test.ties, test.losses) == ("mine", 4, 2, 0)
     assert test.p == pytest.approx(stats.ttest_1samp([0, 0.5, 0.5, 0.5, 0.5, 0], 0).pvalue)
-    side_by_side = bench.evaluate(truth=truth, recommendations=first, convention="all").metrics
+    side_by_side = bench.evaluate(truth=truth, recommendations=first, convention="all").conventions
     assert side_by_side.loc["precision@10", ["standard", "lenskit"]].tolist() == pytest.approx([0.1, 0.5])
 
 
@@ -99,7 +99,7 @@ def test_a_study_resumes_and_leaves_given_settings_alone(stored):
 
     short, longer = tuned(2), tuned(10)
     assert [trial["reused"] for trial in longer["trials"]] == [True] * 2 + [False] * 8
-    assert sorted(longer["best"]) == ["alpha", "neighbours"] and longer["study_run_id"] == short["study_run_id"]
+    assert sorted(longer["best"]) == ["alpha", "neighbors"] and longer["study_run_id"] == short["study_run_id"]
     assert longer["validation"]["ndcg@10"] == max(trial["value"] for trial in longer["trials"])
     trials = stored(experiment="tune", kind="evaluation")
     assert [(record.tags["mlflow.parentRunId"], record.params["algorithm.beta"]) for record in trials] == [
@@ -108,11 +108,12 @@ def test_a_study_resumes_and_leaves_given_settings_alone(stored):
 
 
 def test_a_plug_in_brings_its_own_space_and_untuned_rows_are_marked():
-    extra = "\n    search_space = {'sign': [-1, 1]}\n    deterministic = True\n    def __init__(self, sign=1): self.sign = sign\n"
+    extra = "\n    search_space = {'sign': [-1, 1]}\n    deterministic = True\n"
+    extra += "    def __init__(self, sign=1): self.sign = sign\n"
     Path("my_model.py").write_text(MOST_RATED.replace("np.tile", "self.sign * np.tile") + extra)
     options = {"trials": 4, "metrics": "average_popularity", "objective": "average_popularity"}
     result = bench.compare(dataset="ratings.csv", algorithms=["my_model.py:MostRated", "popularity"], **options)
-    assert [(own["settings"], own["trials"]) for own in result.to_dict()["algorithms"]] == [({"sign": -1}, 4), ({}, 0)]
+    assert [(own["settings"], own["budget"]) for own in result.to_dict()["algorithms"]] == [({"sign": -1}, 4), ({}, 0)]
     assert "popularity (untuned)" in str(result)
 
 

@@ -1,9 +1,10 @@
+import json
 from pathlib import Path
 
 import pytest
 
 import bench
-from tests.helpers import MOST_RATED
+from tests.helpers import MOST_RATED, start
 
 RUN = ("run", "dataset=ratings.csv", "algorithm=my_model.py:MostRated")
 SCORE = "np.tile(self.counts, (len(users), 1))"
@@ -40,7 +41,8 @@ class MostRated:
         print("fitting")
         assert list(train.frame) == ["user", "item", "rating", "timestamp"] and train.user_ids[0] == "1"
         self.scores = torch.rand(train.matrix.shape, requires_grad=True)
-        log(1, drawn=random.random() + np.random.random(), loss=self.scores.sum(), validated=validate() if validate else -1)
+        drawn = random.random() + np.random.random()
+        log(1, drawn=drawn, loss=self.scores.sum(), validated=validate() if validate else -1)
         train.matrix.data[:] = 0
 
     def score(self, users):
@@ -92,3 +94,9 @@ def test_the_contract_suite_catches(workspace, scores, extra, message):
     Path("my_model.py").write_text(MOST_RATED.replace(SCORE, scores) + extra)
     with pytest.raises(bench.RunError, match=message):
         bench.check_algorithm("my_model.py:MostRated")
+
+
+def test_what_a_c_library_prints_stays_out_of_the_json(workspace):
+    Path("my_model.py").write_text("import os\nos.write(1, b'noise')\n" + MOST_RATED)
+    out, err = start(*RUN, "format=json").communicate()
+    assert json.loads(out)["metrics"]["ndcg@10"] > 0 and "noise" in err

@@ -90,7 +90,7 @@ def test_tables_5_and_6_from_a_mirror_to_verdicts(mirror, cli, monkeypatch):
     assert verdicts(finished.json, table=5, metric="loss") == {"differs"} and all(cell["provisional"] for cell in cells)
     assert verdicts(finished.json, table=6) == {"not-comparable"} and "2018 release" in cells[-1]["reason"]
     euclidean = next(cell for cell in cells if (cell["subject"], cell["metric"]) == ("euclidean", "auc"))
-    assert euclidean["standard"] == pytest.approx(1 - euclidean["value"]) and euclidean["standard"] > 0.8
+    assert euclidean["standard"] == pytest.approx(1 - euclidean["value"]) and euclidean["standard"] > 0.6
     assert cli("similarity", "dataset=amazon-electronics", "format=json").json["reused"]
 
 

@@ -59,6 +59,8 @@ from tests.helpers import ROOT
         ("compare algorithms=[ease,ease]", "listed twice"),
         ("compare algorithms=[ease,als] reference=easy", "Did you mean 'ease'"),
         ("tune algorithm=popularity", "has nothing to tune"),
+        ("tune -m dataset=ratings.csv algorithm=ease,popularity", "has nothing to tune"),
+        ("run executor.workers=2", "need executor=dask"),
         ("evaluate truth=ratings.csv", "Give recommendations=FILE"),
         ("abtest path=ratings.csv variant=arm", "has no column 'arm'"),
         ("similarity dataset=ml-100k", "needs a graph"),

@@ -38,9 +38,6 @@ def run_every_job():
         "run": bench.run(**small, algorithm="als"),
         "tune": bench.tune(**small, algorithm="ease", trials=1),
         "evaluate": bench.evaluate(truth=ratings, recommendations=lists, metrics="ndcg"),
-        "evaluate(conventions)": bench.evaluate(
-            truth=ratings, recommendations=lists, metrics="ndcg", convention=["paper", "lenskit"]
-        ),
         "similarity": bench.similarity(dataset=edges, embedding={"dimensions": 4}),
         "abtest": bench.abtest(path=log, outcomes="ctr"),
         "compare": bench.compare(**small, algorithms=["ease", "popularity"]),

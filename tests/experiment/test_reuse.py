@@ -1,6 +1,7 @@
 """Nothing is trained twice, and nothing stale is reused."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -58,7 +59,8 @@ def test_editing_a_plug_in_or_its_imports_retrains():
     Path("models/parts").mkdir(parents=True)
     Path("models/parts/sign.py").write_text("SIGN = +1\n")
     Path("models/helper.py").write_text("from parts.sign import SIGN\n")
-    source = "from my_model import MostRated\nclass Signed(MostRated):\n    def score(self, users):\n        import helper\n        return helper.SIGN * super().score(users)\n"
+    source = "from my_model import MostRated\nclass Signed(MostRated):\n    def score(self, users):\n"
+    source += "        import helper\n        return helper.SIGN * super().score(users)\n"
     Path("models/signed.py").write_text(source)
     assert [reused(), reused()] == [(False, True), (True, True)]
     Path("models/parts/sign.py").write_text("SIGN = -1\n")
@@ -127,3 +129,34 @@ def test_what_mlflow_holds():
     names = {artifact.path for artifact in client.list_artifacts(result.run_id)}
     assert {"config.json", "lists.parquet", "per_user.parquet", "sample_lists.json", "metrics-by-k.png"} <= names
     assert sorted(path.name for path in Path().iterdir()) == ["my_model.py", "ratings.csv", "results"]
+
+
+def test_a_module_found_through_sys_path_and_a_default_folder_count_too(monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for name in ("elsewhere/far_helper.py", "vectors/a.txt"):
+        Path(name).parent.mkdir()
+        Path(name).write_text("")
+    imports = "import os, sys\nsys.path.insert(0, os.path.abspath('elsewhere'))\nimport far_helper\n"
+    Path("my_model.py").write_text(imports + MOST_RATED + "\n    def __init__(self, folder='vectors'): pass\n")
+
+    def reused():
+        return bench.run("dataset=ratings.csv", "algorithm=my_model.py:MostRated", "metrics=ndcg").reused
+
+    assert [reused(), reused()] == [False, True]
+    for name in ("elsewhere/far_helper.py", "vectors/a.txt"):
+        Path(name).write_text("# edited")
+        assert not reused()
+
+
+def test_the_source_of_the_metrics_is_no_part_of_a_fit(monkeypatch):
+    def edited(folder, name):
+        found = find_in(folder, name)
+        return found._replace(source=found.source + b"# edited") if name == "bench.metrics.ranking" else found
+
+    first, find_in = run(), code._find_in
+    with monkeypatch.context() as patch:
+        patch.setattr(code, "_find_in", edited)
+        code.own_code.cache_clear()
+        again = run()
+    code.own_code.cache_clear()
+    assert again.reused and again.run_id != first.run_id

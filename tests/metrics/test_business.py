@@ -65,7 +65,7 @@ def test_each_works_as_an_outcome_of_a_test(log):
 
 
 def test_before_and_after_a_date(log):
-    means = bench.abtest(path=log, cutoff="2024-01-02", outcomes=["sales_entropy", "ctr"]).means
+    means = bench.abtest(path=log, change_date="2024-01-02", outcomes=["sales_entropy", "ctr"]).means
     assert means.loc["sales_entropy"].to_dict() == pytest.approx({"before": math.log2(3) - 2 / 3, "after": 0})
     assert means.loc["ctr"].to_dict() == pytest.approx({"before": 4 / 5, "after": 1 / 3})
 

@@ -20,7 +20,8 @@ from bench.experiment.fitting import Trained
 from bench.metrics import measures
 from bench.metrics.classification import candidate_roc
 from bench.metrics.conventions import BY_NAME
-from bench.metrics.evidence import Evidence, Outputs
+from bench.metrics.evidence import Evidence
+from bench.metrics.outputs import Outputs
 from bench.metrics.registry import offline_metrics
 from bench.metrics.settings import DISTANCES, MEASURES, MetricOptions
 from tests.helpers import load, pairs, score
