@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,9 @@ class Table:
         text = pc.cast(column, pa.string()).fill_null("") if pa.types.is_integer(column.type) else None
         encoded = pc.dictionary_encode(self.text(role) if text is None else text).combine_chunks()
         ids = Ids(encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False))
+        if not pc.all(pc.string_is_ascii(encoded.dictionary)).as_py():  # macOS and Windows store accents differently
+            codes, names = pd.factorize(np.array([normalize("NFC", name) for name in ids.names], dtype=object))
+            ids = Ids(codes[ids.codes], names)
         if not blanks and (ids.names == "").any():
             self.refuse(role, (ids.names == "")[ids.codes], "is missing. Fill it in or remove the row")
         return ids

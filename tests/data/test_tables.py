@@ -90,6 +90,7 @@ REFUSED = {
     "an infinite rating": (CLEAN.replace(",3,", ",inf,"), "line 3: 'inf' in 'rating' is infinite"),
     "an ambiguous date": (with_dates("01/01/2024", "01/02/2024", "02/03/2024"), "line 3: .* ambiguous.*date_format"),
     "an ambiguous number": ("user;item;rating\n1;a;1,234\n", "line 2: .*dataset.decimal=point"),
+    "a spreadsheet's day numbers": (with_dates("45322", "45323", "45353"), "line 2: .* days or spreadsheet"),
     "a word for a date": (CLEAN.replace("2024-02-01", "now"), "line 3: 'now' in 'timestamp' is not a date"),
     "another encoding": ((CLEAN + "3,caf\xe9,1,2024-01-01\n").encode("cp1252"), "line 5: the encoding is not utf-8"),
     "a repeated header": ("user,item\n1,a\nuser,item\n2,b\n", "line 3: .* repeats the header"),
@@ -129,6 +130,7 @@ def test_ids_order_as_numbers_only_when_all_are_integers():
 
     assert ids("10", "9", "007", "7") == ["007", "7", "9", "10"]
     assert ids("10", "9", "NA") == ["10", "9", "NA"]
+    assert ids("caf\xe9", "cafe\u0301") == ["caf\xe9"]
     assert ids(10, 9, 2**40) == ["9", "10", str(2**40)]
 
 
