@@ -37,7 +37,7 @@ def seconds_from_numbers(numbers: np.ndarray, date_format: str | None, calendar:
         dates = pd.to_datetime(numbers.astype(np.int64).astype(str), format="%Y%m%d", errors="coerce")
         if not dates.hasnans:
             return seconds_of(pa.chunked_array([pa.array(dates)]))
-    could_be_days = _SPREADSHEET_EPOCH < numbers.min() and largest < 3 * _SPREADSHEET_EPOCH
+    could_be_days = numbers.min() > _SPREADSHEET_EPOCH and largest < 3 * _SPREADSHEET_EPOCH
     if could_be_days or (calendar and largest < 1e8):
         raise BadValue(0, "is too small for Unix time. Give its unit: {prefix}date_format=seconds, days or spreadsheet")
     for per_second in (1e9, 1e6, 1e3):

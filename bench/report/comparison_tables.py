@@ -96,7 +96,7 @@ def _entrants(comparison: Row, dataset: str) -> Grid:
                 str(entrant["budget"]),
                 str(entrant["seeds"]),
             ),
-            *(figure(entrant["costs"]["train_seconds"], 2), figure(entrant["recommend_seconds"], 2)),
+            *(figure(entrant["costs"]["train_seconds"], 2), figure(entrant["costs"]["recommend_seconds"], 2)),
         ]
         for entrant in entrants
     ]

@@ -66,6 +66,8 @@ def _draw_series(series: Series, x_label: str, y_label: str, log_x: bool, axes: 
 
     lines = []
     for points, colour, dash, marker in zip(series.values(), cycle(_COLOURS), cycle(_DASHES), cycle(_MARKERS)):
+        if not points:  # it still takes its turn, so that a model looks the same in every plot
+            continue
         style = {"linestyle": dash, "markersize": 4} if len(points) > 1 else {"linestyle": "none", "markersize": 7}
         lines += axes.plot(
             *zip(*points, strict=True),
@@ -79,12 +81,13 @@ def _draw_series(series: Series, x_label: str, y_label: str, log_x: bool, axes: 
         low, high = axes.get_xlim()
         axes.set_xlim(min(low, high / 30), high)  # wide enough for a labelled power of ten
         axes.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
-    axes.figure.legend(lines, map(_short, series), loc="outside right upper", fontsize=8)
+    axes.figure.legend(
+        lines, [_short(label) for label, points in series.items() if points], loc="outside right upper", fontsize=8
+    )
 
 
 def _series_plot(name: str, title: str, series: Series, x_label: str, y_label: str, log_x: bool = False) -> list[Plot]:
-    drawn = {label: points for label, points in series.items() if points}
-    return [Plot(name, title, partial(_draw_series, drawn, x_label, y_label, log_x))] if drawn else []
+    return [Plot(name, title, partial(_draw_series, series, x_label, y_label, log_x))] if any(series.values()) else []
 
 
 def _draw_intervals(
@@ -183,8 +186,10 @@ def learning_plots(store: Store, records: Mapping[str, Record]) -> list[Plot]:
     fits = {
         label: store.get(record.tags["fit_run_id"]) for label, record in records.items() if "fit_run_id" in record.tags
     }
-    series = {}
+    series: dict[str, list[tuple[float, float]]] = {}
     for label, fit in fits.items():
+        if not fit.section("epoch"):
+            series[label] = []
         for name in fit.section("epoch"):
             points = [(step, value) for step, value in store.history(fit, f"epoch/{name}") if abs(value) < 1e300]
             values = [value for _, value in points]
