@@ -21,9 +21,9 @@ def test_a_workspace_of_format_1_opens_whole():
     shutil.unpack_archive(Path(__file__).with_name("workspace-1.tar.xz"), "results")
     with open_store("results") as store:
         records = store.search()
-        assert len(records) == 0 and all(store.artifacts(record) for record in records)
+        assert len(records) == 17 and all(store.artifacts(record) for record in records)
     (run,) = (record for record in records if record.name == "als, seed 42 on ratings.csv" and record.metrics)
-    assert run.metrics == {"ndcg@10": pytest.approx(0.0, abs=1e-6)}
+    assert run.metrics == {"ndcg@10": pytest.approx(0.806281, abs=1e-6)}
     page = bench.write_report().path.read_text()
     for part in (
         run.run_id,
