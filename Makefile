@@ -26,10 +26,10 @@ install: $(INSTALLED)
 # TORCH_INDEX names the index of a smaller or other build of torch.
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 13) else "Python 3.11 to 3.13 is needed. Name one, as in: make PYTHON=python3.12")'
-	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(PIP) --quiet $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch
-	$(PIP) --quiet --editable '.[dev]'
-	touch $@
+	@test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	@$(PIP) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch >&2
+	@$(PIP) --editable '.[dev]' >&2
+	@touch $@
 
 ui report: $(INSTALLED)
 	@$(RUN) $@ $(ARGS)

@@ -4,6 +4,8 @@ import numpy as np
 
 
 class MostRated:
+    deterministic = True  # optional: one fit then serves every seed
+
     def fit(self, train):
         self.counts = train.matrix.getnnz(axis=0)
 

@@ -1,4 +1,5 @@
 # A model, two ablations and tuned baselines, on two data sets.
+# It downloads both, and trains about 200 small models. Add trials=0 seeds=2 for a quick look.
 # Try: recsys-bench compare study=examples/study.yaml
 datasets: [ml-100k, {name: ml-latest-small, core: 5}]
 split: {name: per_user, validation: true}

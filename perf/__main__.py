@@ -49,7 +49,7 @@ CONTESTS = {
     "pipeline_process": Contest("The same, whole process", "RecTools", "rectools", inputs.ml_1m, None, 0.02, repeats=3),
     "lightgcn": Contest("LightGCN step, ML-1M", "torch-geometric", "own", inputs.ml_1m, 15, 1e-4, repeats=5),
     "bivae": Contest("BiVAE epoch, ML-1M", "cornac", "own", inputs.ml_1m, 3, 1e-3, repeats=5),
-    "bivae_process": Contest("BiVAE, whole run, ML-100k", "cornac", "own", inputs.nothing, 2, 1e-3, repeats=3),
+    "bivae_process": Contest("BiVAE, whole run, ML-100k", "cornac", "own", inputs.nothing, 2, 1e-3, repeats=2),
     "skip_gram": Contest(
         "Skip-gram step, 400,000 nodes", "torch SparseAdam", "own", inputs.skip_gram, 6, 1e-3, repeats=5
     ),

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +15,7 @@ from typing import Any
 
 from perf import generate
 
+_WATCHED_SECONDS = 25
 _PHASES = """
 import json, sys
 from bench.data.loading import load_ratings
@@ -28,16 +31,21 @@ print(json.dumps({name: value for name, value in meter.readings.items() if "time
 """
 
 
+def _peak_gb(process: subprocess.Popen[Any]) -> float:
+    """Wait for the process to end."""
+    return os.wait4(process.pid, 0)[2].ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+
+
 def _measured(folder: Path, *arguments: str) -> tuple[dict[str, Any], str]:
     """A command's JSON, and its time and peak memory in words."""
-    environment = os.environ | {"RECSYS_BENCH_DATA": str(folder), "RECSYS_BENCH_DOWNLOAD": "none"}
+    environment = os.environ | dict.fromkeys(("RECSYS_BENCH_DATA", "RECSYS_BENCH_CACHE"), str(folder))
+    environment["RECSYS_BENCH_DOWNLOAD"] = "none"
     command = [sys.executable, "-m", "bench", *arguments, f"workspace={folder / 'workspace'}", "format=json"]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         assert process.stdout is not None
         output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    peak = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+        peak = _peak_gb(process)
     return json.loads(output), f"{time.perf_counter() - start:.0f} s and {peak:.1f} GB in all"
 
 
@@ -80,13 +88,28 @@ def reviews(folder: Path) -> str:
     _apart(lambda: generate.ratings(190_000, 63_000, 1_700_000, least=5).to_parquet(path))
     options = [
         "algorithms=[popularity,itemknn,rp3beta,ials]",
-        "trials=8",
+        "trials=4",
         "seeds=2",
         "validation_users=5000",
         "metrics=ranking",
     ]
     result, whole = _measured(folder, "compare", f"dataset={path}", *options)
     return "; ".join([*(f"{own['algorithm']}: {_costs(own['costs'])}" for own in result["algorithms"]), whole])
+
+
+def reviews_memory(folder: Path) -> str:
+    """Whole fits would take hours, and their memory is reached early, so each is stopped after a while."""
+    path, peaks = folder / "reviews.parquet", []
+    _apart(lambda: generate.ratings(190_000, 63_000, 1_700_000, least=5).to_parquet(path))
+    for name in ("ease", "sar", "userknn", "als", "svd", "bpr", "ncf", "lightgcn", "bivae"):
+        command = [sys.executable, "-m", "bench", "run", f"dataset={path}", f"algorithm={name}", f"workspace={folder}"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+            (timer := threading.Timer(_WATCHED_SECONDS, process.kill)).start()
+            peak = _peak_gb(process)
+            timer.cancel()
+            refusal = re.search(r"needs about .*? GB", process.stderr.read())
+        peaks.append(f"{name} refuses, as it {refusal[0]}" if refusal else f"{name} {peak:.1f} GB")
+    return "; ".join(peaks)
 
 
 def events(folder: Path) -> str:
@@ -103,6 +126,7 @@ CASES = {
     "ml-10m": ml_10m,
     "electronics": electronics,
     "reviews": reviews,
+    "reviews-memory": reviews_memory,
     "events": events,
 }
 

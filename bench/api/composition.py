@@ -109,7 +109,7 @@ class Composer:
             return entry, {"_name_": entry} if group == "algorithm" else {}
         if group == "algorithm" and (isinstance(entry, type) or ":" in str(entry) or str(entry).endswith(".py")):
             return "_plugin", {"_target_": entry, "_name_": getattr(entry, "__name__", entry)}
-        if group == "dataset" and (hasattr(entry, "iloc") or (isinstance(entry, str) and os.path.isfile(entry))):
+        if group == "dataset" and (hasattr(entry, "iloc") or _looks_like_a_file(entry)):
             return "file", {"path": entry}
         if group == "metrics":
             return "_options", self._metrics(entry if isinstance(entry, list | tuple) else [entry])
@@ -158,6 +158,10 @@ class Composer:
             if CHOICE in settings[group]:
                 settings[group] = settings[group][CHOICE]
         return _resolved(merged(self._load(command, tuple(choices)), settings))
+
+
+def _looks_like_a_file(entry: Any) -> bool:
+    return isinstance(entry, str) and (os.path.isfile(entry) or os.sep in entry or bool(Path(entry).suffix))
 
 
 def _reads_own_files(settings: Settings) -> bool:

@@ -31,6 +31,7 @@ _TEXT_KEYS = {
     ),
     *("reference", "label", "date", "change_date", "end", "date_format", "address", "category"),
 }
+_LIST_KEYS = ("algorithms", "datasets", "tables", "outcomes", "export", "header", "dataset.header")
 _MAX_LENGTH, _MAX_BRACKETS, _MAX_SWEEP = 20_000, 200, 10_000
 
 
@@ -55,7 +56,9 @@ def _values(key: str, text: str, multirun: bool) -> list[Any]:
     if not override.is_sweep_override():
         return [override.value()]
     if not multirun:
-        raise InputError(f"{key}={text} is a sweep. Add -m to run each value, or write a list as '{key}=[{text}]'.")
+        remedies = [f"write a list as '{key}=[{text}]'"] * (key in (*_LIST_KEYS, "k", "metrics"))
+        remedies += ["add -m to run each value"] * (key not in _LIST_KEYS)
+        raise InputError(f"{key}={text} has several values: {', or '.join(remedies)}.")
     if not override.is_discrete_sweep() or text.startswith("glob("):
         raise InputError(f"{key}={text} cannot be swept. List the values, or use range(start,stop).")
     values = [value for value, _ in zip(override.sweep_iterator(), range(_MAX_SWEEP + 1), strict=False)]

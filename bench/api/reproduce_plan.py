@@ -72,6 +72,19 @@ def requested_tables(settings: ReproduceSettings) -> list[TablePlan]:
     return [plan for plan in plans if plan.runs]
 
 
+def _announce(dataset: Any, parts: list[tuple[TablePlan, list[Run]]]) -> None:
+    published = sources.published_file(dataset)
+    assert published is not None
+    subjects = dict.fromkeys(subject for _, runs in parts for _, subject in runs)
+    models = "skip-gram" if parts[0][0].number in SIMILARITY_TABLES else ", ".join(subjects)
+    if found := sources.find(published):
+        say(f"{dataset.name}: will read {found}, and train what is not stored of: {models}")
+    elif sources.can_download(published):
+        say(f"{dataset.name}: will download {published.name} ({published.size_in_words}), and train: {models}")
+    else:
+        say(f"{dataset.name}: {published.name} is not on disk, and will not be downloaded")
+
+
 class Planner:
     """Loads each data set once, and makes each of its splits once."""
 
@@ -86,7 +99,8 @@ class Planner:
         specs = {
             name: typed(OneDataset, {"dataset": self.composer.group("dataset", name)}).dataset for name in by_dataset
         }
-        self._announce_downloads(specs)
+        for name, parts in by_dataset.items():
+            _announce(specs[name], parts)
         for name, parts in by_dataset.items():
             is_graph = parts[0][0].number in SIMILARITY_TABLES
             try:
@@ -105,17 +119,6 @@ class Planner:
     def _settings(self, command: str, **options: Any) -> Any:
         model = SimilaritySettings if command == "similarity" else RunSettings
         return typed(model, self.composer.command(command, from_mapping(options)))
-
-    def _announce_downloads(self, specs: dict[str, Any]) -> None:
-        for name, spec in specs.items():
-            published = sources.published_file(spec)
-            assert published is not None
-            if found := sources.find(published):
-                say(f"{name}: using {found}")
-            elif sources.can_download(published):
-                say(f"{name}: will download {published.name} ({published.size_in_words})")
-            else:
-                say(f"{name}: {published.name} is not on disk, and will not be downloaded")
 
     def _similarity_job(self, table: int, dataset: str, loaded: Any) -> Job:
         settings = self._settings("similarity", dataset=dataset, force=self.settings.force)

@@ -43,7 +43,7 @@ def _runs_page(store: Store) -> str:
         store.experiments().values()
     )
     newest = store.client.search_runs(experiments, max_results=1) if experiments else []
-    return f"/#/experiments/{newest[0].info.experiment_id if newest else 0}/runs"
+    return f"/#/experiments/{newest[0].info.experiment_id if newest else 0}/runs?workflowType=machine_learning"
 
 
 def _answers(port: int) -> bool:

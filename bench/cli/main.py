@@ -66,7 +66,10 @@ def _dispatch(arguments: Sequence[str]) -> int:
         if rest[place + 1 : place + 2] not in (["job"], ["all"], ["hydra"]):
             rest[place] = "--cfg=job"
     parser = _parser(command)
-    options = parser.parse_intermixed_args(rest)
+    options, others = parser.parse_known_intermixed_args(rest)
+    if others:
+        key = others[0].lstrip("-").partition("=")[0]
+        parser.error(f"Unknown option {others[0]}. Settings are written as key=value, as in {key}=VALUE")
     if options.help:
         from bench.cli.help import keys_help
 

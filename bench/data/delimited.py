@@ -83,7 +83,10 @@ class Delimited:
             for separator in SEPARATORS:
                 if len(_fields(line, separator)) == len(header):
                     return cls(file, encoding, separator, list(header), 0)
-            raise InputError(f"{file}, line {number}: expected {len(header)} fields ({', '.join(header)}).")
+            found = max(len(_fields(line, separator)) for separator in SEPARATORS)
+            raise InputError(
+                f"{file}, line {number}: {found} fields where {len(header)} are expected ({', '.join(header)})."
+            )
 
         def likeness(layout: Delimited) -> tuple[int, bool]:
             found = sum(bool(column.places(layout.header)) for column in wanted.values())

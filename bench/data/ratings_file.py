@@ -32,6 +32,6 @@ def read_ratings(source: Source, spec: RatingsFileSpec) -> Interactions:
     if unused and absent:
         say(
             f"{table.origin}: no {' or '.join(absent)} column was recognised among {', '.join(unused[:8])}. "
-            f"If there is one, name it with dataset.{absent[0]}=COLUMN."
+            f"If there is one, name it with {' or '.join(f'dataset.{role}=COLUMN' for role in absent)}."
         )
     return interactions_of(table)

@@ -203,7 +203,7 @@ def _match_text_columns(file: Delimited, wanted: Mapping[str, Column], prefix: s
     except InputError as error:
         if any(column.places(file.header) for column in wanted.values()):
             raise
-        example = ",".join(list(wanted)[:3])
+        example = ",".join([*wanted, *["other"] * 12][: min(len(file.header), 12)])
         raise InputError(f"{error} If the file has no header, give one: '{prefix}header=[{example}]'.") from None
 
 

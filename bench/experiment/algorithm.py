@@ -54,7 +54,8 @@ def _texts(value: Any, name: str = "") -> list[tuple[str, str]]:
     if isinstance(value, dict | list | tuple):
         parts = value.items() if isinstance(value, dict) else enumerate(value)
         return [found for key, part in parts for found in _texts(part, f"{name}.{key}")]
-    return [(name, str(value))] if isinstance(value, str | Path) and value else []
+    # Signs alone, such as / or ., are separators and no folders.
+    return [(name, str(value))] if isinstance(value, str | Path) and any(map(str.isalnum, str(value))) else []
 
 
 def replace_texts(value: Any, replacements: Mapping[str, str], name: str = "") -> Any:

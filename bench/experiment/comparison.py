@@ -100,7 +100,7 @@ def _breakdown(entrant: Entrant, metric: Wanted, alpha: float) -> Iterator[Row]:
         )
         for group in np.unique(np.searchsorted(edges, activity[counted])):
             members = counted & (np.searchsorted(edges, activity) == group)
-            name = f"{activity[members].min()}-{activity[members].max()} training rows"
+            name = "-".join(map(str, np.unique([activity[members].min(), activity[members].max()]))) + " training rows"
             groups.append(("user activity", name, metric.label, values[:, members]))
     for column in entrant.tables[0]:
         part, _, label = column.partition("_")

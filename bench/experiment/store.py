@@ -174,6 +174,16 @@ class Store:
     def get(self, run_id: str) -> Record:
         return Record.of(self.client.get_run(run_id))
 
+    def remaining(self, run_ids: Mapping[str, str]) -> dict[str, Record]:
+        """These runs, less any that a user has since removed."""
+        from mlflow.exceptions import MlflowException
+
+        records = {}
+        for label, run_id in run_ids.items():
+            with suppress(MlflowException):
+                records[label] = self.get(run_id)
+        return records
+
     def _close_dead_runs(self) -> None:
         own = {"workspace": self.workspace.identity} if self.external_uri else {}
         running, live = self.search("RUNNING", None, None, **own), self.workspace.live_processes()
@@ -230,7 +240,7 @@ class Store:
         )
         if data := description.dataset:
             source, profile = json.dumps({"uri": data["source"]}), json.dumps(plain(data["profile"]))
-            dataset = entities.Dataset(data["name"][:400], data["digest"][:32], "local", source, profile=profile)
+            dataset = entities.Dataset(data["name"][:400], data["digest"][:12], "local", source, profile=profile)
             self.client.log_inputs(run_id, [entities.DatasetInput(dataset)])
         return run_id
 

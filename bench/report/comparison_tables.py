@@ -44,7 +44,7 @@ def _means(comparison: Row, dataset: str, metrics: Sequence[str], explain: bool)
     alpha = comparison["alpha"]
     notes = [
         f"Means with {1 - alpha:.0%} intervals, which cover the sampling of users and the noise between seeds.",
-        f"Letters name the rows that this one beats at p < {alpha:g}, after Holm's correction within the column."
+        f"Letters after a value name the rows that it beats at p < {alpha:g}, after Holm's correction in the column."
         + (f" Only tests against {comparison['reference']} were made." if comparison["reference"] else ""),
     ]
     title = f"Means on {dataset}" + ("" if explain else ", continued")
@@ -52,7 +52,7 @@ def _means(comparison: Row, dataset: str, metrics: Sequence[str], explain: bool)
 
 
 def _tests(comparison: Row, dataset: str, metric: str) -> Grid:
-    header = ["a", "b", "a - b", "interval", "p", "Holm's p", "effect size", "win/tie/loss"]
+    header = ["first", "second", "difference", "interval", "p", "Holm's p", "effect size", "win/tie/loss"]
     rows = [
         [
             *(test["a"], test["b"], figure(test["difference"]), interval(test["low"], test["high"])),
@@ -100,7 +100,7 @@ def _entrants(comparison: Row, dataset: str) -> Grid:
         ]
         for entrant in entrants
     ]
-    counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in entrants[0]["counts"].items() if count)
+    counts = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in entrants[0]["counts"].items() if count)
     header = ["algorithm", "settings", "tuning trials", "seeds", "train (s)", "recommend (s)"]
     return Grid(f"Settings and budgets on {dataset}", header, rows, [f"Test part: {counts}."], labels=2)
 

@@ -183,9 +183,9 @@ def curve_plots(store: Store, records: Mapping[str, Record]) -> list[Plot]:
 
 def learning_plots(store: Store, records: Mapping[str, Record]) -> list[Plot]:
     """Models log values of different scales, so each curve is scaled to run from 0 to 1."""
-    fits = {
-        label: store.get(record.tags["fit_run_id"]) for label, record in records.items() if "fit_run_id" in record.tags
-    }
+    fits = store.remaining(
+        {label: own.tags["fit_run_id"] for label, own in records.items() if "fit_run_id" in own.tags}
+    )
     series: dict[str, list[tuple[float, float]]] = {}
     for label, fit in fits.items():
         if not fit.section("epoch"):

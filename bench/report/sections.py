@@ -93,7 +93,7 @@ class Gatherer:
             section.plots += plotting.interval_plots(comparison)
             for dataset in dict.fromkeys(row["dataset"] for row in comparison["results"]):
                 entrants = [row for row in comparison["algorithms"] if row["dataset"] == dataset]
-                records = {row["algorithm"]: self.store.get(row["run_ids"][0]) for row in entrants}
+                records = self.store.remaining({row["algorithm"]: row["run_ids"][0] for row in entrants})
                 values = {row["algorithm"]: dict(row["costs"]) for row in entrants}
                 for row in (row for row in comparison["results"] if row["dataset"] == dataset):
                     values[row["algorithm"]][row["metric"]] = row["mean"]

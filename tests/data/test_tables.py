@@ -96,7 +96,7 @@ REFUSED = {
     "a repeated header": ("user,item\n1,a\nuser,item\n2,b\n", "line 3: .* repeats the header"),
     "two candidates": ("user,movie,product\n1,a,b\n", "could each be the item column. Name it with dataset.item"),
     "a misspelt column": ("user,itme\n1,a\n", "Did you mean 'itme'"),
-    "no header": ("1,2,3\n4,5,6\n", "If the file has no header"),
+    "no header": ("1,2,3,4\n4,5,6,7\n", r"If the file has no header.*\[user,item,rating,timestamp\]"),
     "no rows": ("user,item\n", "has no rows"),
     "nothing": ("", "is empty"),
 }

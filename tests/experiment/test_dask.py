@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 from bench.experiment import dask_executor
 from tests.helpers import MOST_RATED, ROOT
@@ -29,30 +29,21 @@ SWEEP = ("compare", "dataset=ratings.csv", "seeds=3", "metrics=[ndcg,novelty]", 
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler on loopback, and two workers that are started apart, each in a folder of its own."""
+    """A scheduler and two workers on loopback, started as a user would, each in a folder of its own."""
+    environment = os.environ | {"FUSE": str(tmp_path / "fuse"), "PYTHONPATH": str(ROOT)}
+    file = str(tmp_path / "scheduler.json")
+    shared = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard", "--scheduler-file", file]
     with ExitStack() as stack:
-        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-        address = stack.enter_context(LocalCluster(n_workers=0, processes=True, **options)).scheduler_address
-        for number in range(2):
-            (folder := tmp_path / f"worker{number}").mkdir()
-            options = [
-                "--host",
-                "127.0.0.1",
-                "--dashboard-address",
-                "127.0.0.1:0",
-                "--no-dashboard",
-                "--no-nanny",
-                "--nthreads",
-                "1",
-            ]
-            environment = os.environ | {"FUSE": str(tmp_path / "fuse"), "PYTHONPATH": str(ROOT)}
-            command = [sys.executable, "-m", "dask", "worker", address, *options]
-            worker = stack.enter_context(
-                subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
-            )
-            stack.callback(worker.kill)
-        with Client(address, set_as_default=False) as client:
+        for number, role in enumerate(
+            [["scheduler", "--port", "0"], *[["worker", "--no-nanny", "--nthreads", "1"]] * 2]
+        ):
+            (folder := tmp_path / f"machine{number}").mkdir()
+            command = [sys.executable, "-m", "dask", *role, *shared]
+            process = subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
+            stack.callback(stack.enter_context(process).kill)
+        with Client(scheduler_file=file, set_as_default=False, timeout=120) as client:
             client.wait_for_workers(2, timeout=120)
+            address = client.scheduler.address
         yield address
 
 

@@ -124,7 +124,7 @@ def test_what_mlflow_holds():
     } <= data.metrics.keys()
     assert fit.data.params.items() <= data.params.items() and data.params["algorithm.factors"] == "10"
     assert {"version.numba", "hardware", "dataset", "algorithm", "seed"} <= data.tags.keys()
-    assert evaluation.inputs.dataset_inputs[0].dataset.digest == data.params["data_digest"][:32]
+    assert evaluation.inputs.dataset_inputs[0].dataset.digest == data.params["data_digest"][:12]
     assert len(client.get_metric_history(fit.info.run_id, "epoch/training_rmse")) == 20
     names = {artifact.path for artifact in client.list_artifacts(result.run_id)}
     assert {"config.json", "lists.parquet", "per_user.parquet", "sample_lists.json", "metrics-by-k.png"} <= names
@@ -137,7 +137,9 @@ def test_a_module_found_through_sys_path_and_a_default_folder_count_too(monkeypa
         Path(name).parent.mkdir()
         Path(name).write_text("")
     imports = "import os, sys\nsys.path.insert(0, os.path.abspath('elsewhere'))\nimport far_helper\n"
-    Path("my_model.py").write_text(imports + MOST_RATED + "\n    def __init__(self, folder='vectors'): pass\n")
+    Path("my_model.py").write_text(
+        imports + MOST_RATED + "\n    def __init__(self, folder='vectors', mark='.'): pass\n"
+    )
 
     def reused():
         return bench.run("dataset=ratings.csv", "algorithm=my_model.py:MostRated", "metrics=ndcg").reused
