@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from bench.algorithms.graph_layers import DeviceLayers, StripedLayers
 from bench.algorithms.matrices import binary
 from bench.algorithms.negatives import one_of_each
-from bench.algorithms.neural import LinearMap, Neural, Scorer, SparseMatrix, dot_scorer
+from bench.algorithms.neural import LinearMap, Neural, Scorer, dot_scorer
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
 from bench.spec import Count, CountOrZero, NonNegative
@@ -26,48 +27,23 @@ class _Propagation:
     """
 
     def __init__(self, rated: sparse.csr_matrix, layers: int, table: torch.Tensor) -> None:
-        self.layers, self.sizes, self.table = layers, list(rated.shape), table
-        self.by_user, self.by_item = (SparseMatrix(side, str(table.device)) for side in (rated, rated.T.tocsr()))
-        degrees = np.concatenate([rated.getnnz(axis=1), rated.getnnz(axis=0)])[:, None]
-        self.inward, self.outward, self.shares = (
-            table.new_tensor(scale) for scale in (degrees**-0.5, degrees**0.5 / (layers + 1), 1 / degrees)
-        )
-        self.total = torch.empty_like(table)
-
-    def _add_layers(self, batch: torch.Tensor, rows: SparseMatrix, backward: bool) -> None:
-        """Turn `total` from layer 0 into the sum of all layers.
-
-        `rows` are the ratings of the `batch` of users. Going forward, only their last layer is read;
-        going backward, only their first is not 0.
-        """
-        users, items = user_total, item_total = self.total.split(self.sizes)
-        user_shares, item_shares = self.shares.split(self.sizes)
-        for layer in range(1, self.layers + 1):
-            sums = rows.transposed.times(users[batch]) if backward and layer == 1 else self.by_item.times(users)
-            if not backward and layer == self.layers:
-                user_total.index_add_(0, batch, rows.times(items).mul_(user_shares[batch]))
-            else:
-                users = self.by_user.times(items).mul_(user_shares)
-                user_total += users
-            items = sums.mul_(item_shares)
-            item_total += items
+        self.layers, self.table, self.scaled = layers, table, torch.empty_like(table)
+        adjacency = sparse.bmat([[None, rated], [rated.T, None]], format="csr")
+        self.sum_layers = (StripedLayers if table.is_cpu else DeviceLayers)(adjacency, table)
+        roots = adjacency.getnnz(axis=1)[:, None] ** 0.5
+        self.inward, self.outward = table.new_tensor(1 / roots), table.new_tensor(roots / (layers + 1))
 
     def __call__(self, nodes: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        batch = nodes[nodes < self.sizes[0]].unique()
-        rows = SparseMatrix(self.by_user.matrix[batch.cpu().numpy()], self.by_user.device)
-
         def forward(table: torch.Tensor) -> torch.Tensor:
-            torch.mul(table, self.inward, out=self.total)
-            self._add_layers(batch, rows, backward=False)
-            final = self.total.index_select(0, nodes).mul_(self.outward[nodes])
-            return torch.cat([final, table.index_select(0, nodes)])
+            final = self.sum_layers(torch.mul(table, self.inward, out=self.scaled), self.layers, nodes)
+            return torch.cat([final * self.outward[nodes], table.index_select(0, nodes)])
 
         def transpose(gradient: torch.Tensor) -> torch.Tensor:
             of_final, of_first = gradient.chunk(2)
-            self.total.zero_().index_add_(0, nodes, of_final * self.inward[nodes])
-            self._add_layers(batch, rows, backward=True)
+            self.scaled.zero_().index_add_(0, nodes, of_final * self.inward[nodes])
+            torch.mul(self.sum_layers(self.scaled, self.layers, None), self.outward, out=self.scaled)
             # A new view of the buffer, which autograd takes as the gradient without a copy.
-            return self.total.mul_(self.outward).index_add_(0, nodes, of_first).detach()
+            return self.scaled.index_add_(0, nodes, of_first).detach()
 
         return LinearMap.apply(forward, transpose, self.table).chunk(2)
 
