@@ -19,33 +19,22 @@ from bench.spec import Count, CountOrZero, NonNegative
 Embed = Callable[[torch.Tensor], tuple[torch.Tensor, ...]]
 
 
-class _Propagation:
-    """The mean of layers 0 to L under D^-1/2 A D^-1/2, over the users and then the items.
+def _embedding(rated: sparse.csr_matrix, layers: int, table: torch.Tensor) -> Embed:
+    """The nodes are the users and then the items."""
+    adjacency = sparse.bmat([[None, rated], [rated.T, None]], format="csr")
+    graph = (StripedLayers if table.is_cpu else DeviceLayers)(adjacency, layers, table)
 
-    Scaled by D^-1/2, a layer is the plain mean of the neighbours' last one, which needs no weights.
-    The operator is symmetric, so the backward pass is the forward pass again.
-    """
+    def embed(nodes: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        def forward(table: torch.Tensor) -> tuple[torch.Tensor, ...]:
+            return graph.mean_at(table, nodes), table.index_select(0, nodes)
 
-    def __init__(self, rated: sparse.csr_matrix, layers: int, table: torch.Tensor) -> None:
-        self.layers, self.table, self.scaled = layers, table, torch.empty_like(table)
-        adjacency = sparse.bmat([[None, rated], [rated.T, None]], format="csr")
-        self.sum_layers = (StripedLayers if table.is_cpu else DeviceLayers)(adjacency, table)
-        roots = adjacency.getnnz(axis=1)[:, None] ** 0.5
-        self.inward, self.outward = table.new_tensor(1 / roots), table.new_tensor(roots / (layers + 1))
-
-    def __call__(self, nodes: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        def forward(table: torch.Tensor) -> torch.Tensor:
-            final = self.sum_layers(torch.mul(table, self.inward, out=self.scaled), self.layers, nodes)
-            return torch.cat([final * self.outward[nodes], table.index_select(0, nodes)])
-
-        def transpose(gradient: torch.Tensor) -> torch.Tensor:
-            of_final, of_first = gradient.chunk(2)
-            self.scaled.zero_().index_add_(0, nodes, of_final * self.inward[nodes])
-            torch.mul(self.sum_layers(self.scaled, self.layers, None), self.outward, out=self.scaled)
+        def transpose(of_final: torch.Tensor, of_first: torch.Tensor) -> torch.Tensor:
             # A new view of the buffer, which autograd takes as the gradient without a copy.
-            return self.scaled.index_add_(0, nodes, of_first).detach()
+            return graph.transposed(of_final, nodes).index_add_(0, nodes, of_first).detach()
 
-        return LinearMap.apply(forward, transpose, self.table).chunk(2)
+        return LinearMap.apply(forward, transpose, table)
+
+    return embed
 
 
 @dataclass
@@ -57,7 +46,7 @@ class LightGCN(Neural):
     def network(self, rated: sparse.csr_matrix, start: torch.Tensor) -> tuple[torch.Tensor, Embed]:
         """The table of layer 0, and the function that embeds nodes."""
         table = torch.nn.Parameter(start.to(self.device))
-        return table, _Propagation(rated, self.layers, table)
+        return table, _embedding(rated, self.layers, table)
 
     def prepare(self, train: Interactions) -> tuple[Callable[[], torch.Tensor], Embed]:
         """A function that takes one training step and returns its loss, and the one that embeds nodes."""

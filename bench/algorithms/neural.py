@@ -76,13 +76,13 @@ class SparseMatrix:
 
 
 class LinearMap(torch.autograd.Function):
-    """A linear function for autograd, given with its transpose."""
+    """A linear function for autograd, with one result or several, given with its transpose."""
 
     @staticmethod
-    def forward(context: Any, function: Any, transpose: Any, dense: torch.Tensor) -> torch.Tensor:
+    def forward(context: Any, function: Any, transpose: Any, dense: torch.Tensor) -> Any:
         context.transpose = transpose
         return function(dense)
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, None, torch.Tensor]:
-        return None, None, context.transpose(gradient)
+    def backward(context: Any, *gradients: torch.Tensor) -> tuple[None, None, torch.Tensor]:
+        return None, None, context.transpose(*gradients)

@@ -67,33 +67,70 @@ def _divide(typing_context: Any, row: Any, divisor: Any) -> Any:
     return _ROW(row, types.float32), generate
 
 
+@intrinsic
+def _four(typing_context: Any, indices: Any, place: Any) -> Any:
+    """Four indices from one load, which leaves more of the processor's load ports to the vectors."""
+    bits, four = indices.dtype.bitwidth, types.UniTuple(indices.dtype, 4)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = builder.gep(context.make_array(indices)(context, builder, arguments[0]).data, [arguments[1]])
+        word = builder.load(builder.bitcast(start, ir.IntType(4 * bits).as_pointer()), align=bits // 8)
+        parts = [builder.trunc(builder.lshr(word, word.type(lane * bits)), ir.IntType(bits)) for lane in range(4)]
+        return context.make_tuple(builder, four, parts)
+
+    return four(indices, types.uint64), generate
+
+
 @njit(cache=True, inline="always")
-def _mean(strip: np.ndarray, indices: np.ndarray, start: Any, end: Any) -> Any:
+def _sum(strip: np.ndarray, indices: np.ndarray, start: Any, end: Any) -> Any:
     """Four running sums, so that no addition waits for the one before. Unsigned places need no sign check."""
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    one, four = np.uint64(1), np.uint64(4)
     a = b = c = d = _zero()
     place = start
-    while place + four <= end:
-        a = _add(a, _load(strip, indices[place]))
-        b = _add(b, _load(strip, indices[place + one]))
-        c = _add(c, _load(strip, indices[place + two]))
-        d = _add(d, _load(strip, indices[place + three]))
+    for _ in range((end - start) // four):
+        i, j, k, m = _four(indices, place)
+        a, b = _add(a, _load(strip, i)), _add(b, _load(strip, j))
+        c, d = _add(c, _load(strip, k)), _add(d, _load(strip, m))
         place += four
     while place < end:
         a = _add(a, _load(strip, indices[place]))
         place += one
-    return _divide(_add(_add(a, b), _add(c, d)), np.float32(end - start))
+    return _add(_add(a, b), _add(c, d))
 
 
 @njit(cache=True, parallel=True)
 def next_layer(
-    indptr: np.ndarray, indices: np.ndarray, nodes: np.ndarray, first: np.ndarray, last: np.ndarray, out: np.ndarray
+    indptr: np.ndarray,
+    ends: np.ndarray,
+    indices: np.ndarray,
+    nodes: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Fill `out` for `nodes`. The last three are float32, of shape (strips, all nodes, WIDTH)."""
+    """Fill `out` for `nodes`. The last three are float32, of shape (strips, all nodes, WIDTH).
+
+    A node's neighbours from `ends` on count as zeros.
+    """
     for job in prange(len(first) * _PARTS):
         strip, part = np.int64(job) // _PARTS, np.int64(job) % _PARTS
         own_first, own_last, own_out = first[strip], last[strip], out[strip]
         for place in range(part * len(nodes) // _PARTS, (part + 1) * len(nodes) // _PARTS):
             node = nodes[place]
-            mean = _mean(own_last, indices, indptr[node], indptr[node + 1])
+            total = _sum(own_last, indices, indptr[node], ends[node])
+            mean = _divide(total, np.float32(indptr[node + 1] - indptr[node]))
             _store(own_out, node, _add(_load(own_first, node), mean))
+
+
+@njit(cache=True, parallel=True)
+def keep_neighbours(
+    indptr: np.ndarray, indices: np.ndarray, wanted: np.ndarray, ends: np.ndarray, kept: np.ndarray
+) -> None:
+    """Start each node's part of `kept` with its `wanted` neighbours, and note in `ends` where they stop."""
+    for node in prange(len(ends)):
+        end = indptr[node]
+        for place in range(indptr[node], indptr[node + 1]):
+            # Written either way, since a branch here would be mispredicted half the time.
+            kept[end] = neighbour = indices[place]
+            end += np.uint64(wanted[neighbour])
+        ends[node] = end
