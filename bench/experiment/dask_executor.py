@@ -31,6 +31,8 @@ _KILLS_WORKERS = f"It killed {_MAX_DEATHS} workers in turn, as a crash or a lack
 _LOCAL_CONFIG = {
     # Some libraries hold the GIL for a whole fit, and a silent worker would be taken for dead.
     "distributed.scheduler.worker-ttl": None,
+    # Dask's malloc setting halves torch's speed, and its thread limits would stay in the driver's environment.
+    "distributed.nanny.pre-spawn-environ": {},
     "distributed.worker.daemon": False,  # lets a plug-in start data-loader processes
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.limit": "24h",

@@ -24,6 +24,8 @@ class Weighted(MostRated):
     def score(self, users):
         return self.weight * super().score(users)
 """
+# Dask would set these in the driver, for its workers to inherit.
+DASKS_SETTINGS = ("MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 SWEEP = ("compare", "dataset=ratings.csv", "seeds=3", "metrics=[ndcg,novelty]", "force=true", "format=json")
 
 
@@ -62,8 +64,10 @@ def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(cli, clust
     assert "is refused" in cli(*on_cluster, status=2).err
 
 
-def test_a_job_that_keeps_killing_workers_fails_alone(cli):
+def test_a_job_that_keeps_killing_workers_fails_alone_and_the_environment_is_left_as_it_was(cli):
+    before = {name: os.environ.get(name) for name in DASKS_SETTINGS}
     Path("fatal.py").write_text(MOST_RATED + "\n    def __init__(self):\n        import os\n        os._exit(1)\n")
     sweep = ("run", "-m", "dataset=ratings.csv", "algorithm=fatal.py:MostRated,popularity", "metrics=ndcg")
     fatal, sound = cli(*sweep, "executor=dask", "executor.workers=2", "format=json", status=1).json
     assert "killed 2 workers" in fatal["error"] and sound["metrics"]["ndcg@10"] > 0
+    assert {name: os.environ.get(name) for name in DASKS_SETTINGS} == before
