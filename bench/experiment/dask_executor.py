@@ -28,7 +28,7 @@ _POLL_SECONDS = 0.02
 _FETCH_SECONDS = 600
 _MAX_DEATHS = 2
 _KILLS_WORKERS = f"It killed {_MAX_DEATHS} workers in turn, as a crash or a lack of memory does."
-_LOCAL_CONFIG = {
+_LOCAL_CONFIG: dict[str, Any] = {
     # Some libraries hold the GIL for a whole fit, and a silent worker would be taken for dead.
     "distributed.scheduler.worker-ttl": None,
     # Dask's malloc setting halves torch's speed, and its thread limits would stay in the driver's environment.
