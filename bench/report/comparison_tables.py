@@ -42,8 +42,10 @@ def _means(comparison: Row, dataset: str, metrics: Sequence[str], explain: bool)
         for entrant in entrants
     ]
     alpha = comparison["alpha"]
+    has_seeds = any(entrant.get("seeds", 1) > 1 for entrant in entrants)
     notes = [
-        f"Means with {1 - alpha:.0%} intervals, which cover the sampling of users and the noise between seeds.",
+        f"Means with {1 - alpha:.0%} intervals, which cover the sampling of users"
+        + (" and the noise between seeds." if has_seeds else " only, as each row is a single run."),
         f"Letters after a value name the rows that it beats at p < {alpha:g}, after Holm's correction in the column."
         + (f" Only tests against {comparison['reference']} were made." if comparison["reference"] else ""),
     ]

@@ -42,6 +42,12 @@ def test_a_plug_in_against_built_ins(cli, stored):
     assert len(pd.read_csv(Path(document["folder"], "tests.csv"))) == len(document["tests"])
 
 
+@pytest.mark.parametrize(("seeds", "covered"), [(1, "users only"), (2, "users and the noise between seeds")])
+def test_the_saved_table_says_what_its_intervals_cover(cli, seeds, covered):
+    finished = cli("compare", "dataset=ratings.csv", "algorithms=[random,popularity]", f"seeds={seeds}", "format=json")
+    assert f"cover the sampling of {covered}" in Path(finished.json["folder"], "comparison.md").read_text()
+
+
 def test_a_reference_and_a_model_that_fails(cli):
     Path("bad.py").write_text("import not_installed_anywhere\n")
     algorithms = "algorithms=[ease,bad.py:Model,popularity,random]"
