@@ -1,7 +1,10 @@
-"""One layer of a graph on a CPU: each node gets its first vector plus the mean of its neighbours' last ones.
+"""The layers of a graph on a CPU: each node gets its first vector plus the mean of its neighbours' last ones.
 
 The time goes to reading neighbours' vectors at random. So the vectors are cut into strips, each one
 cache line wide, and a thread works on one strip at a time, which is small enough to stay in its cache.
+
+Strips are float32, of shape (strips, nodes + 1, WIDTH). The last row stays zero, and pads each node's
+neighbours to whole blocks, since a loop over a remainder would be mispredicted at every node.
 """
 
 from typing import Any
@@ -12,6 +15,7 @@ from numba import njit, prange, types
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 16
+BLOCK = 8
 _PARTS = 8
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
@@ -57,12 +61,12 @@ def _add(typing_context: Any, row: Any, other: Any) -> Any:
 
 
 @intrinsic
-def _divide(typing_context: Any, row: Any, divisor: Any) -> Any:
+def _times(typing_context: Any, row: Any, factor: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        divisors = _VECTOR(ir.Undefined)
+        factors = _VECTOR(ir.Undefined)
         for lane in range(WIDTH):
-            divisors = builder.insert_element(divisors, arguments[1], ir.IntType(32)(lane))
-        return builder.fdiv(arguments[0], divisors)
+            factors = builder.insert_element(factors, arguments[1], ir.IntType(32)(lane))
+        return builder.fmul(arguments[0], factors)
 
     return _ROW(row, types.float32), generate
 
@@ -82,19 +86,19 @@ def _four(typing_context: Any, indices: Any, place: Any) -> Any:
 
 
 @njit(cache=True, inline="always")
-def _sum(strip: np.ndarray, indices: np.ndarray, start: Any, end: Any) -> Any:
+def _add_four(sums: Any, strip: np.ndarray, indices: np.ndarray, place: Any) -> Any:
+    (a, b, c, d), (i, j, k, m) = sums, _four(indices, place)
+    return _add(a, _load(strip, i)), _add(b, _load(strip, j)), _add(c, _load(strip, k)), _add(d, _load(strip, m))
+
+
+@njit(cache=True, inline="always")
+def _sum(strip: np.ndarray, indices: np.ndarray, place: Any, end: Any) -> Any:
     """Four running sums, so that no addition waits for the one before. Unsigned places need no sign check."""
-    one, four = np.uint64(1), np.uint64(4)
-    a = b = c = d = _zero()
-    place = start
-    for _ in range((end - start) // four):
-        i, j, k, m = _four(indices, place)
-        a, b = _add(a, _load(strip, i)), _add(b, _load(strip, j))
-        c, d = _add(c, _load(strip, k)), _add(d, _load(strip, m))
-        place += four
+    sums = _zero(), _zero(), _zero(), _zero()
     while place < end:
-        a = _add(a, _load(strip, indices[place]))
-        place += one
+        sums = _add_four(_add_four(sums, strip, indices, place), strip, indices, place + np.uint64(4))
+        place += np.uint64(BLOCK)
+    a, b, c, d = sums
     return _add(_add(a, b), _add(c, d))
 
 
@@ -103,22 +107,19 @@ def next_layer(
     indptr: np.ndarray,
     ends: np.ndarray,
     indices: np.ndarray,
+    shares: np.ndarray,
     nodes: np.ndarray,
     first: np.ndarray,
     last: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill `out` for `nodes`. The last three are float32, of shape (strips, all nodes, WIDTH).
-
-    A node's neighbours from `ends` on count as zeros.
-    """
+    """Fill `out` for `nodes`. `shares` are 1 over the degrees. A node's neighbours from `ends` on count as zeros."""
     for job in prange(len(first) * _PARTS):
         strip, part = np.int64(job) // _PARTS, np.int64(job) % _PARTS
         own_first, own_last, own_out = first[strip], last[strip], out[strip]
         for place in range(part * len(nodes) // _PARTS, (part + 1) * len(nodes) // _PARTS):
-            node = nodes[place]
-            total = _sum(own_last, indices, indptr[node], ends[node])
-            mean = _divide(total, np.float32(indptr[node + 1] - indptr[node]))
+            node = np.uint64(nodes[place])
+            mean = _times(_sum(own_last, indices, indptr[node], ends[node]), shares[node])
             _store(own_out, node, _add(_load(own_first, node), mean))
 
 
@@ -126,11 +127,36 @@ def next_layer(
 def keep_neighbours(
     indptr: np.ndarray, indices: np.ndarray, wanted: np.ndarray, ends: np.ndarray, kept: np.ndarray
 ) -> None:
-    """Start each node's part of `kept` with its `wanted` neighbours, and note in `ends` where they stop."""
+    """Start each node's part of `kept` with its `wanted` neighbours, padded, and note in `ends` where they stop."""
     for node in prange(len(ends)):
         end = indptr[node]
         for place in range(indptr[node], indptr[node + 1]):
             # Written either way, since a branch here would be mispredicted half the time.
             kept[end] = neighbour = indices[place]
             end += np.uint64(wanted[neighbour])
+        while end % np.uint64(BLOCK):
+            kept[end] = len(ends)
+            end += np.uint64(1)
         ends[node] = end
+
+
+@njit(cache=True, parallel=True)
+def spread(rows: np.ndarray, nodes: np.ndarray, scales: np.ndarray, strips: np.ndarray) -> None:
+    """Set each node to the scaled sum of its `rows`, which are contiguous and as wide as all the strips."""
+    for job in prange(len(strips)):
+        strip, own = np.int64(job), strips[job]
+        for node in range(len(own)):
+            _store(own, node, _zero())
+        for place in range(len(nodes)):
+            node = nodes[place]
+            _store(own, node, _add(_load(own, node), _times(_load(rows, place * len(strips) + strip), scales[node])))
+
+
+@njit(cache=True, parallel=True)
+def gather(strips: np.ndarray, nodes: np.ndarray, scales: np.ndarray, rows: np.ndarray) -> None:
+    """The transpose of `spread`."""
+    for job in prange(len(strips)):
+        strip, own = np.int64(job), strips[job]
+        for place in range(len(nodes)):
+            node = nodes[place]
+            _store(rows, place * len(strips) + strip, _times(_load(own, node), scales[node]))
