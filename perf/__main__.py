@@ -47,7 +47,7 @@ CONTESTS = {
     # Each draws its own random split.
     "pipeline": Contest("Split, iALS, top-10, metrics, ML-1M", "RecTools", "rectools", inputs.ml_1m, 1, 0.02),
     "pipeline_process": Contest("The same, whole process", "RecTools", "rectools", inputs.ml_1m, None, 0.02, repeats=3),
-    "lightgcn": Contest("LightGCN step, ML-1M", "torch-geometric", "own", inputs.ml_1m, 15, 1e-4, repeats=5),
+    "lightgcn": Contest("LightGCN step, ML-1M", "torch-geometric", "own", inputs.ml_1m, 15, 1e-4),
     "bivae": Contest("BiVAE epoch, ML-1M", "cornac", "own", inputs.ml_1m, 3, 1e-3, repeats=5),
     "bivae_process": Contest("BiVAE, whole run, ML-100k", "cornac", "own", inputs.nothing, 2, 1e-3, repeats=2),
     "skip_gram": Contest(
