@@ -8,7 +8,8 @@ from bench.algorithms.graph_layers import DeviceLayers, StripedLayers
 
 @pytest.mark.parametrize("summing", [StripedLayers, DeviceLayers])
 @pytest.mark.parametrize(
-    ("nodes", "factors", "layers"), [(40, 64, 3), (40, 1, 0), (3, 17, 1), (90, 40, 4), (65_535, 2, 2), (65_536, 2, 2)]
+    ("nodes", "factors", "layers"),
+    [(40, 64, 3), (40, 1, 0), (3, 17, 1), (90, 40, 4), (65_535, 2, 2), (65_536, 2, 2), (70_000, 2, 2)],
 )
 def test_the_mean_of_layers_and_its_transpose_are_scipys(summing, nodes, factors, layers):
     generator = np.random.default_rng(nodes)
