@@ -20,23 +20,23 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from bench.api.abtest import abtest
-    from bench.api.compare import compare
-    from bench.api.contract import check_algorithm
-    from bench.api.evaluate import evaluate
-    from bench.api.report import write_report
-    from bench.api.reproduce import reproduce
-    from bench.api.run import run
-    from bench.api.similarity import similarity
-    from bench.api.tune import tune
     from bench.errors import InputError, RunError
+    from bench.jobs.abtest import abtest
+    from bench.jobs.check import check_algorithm
+    from bench.jobs.compare import compare
+    from bench.jobs.evaluate import evaluate
+    from bench.jobs.report import write_report
+    from bench.jobs.reproduce import reproduce
+    from bench.jobs.run import run
+    from bench.jobs.similarity import similarity
+    from bench.jobs.tune import tune
     from bench.metrics import measures
 
 _HOMES = {
     "InputError": "errors",
     "RunError": "errors",
-    "check_algorithm": "api.contract",
-    "write_report": "api.report",
+    "check_algorithm": "jobs.check",
+    "write_report": "jobs.report",
 }
 
 
@@ -46,7 +46,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'bench' has no attribute '{name}'")
     if name == "measures":
         return import_module("bench.metrics.measures")
-    return getattr(import_module(f"bench.{_HOMES.get(name, f'api.{name}')}"), name)
+    return getattr(import_module(f"bench.{_HOMES.get(name, f'jobs.{name}')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
-from bench.experiment.environment import environment_tags
+from bench.tracking.environment import environment_tags
 from perf import inputs
 from perf.peers import ROOT, peer_python
 from perf.side import THREADS

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 from bench.data.loading import load_split
-from bench.experiment.fit_task import FitTask
+from bench.fitting.fit_task import FitTask
 from bench.metrics.evidence import Evidence
 from bench.metrics.ranking import ndcg
 from bench.stats.paired import paired_test

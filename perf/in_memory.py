@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from bench.api.composition import Composer
-from bench.api.evaluate import EvaluateSettings, plan_evaluations
-from bench.api.overrides import from_mapping
-from bench.api.settings import typed
+from bench.config.composer import Composer
+from bench.config.overrides import from_mapping
+from bench.config.settings import typed
+from bench.jobs.evaluate import EvaluateSettings, plan_evaluations
 
 
 def evaluator(**options: Any) -> Callable[[], dict[str, float]]:

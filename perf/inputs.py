@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bench.api.composition import Composer
-from bench.api.overrides import from_mapping
-from bench.api.run import RunSettings
-from bench.api.settings import typed
+from bench.config.composer import Composer
+from bench.config.overrides import from_mapping
+from bench.config.settings import typed
 from bench.data.loading import load_ratings
-from bench.data.splits import split_by_rule
-from bench.experiment.topk import rank_items
+from bench.data.split import split_by_rule
+from bench.fitting.topk import rank_items
+from bench.jobs.run import RunSettings
 from perf import generate
 from perf.ours import fitted
 

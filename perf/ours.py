@@ -14,17 +14,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bench.api.composition import Composer
+from bench.config.composer import Composer
 from bench.data.filters import merge_repeats
 from bench.data.interactions import Interactions
-from bench.data.ratings_file import read_ratings
+from bench.data.sources.ratings_file import read_ratings
 from bench.data.specs import RatingsFileSpec, ShareSplit
-from bench.data.splits import Split, split_by_rule
-from bench.experiment.algorithm import Algorithm, resolve_algorithm
-from bench.experiment.fit_task import MIN_DEPTH, FitTask
-from bench.experiment.fitting import Trained, outputs_of
-from bench.experiment.task import Computed
-from bench.experiment.topk import rank_items
+from bench.data.split import Split, split_by_rule
+from bench.fitting.algorithm import Algorithm, resolve_algorithm
+from bench.fitting.fit_task import MIN_DEPTH, FitTask
+from bench.fitting.task import Computed
+from bench.fitting.topk import rank_items
+from bench.fitting.trained import Trained, outputs_of
 from bench.metrics import ranking as ranking_metrics
 from bench.metrics.evidence import Evidence
 from perf.in_memory import evaluator

@@ -20,8 +20,8 @@ _PHASES = """
 import json, sys
 from bench.data.loading import load_ratings
 from bench.data.specs import RatingsFileSpec, ShareSplit
-from bench.data.splits import split_by_rule
-from bench.experiment.machine import Meter
+from bench.data.split import split_by_rule
+from bench.fitting.machine import Meter
 meter, spec = Meter(), RatingsFileSpec(name="file", reader="ratings_file", path=sys.argv[1])
 with meter.phase("load"):
     data, _ = load_ratings(spec)

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from bench.algorithms.matrices import appearance_numbers
-from bench.algorithms.neural import Neural, Scorer, SparseMatrix, dot_scorer
+from bench.algorithms.kernels.matrices import appearance_numbers
+from bench.algorithms.kernels.neural import Neural, Scorer, SparseMatrix, dot_scorer
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative

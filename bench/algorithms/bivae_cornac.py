@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from bench.algorithms.cornac_data import cornac_dataset
+from bench.algorithms.kernels.cornac_data import cornac_dataset
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative, Positive

@@ -6,7 +6,7 @@ import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
-from bench.algorithms.matrices import binary
+from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
 from bench.spec import Count, Positive

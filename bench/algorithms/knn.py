@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bench.algorithms.matrices import binary
-from bench.algorithms.neighbours import nearest
+from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.neighbours import nearest
 from bench.data.interactions import Interactions
 from bench.metrics.overlap import closeness
 from bench.metrics.settings import Measure

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from bench.algorithms.graph_layers import DeviceLayers, StripedLayers
-from bench.algorithms.matrices import binary
-from bench.algorithms.negatives import one_of_each
-from bench.algorithms.neural import LinearMap, Neural, Scorer, dot_scorer
+from bench.algorithms.kernels.graph_layers import DeviceLayers, StripedLayers
+from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.negatives import one_of_each
+from bench.algorithms.kernels.neural import LinearMap, Neural, Scorer, dot_scorer
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
 from bench.spec import Count, CountOrZero, NonNegative

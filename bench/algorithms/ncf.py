@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from bench.algorithms.matrices import binary
-from bench.algorithms.negatives import distinct_negatives
-from bench.algorithms.neural import Neural, Scorer
+from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.negatives import distinct_negatives
+from bench.algorithms.kernels.neural import Neural, Scorer
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
 from bench.spec import Count

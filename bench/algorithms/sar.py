@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bench.algorithms.matrices import binary, require_memory
+from bench.algorithms.kernels.matrices import binary, require_memory
 from bench.data.interactions import Interactions
 from bench.spec import Positive
 

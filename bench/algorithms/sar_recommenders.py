@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from recommenders.models.sar import SAR
 
-from bench.algorithms.matrices import require_memory
+from bench.algorithms.kernels.matrices import require_memory
 from bench.data.interactions import Interactions
 from bench.spec import Positive
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import surprise
 
-from bench.algorithms.matrices import appearance_numbers
+from bench.algorithms.kernels.matrices import appearance_numbers
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative, Number, Positive

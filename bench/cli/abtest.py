@@ -1,5 +1,5 @@
-from bench.api.abtest import analyse_log
 from bench.cli.invocation import Invocation
+from bench.jobs.abtest import analyse_log
 
 
 def main(invocation: Invocation) -> int:

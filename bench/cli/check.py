@@ -1,5 +1,5 @@
-from bench.api.contract import run_contract
 from bench.cli.invocation import Invocation
+from bench.jobs.check import run_contract
 
 
 def main(invocation: Invocation) -> int:

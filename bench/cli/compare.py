@@ -1,6 +1,6 @@
-from bench.api.compare import Contest
-from bench.api.sweeps import attempt
 from bench.cli.invocation import Invocation
+from bench.jobs.compare import Contest
+from bench.jobs.sweeps import attempt
 
 
 def main(invocation: Invocation) -> int:

@@ -1,5 +1,5 @@
-from bench.api.data import describe_data
 from bench.cli.invocation import Invocation
+from bench.jobs.data import describe_data
 
 
 def main(invocation: Invocation) -> int:

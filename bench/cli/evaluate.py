@@ -1,5 +1,5 @@
-from bench.api.evaluate import evaluate_files
 from bench.cli.invocation import Invocation
+from bench.jobs.evaluate import evaluate_files
 
 
 def main(invocation: Invocation) -> int:

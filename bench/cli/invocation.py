@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import yaml
 
-from bench.api.composition import Composer
-from bench.api.overrides import Settings, parse_overrides
+from bench.config.composer import Composer
+from bench.config.overrides import Settings, parse_overrides
 from bench.messages import say
 
 if TYPE_CHECKING:
-    from bench.api.result import Result
+    from bench.jobs.result import Result
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
-from bench.api.report import build_report
 from bench.cli.invocation import Invocation
+from bench.jobs.report import build_report
 
 
 def main(invocation: Invocation) -> int:

@@ -1,5 +1,5 @@
-from bench.api.reproduce import reproduce_tables
 from bench.cli.invocation import Invocation
+from bench.jobs.reproduce import reproduce_tables
 
 
 def main(invocation: Invocation) -> int:

@@ -1,5 +1,5 @@
-from bench.api.run import run_sweep
 from bench.cli.invocation import Invocation
+from bench.jobs.run import run_sweep
 
 
 def main(invocation: Invocation) -> int:

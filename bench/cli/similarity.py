@@ -1,5 +1,5 @@
-from bench.api.similarity import similarity_sweep
 from bench.cli.invocation import Invocation
+from bench.jobs.similarity import similarity_sweep
 
 
 def main(invocation: Invocation) -> int:

@@ -1,6 +1,6 @@
-from bench.api.sweeps import attempt
-from bench.api.tune import plan_tuning
 from bench.cli.invocation import Invocation
+from bench.jobs.sweeps import attempt
+from bench.jobs.tune import plan_tuning
 
 
 def main(invocation: Invocation) -> int:

@@ -1,10 +1,10 @@
 import json
 from contextlib import suppress
 
-from bench.api.settings import typed
-from bench.api.ui import UISettings, serving
 from bench.cli.invocation import Invocation
+from bench.config.settings import typed
 from bench.errors import RunError
+from bench.jobs.ui import UISettings, serving
 from bench.messages import say
 
 

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from bench.data.columns import ITEM, Column
 from bench.data.ids import as_text
 from bench.data.specs import FileFormat
-from bench.data.table import Source, read_table
+from bench.data.tabular.columns import ITEM, Column
+from bench.data.tabular.table import Source, read_table
 
 _WANTED = {
     "item": ITEM.needed(),

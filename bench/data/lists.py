@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 from numba import njit
 
-from bench.data.columns import ITEM, RATING, USER, Column
 from bench.data.grouping import group_rows, places_in_groups, sort_within_groups
 from bench.data.ids import Ids, index_together
 from bench.data.interactions import Interactions
 from bench.data.specs import FileFormat
-from bench.data.table import Source, Table, read_table
-from bench.data.text import existing_file, read_lines
+from bench.data.tabular.columns import ITEM, RATING, USER, Column
+from bench.data.tabular.table import Source, Table, read_table
+from bench.data.tabular.text import existing_file, read_lines
 from bench.errors import InputError
 from bench.messages import warn
 

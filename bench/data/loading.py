@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from bench.data.amazon_metadata import read_metadata
-from bench.data.amazon_reviews import read_reviews
-from bench.data.edges import read_adjacency, read_edges
 from bench.data.filters import merge_repeats, passing_rows
 from bench.data.graph import Graph
 from bench.data.interactions import Interactions, concatenate
-from bench.data.movielens import read_movielens
 from bench.data.provenance import Provenance
-from bench.data.ratings_file import read_ratings
-from bench.data.sources import locate, published_file
+from bench.data.sources.amazon_metadata import read_metadata
+from bench.data.sources.amazon_reviews import read_reviews
+from bench.data.sources.downloads import locate, published_file
+from bench.data.sources.edges import read_adjacency, read_edges
+from bench.data.sources.movielens import read_movielens
+from bench.data.sources.ratings_file import read_ratings
 from bench.data.specs import (
     AmazonMetadataSpec,
     AnyGraph,
@@ -24,7 +24,7 @@ from bench.data.specs import (
     RatingsFileSpec,
     RuleSplit,
 )
-from bench.data.splits import Split, split_by_rule, with_validation
+from bench.data.split import Split, split_by_rule, with_validation
 from bench.digest import file_digest
 from bench.errors import InputError
 from bench.messages import say, warn

@@ -5,7 +5,7 @@ import pandas as pd
 from numba import njit
 from scipy import sparse
 
-from bench.data.splits import pattern
+from bench.data.split import pattern
 from bench.metrics.concentration import entropy, gini_index, in_head, most_first
 from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured, divide

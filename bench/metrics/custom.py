@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from bench.code import Code
 from bench.data.grouping import group_rows
 from bench.errors import InputError, RunError, excerpt
 from bench.metrics.evidence import Evidence
 from bench.metrics.measured import Measured, mean_over
+from bench.plugins.code import Code
 
 _EXTRAS = ("k", "user")
 

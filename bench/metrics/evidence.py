@@ -11,7 +11,7 @@ from scipy import sparse
 
 from bench.data.grouping import group_rows
 from bench.data.interactions import Interactions
-from bench.data.splits import pattern
+from bench.data.split import pattern
 from bench.metrics.outputs import NO_ITEM, Outputs
 from bench.metrics.settings import MetricOptions
 

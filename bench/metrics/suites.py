@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bench.code import Code, find_code
 from bench.errors import InputError, unknown
 from bench.metrics.conventions import BY_NAME
 from bench.metrics.custom import check_custom, measure_custom
@@ -13,6 +12,7 @@ from bench.metrics.evidence import Evidence
 from bench.metrics.measured import Measured
 from bench.metrics.registry import all_metrics, offline_metrics
 from bench.metrics.settings import MAX_K, Suite
+from bench.plugins.code import Code, find_code
 
 _LACKING = {
     "lists": "lists of recommendations",

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bench.experiment.store import Store
 from bench.metrics.registry import all_metrics
-from bench.paper.cells import count_verdicts
+from bench.papers.cells import count_verdicts
 from bench.report.grid import as_latex
 from bench.report.plots import Plot, as_image
 from bench.report.sections import Gatherer, Section
+from bench.tracking.store import Store
 
 _MEANINGS = {
     "exact": "within 0.0001 of the printed value",

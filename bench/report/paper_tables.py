@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from bench.experiment.store import Record
-from bench.paper.cells import Cell, JudgedTable
-from bench.paper.errata import ERRATA
-from bench.paper.published import SIMILARITY_TABLES, Run
+from bench.papers.cells import Cell, JudgedTable
+from bench.papers.errata import ERRATA
+from bench.papers.published import SIMILARITY_TABLES, Run
 from bench.report.grid import Entry, Grid, figure
+from bench.tracking.store import Record
 
 Stack = dict[str, Entry]
 Link = Callable[[Record], str | None]

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from bench.experiment.store import Record, Store
+from bench.tracking.store import Record, Store
 
 Row = dict[str, Any]
 Series = Mapping[str, Sequence[tuple[float, float]]]

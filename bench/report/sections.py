@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from bench.experiment.store import Record, Store
 from bench.metrics.registry import lookup
-from bench.paper.cells import JudgedTable, judge_table
-from bench.paper.published import printed_tables
+from bench.papers.cells import JudgedTable, judge_table
+from bench.papers.published import printed_tables
 from bench.report import plots as plotting
 from bench.report.ab_tables import ab_grids
 from bench.report.comparison_tables import comparison_grids
 from bench.report.grid import Entry, Grid, figure
 from bench.report.paper_tables import paper_grid
+from bench.tracking.store import Record, Store
 
 DEFAULT_UI = "http://127.0.0.1:5000"
 # The page shows the newest of each kind. MLflow's UI has all of them.

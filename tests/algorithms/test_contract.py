@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import bench
-from bench.data.splits import Split
+from bench.data.split import Split
 from bench.locations import config_names
 from bench.metrics import ranking
 from bench.metrics.evidence import Evidence

@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy import sparse
 
-from bench.algorithms.graph_layers import DeviceLayers, StripedLayers
+from bench.algorithms.kernels.graph_layers import DeviceLayers, StripedLayers
 
 
 @pytest.mark.parametrize("summing", [StripedLayers, DeviceLayers])

@@ -8,10 +8,10 @@ import psutil
 import pytest
 from scipy import sparse
 
-from bench.algorithms import negatives, neighbours
-from bench.algorithms.matrices import binary
-from bench.data.amazon_reviews import read_reviews
-from bench.experiment.fit_task import FitTask
+from bench.algorithms.kernels import negatives, neighbours
+from bench.algorithms.kernels.matrices import binary
+from bench.data.sources.amazon_reviews import read_reviews
+from bench.fitting.fit_task import FitTask
 from bench.metrics import measures, ranking
 from bench.metrics.evidence import Evidence
 from bench.metrics.settings import DISTANCES, MEASURES

@@ -6,8 +6,8 @@ import pytest
 import yaml
 from pydantic import TypeAdapter
 
-from bench.api.composition import Composer
 from bench.cli.main import COMMANDS
+from bench.config.composer import Composer
 from bench.data.specs import DatasetSpec, SplitSpec
 from bench.locations import config_names
 from bench.metrics.settings import Suite

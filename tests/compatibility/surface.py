@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 import bench
-from bench.api.composition import Composer
-from bench.api.data import describe_data
-from bench.api.overrides import GROUPS, from_mapping
 from bench.cli.main import COMMANDS
+from bench.config.composer import Composer
+from bench.config.overrides import GROUPS, from_mapping
+from bench.jobs.data import describe_data
 from bench.locations import config_names
 from bench.metrics.registry import CONVENTION_SOURCES, all_metrics
 from tests.helpers import MOST_RATED, ROOT, generated_ratings

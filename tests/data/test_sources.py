@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from bench.data import package_index, publishers, sources
 from bench.data.loading import load_ratings
+from bench.data.sources import downloads as sources
+from bench.data.sources import package_index, publishers
 from bench.data.specs import MovieLensSpec
 from bench.errors import InputError, MissingData
 

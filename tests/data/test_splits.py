@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from bench.api.composition import Composer
+from bench.config.composer import Composer
 from bench.data import spark_random
 from bench.data.loading import load_ratings, load_split
 from bench.data.specs import MovieLensSpec, RatingsFileSpec, SplitSpec
-from bench.data.splits import split_by_rule
+from bench.data.split import split_by_rule
 from bench.errors import InputError
 from tests.helpers import generated_ratings, load, pairs, rows_of
 

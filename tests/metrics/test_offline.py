@@ -14,9 +14,9 @@ from scipy import sparse, stats
 from scipy.spatial import distance
 from sklearn import metrics as sk
 
-from bench.api.composition import Composer
-from bench.data.splits import Split
-from bench.experiment.fitting import Trained
+from bench.config.composer import Composer
+from bench.data.split import Split
+from bench.fitting.trained import Trained
 from bench.metrics import measures
 from bench.metrics.classification import candidate_roc
 from bench.metrics.conventions import BY_NAME

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 import bench
-from bench.api import ui
-from bench.experiment.store import MLFLOW_ENVIRONMENT, Description, open_store
+from bench.jobs import ui
+from bench.tracking.store import MLFLOW_ENVIRONMENT, Description, open_store
 from tests.helpers import generated_ratings, start
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

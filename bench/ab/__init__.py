@@ -1,0 +1,1 @@
+"""An event log, its outcomes and their tests."""

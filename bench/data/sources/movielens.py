@@ -1,0 +1,83 @@
+"""The MovieLens data sets, and how a local copy differs from the publisher's."""
+
+from itertools import compress
+from pathlib import Path
+from typing import cast
+
+import pandas as pd
+
+from bench.data.catalog import read_catalog
+from bench.data.interactions import Interactions
+from bench.data.provenance import Provenance
+from bench.data.sources.downloads import member_of
+from bench.data.sources.publishers import MOVIELENS
+from bench.data.sources.ratings_file import read_known_layout
+from bench.data.tabular.text import File, read_lines
+from bench.digest import digest, file_digest
+from bench.errors import InputError
+
+# Digests of the publisher's users, items and ratings, in the order of its file.
+ROWS_DIGESTS = {"ml-100k": "c4f121cc7fbbbc8fde99cabc6fa68fba", "ml-1m": "aaf87901576853f20f0876b6a4123898"}
+ML_100K_TIMESTAMPS_DIGEST = "41507323afd770b51598da776b291085"
+ML_1M_RATINGS_MD5 = "a89aa3591bc97d6d4e0c89459ff39362"
+# No checksum of the unpacked file is on record, so its rows, users and items are counted.
+ML_10M_SIZES = (10_000_054, 69_878, 10_677)
+
+_GENRES_100K = (
+    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
+    *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War"),
+    "Western",
+)
+
+
+def read_movielens(name: str, path: Path) -> tuple[Interactions, Provenance]:
+    ratings = member_of(path, MOVIELENS[name])
+    header = None if ratings.name.endswith(".csv") else ("user", "item", "rating", "timestamp")
+    data = read_known_layout(ratings, header).with_features(_movies(name, cast(File, ratings.parent)))
+    return data, _provenance(name, path, ratings, data)
+
+
+def rows_digest(data: Interactions) -> str:
+    return digest(data.users, data.items, data.ratings, data.user_ids, data.item_ids)[:32]
+
+
+def _provenance(name: str, path: Path, ratings: File, data: Interactions) -> Provenance:
+    published = MOVIELENS[name]
+    if name in ROWS_DIGESTS:
+        if rows_digest(data) != ROWS_DIGESTS[name]:
+            return Provenance(str(path), f"the ratings of this copy of {name} differ from the publisher's")
+        if name == "ml-100k":
+            same_times = digest(data.timestamps)[:32] == ML_100K_TIMESTAMPS_DIGEST
+        else:
+            same_times = file_digest(ratings, "md5") == ML_1M_RATINGS_MD5
+        if not same_times:
+            difference = f"the timestamps of this copy of {name} differ from the publisher's"
+            return Provenance(str(path), difference, only_timestamps_differ=True)
+    elif path.suffix == ".zip":
+        if published.md5 and file_digest(path, "md5") != published.md5:
+            return Provenance(str(path), f"this {published.name} does not have the publisher's checksum")
+    elif name == "ml-10m" and (len(data), *data.shape) != ML_10M_SIZES:
+        return Provenance(str(path), "this copy of ml-10m differs from the publisher's in its rows or ids")
+    return Provenance(str(path))
+
+
+def _movies(name: str, folder: File) -> pd.DataFrame | None:
+    if (folder / "u.item").is_file():
+        rows = _split_lines(folder / "u.item", "|", 5 + len(_GENRES_100K), "latin-1")
+        rows = [[*row[:2], "|".join(compress(_GENRES_100K, (flag == "1" for flag in row[5:])))] for row in rows]
+    elif (folder / "movies.dat").is_file():
+        rows = _split_lines(folder / "movies.dat", "::", 3, "latin-1" if name == "ml-1m" else "utf-8")
+    elif (folder / "movies.csv").is_file():
+        return read_catalog(folder / "movies.csv")
+    else:
+        return None
+    return read_catalog(pd.DataFrame(rows, columns=["item", "title", "genres"]))
+
+
+def _split_lines(file: File, separator: str, fields: int, encoding: str) -> list[list[str]]:
+    rows = []
+    for number, line in read_lines(file, encoding):
+        rows.append(line.split(separator))
+        if len(rows[-1]) != fields:
+            raise InputError(f"{file}, line {number}: expected {fields} fields. Get a fresh copy.")
+    return rows

@@ -1,0 +1,1 @@
+"""One module for each rule that splits rows, and the candidate sets."""

@@ -1,0 +1,1 @@
+"""Any file or frame, read into typed columns."""

@@ -1,0 +1,160 @@
+"""Delimited text as people save it: any usual separator, a title above the header, empty rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from bench.data.tabular.columns import Column
+from bench.data.tabular.text import MAX_LINE, File, read_blocks
+from bench.errors import InputError
+
+SEPARATORS = (",", ";", "\t", "|", "::", " ")
+MAX_TITLE_LINES = 30
+_EMPTY_ROW = re.compile(rb'\n[,;|\t "]*(?=\n)')
+_BLANKS = re.compile(rb"[ \t]+")
+
+
+def _with_tabs(text: bytes, separator: str) -> bytes:
+    """CSV parsers take one character as the separator, so longer ones are turned into tabs."""
+    if separator == " ":
+        return _BLANKS.sub(b"\t", b"\n" + text).replace(b"\n\t", b"\n").replace(b"\t\n", b"\n")[1:]
+    return text.replace(b"::", b"\t") if separator == "::" else text
+
+
+def _delimiter(separator: str) -> str:
+    return "\t" if separator in ("::", " ") else separator
+
+
+def _fields(line: bytes, separator: str) -> list[str]:
+    text = _with_tabs(line[:100_000] + b"\n", separator).decode(errors="ignore")
+    fields = next(csv.reader([text], delimiter=_delimiter(separator), skipinitialspace=True), [])
+    return [field.strip() for field in fields]
+
+
+def _is_empty(line: bytes) -> bool:
+    return not line.strip(b',;|\t "\n')
+
+
+class _Stream(io.RawIOBase):
+    """Blocks of bytes as a file object."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self.blocks, self.rest = blocks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self.rest:
+            self.rest = memoryview(next(filter(None, self.blocks), b""))
+        size = min(len(buffer), len(self.rest))
+        buffer[:size], self.rest = self.rest[:size], self.rest[size:]
+        return size
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """A text table whose layout is known. Its rows follow the first `lines_above` lines."""
+
+    file: File
+    encoding: str
+    separator: str
+    header: list[str]
+    lines_above: int
+
+    @classmethod
+    def find(cls, file: File, encoding: str, wanted: Mapping[str, Column], header: Sequence[str] | None) -> "Delimited":
+        """Take for the header the line, and the separator, that show most of the wanted columns."""
+        head = next(read_blocks(file, encoding), b"").split(b"\n", MAX_TITLE_LINES + 1)[:-1]
+        lines = [(number, line) for number, line in enumerate(head, 1) if not _is_empty(line)]
+        if not lines:
+            raise InputError(f"{file} is empty.")
+        if b"\0" in lines[0][1]:
+            raise InputError(f"{file} is not {encoding} text. Save it as CSV in UTF-8, or name its encoding.")
+        if header is not None:
+            number, line = lines[0]
+            for separator in SEPARATORS:
+                if len(_fields(line, separator)) == len(header):
+                    return cls(file, encoding, separator, list(header), 0)
+            found = max(len(_fields(line, separator)) for separator in SEPARATORS)
+            raise InputError(
+                f"{file}, line {number}: {found} fields where {len(header)} are expected ({', '.join(header)})."
+            )
+
+        def likeness(layout: Delimited) -> tuple[int, bool]:
+            found = sum(bool(column.places(layout.header)) for column in wanted.values())
+            return found, len(layout.header) > 1 and layout.separator != " "
+
+        layouts = [
+            cls(file, encoding, separator, _fields(line, separator), number)
+            for number, line in lines
+            for separator in SEPARATORS
+        ]
+        return max(layouts, key=likeness)
+
+    def _body(self) -> Iterator[bytes]:
+        for number, block in enumerate(read_blocks(self.file, self.encoding)):
+            rows = block.split(b"\n", self.lines_above)[-1] if number == 0 else block
+            yield _with_tabs(rows, self.separator)
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row with its line number. Slow, so it serves only to explain a fault."""
+        csv.field_size_limit(MAX_LINE)
+        lines = (line.decode() for block in self._body() for line in block.splitlines(keepends=True))
+        reader = csv.reader(lines, delimiter=_delimiter(self.separator), strict=True)
+        line = self.lines_above + 1
+        try:
+            for fields in reader:
+                if not _is_empty("".join(fields).encode()):
+                    yield line, fields
+                line = self.lines_above + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.file}, line {line}: a quote is left open or misplaced ({error}). Mend the row."
+            ) from error
+
+    def line_of(self, row: int) -> int:
+        return next(islice(self._rows(), row, None))[0]
+
+    def _refuse_torn_rows(self) -> None:
+        for line, fields in self._rows():
+            if len(fields) != len(self.header):
+                raise InputError(
+                    f"{self.file}, line {line}: {len(fields)} fields where {len(self.header)} are expected. "
+                    "Mend or remove the row; a value that holds the separator needs quotes."
+                )
+
+    def read(self, places: Sequence[int]) -> dict[int, pa.ChunkedArray]:
+        """The columns at these places, as text."""
+        lines = 0
+
+        def filled_lines() -> Iterator[bytes]:
+            nonlocal lines
+            for block in self._body():
+                filled = _EMPTY_ROW.sub(b"", b"\n" + block)[1:]
+                lines += filled.count(b"\n")
+                yield filled
+
+        names = [str(place) for place in dict.fromkeys(places)]
+        try:
+            table = arrow_csv.read_csv(
+                io.BufferedReader(_Stream(filled_lines())),
+                arrow_csv.ReadOptions(
+                    column_names=[str(place) for place in range(len(self.header))], block_size=MAX_LINE
+                ),
+                arrow_csv.ParseOptions(delimiter=_delimiter(self.separator), newlines_in_values=True),
+                arrow_csv.ConvertOptions(include_columns=names, column_types=dict.fromkeys(names, pa.string())),
+            )
+        except pa.ArrowInvalid as error:
+            self._refuse_torn_rows()
+            raise InputError(f"{self.file}: {error}" if lines else f"{self.file} has no rows.") from error
+        if len(table) != lines:  # a quoted line break, or a stray quote that swallowed rows
+            self._refuse_torn_rows()
+        return {int(name): table[name] for name in names}

@@ -1,1 +1,0 @@
-"""Running things: fits, evaluations, executors, and the MLflow store that records them."""

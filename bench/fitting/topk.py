@@ -1,0 +1,176 @@
+"""From scores to lists, alike for every algorithm: seen items are skipped and ties go by ascending id."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from bench.data.grouping import group_rows
+from bench.errors import RunError
+from bench.metrics.outputs import NO_ITEM
+
+SCORES_AT_ONCE = 1 << 20
+_MIN_BATCH = 64
+_CHUNK = 32
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """Arrays to be filled: the lists, and for each held-out row its score, mean rank and place."""
+
+    lists: np.ndarray
+    scores: np.ndarray
+    held: np.ndarray
+    held_items: np.ndarray
+    held_order: np.ndarray
+    held_starts: np.ndarray
+
+
+def as_array(values: Any, method: str, shape: tuple[int, ...]) -> np.ndarray:
+    """What a model's method returned, as floats of the promised shape."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.element_size() < 4 else values
+    array = np.asarray(values.toarray() if sparse.issparse(values) else values)
+    if array.dtype.kind not in "biuf":
+        raise RunError(f"{method} returned {type(values).__name__}, not an array of numbers.")
+    check_shape(array.shape, method, shape)
+    return np.ascontiguousarray(array, dtype=np.float32 if array.dtype == np.float32 else np.float64)
+
+
+def check_shape(found: tuple[int, ...], method: str, shape: tuple[int, ...]) -> None:
+    if found != shape:
+        meaning = "(len(users), number of items)" if len(shape) == 2 else "(len(users),)"
+        raise RunError(f"{method} returned the shape {found}, where {meaning} is {shape}.")
+
+
+def nan_error() -> RunError:
+    return RunError("score returned NaN. Training may have diverged; to rule an item out, return -inf.")
+
+
+def rank_items(
+    score: Callable[[np.ndarray], Any],
+    seen: sparse.csr_matrix,
+    depth: int,
+    users: np.ndarray,
+    held_out: tuple[np.ndarray, np.ndarray] | None = None,
+    threads: int = 1,
+) -> Ranked:
+    """Score `users` in batches. With several threads, `score` is called from all of them at once."""
+    user_count, item_count = seen.shape
+    held_users, held_items = held_out or (np.empty(0, np.int32), np.empty(0, np.int32))
+    ranked = Ranked(
+        np.full((user_count, min(depth, item_count)), NO_ITEM, dtype=np.int32),
+        np.full((user_count, min(depth, item_count)), np.nan, dtype=np.float32),
+        np.full((3, len(held_users)), np.nan),
+        held_items,
+        *group_rows(held_users, user_count),
+    )
+
+    def rank_batch(batch: np.ndarray) -> None:
+        scores = score(batch.copy())
+        if hasattr(scores, "detach") and scores.device.type != "cpu":
+            from bench.fitting.topk_torch import rank_on_device
+
+            rank_on_device(scores, batch, seen, ranked)
+            return
+        scores = as_array(scores, "score", (len(batch), item_count))
+        if not _select(scores, batch, seen.indptr, seen.indices, ranked.lists, ranked.scores):
+            raise nan_error()
+        if len(held_users):
+            held = (ranked.held_items, ranked.held_order, ranked.held_starts)
+            _place(scores, batch, seen.indptr, seen.indices, *held, ranked.held)
+
+    size = max(_MIN_BATCH, SCORES_AT_ONCE // item_count)
+    batches = [users[first : first + size] for first in range(0, len(users), size)]
+    if threads == 1:
+        for batch in batches:
+            rank_batch(batch)
+    else:
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+            list(pool.map(rank_batch, batches))
+    return ranked
+
+
+@njit(cache=True, nogil=True)
+def _select(
+    scores: np.ndarray,
+    users: np.ndarray,
+    indptr: np.ndarray,
+    seen: np.ndarray,
+    lists: np.ndarray,
+    list_scores: np.ndarray,
+) -> bool:
+    """Fill the users' lists, or return False at a NaN."""
+    depth, item_count = lists.shape[1], scores.shape[1]
+    best, best_items = np.empty(depth, dtype=scores.dtype), np.empty(depth, dtype=np.int32)
+    seen_by = np.full(item_count, -1, dtype=np.int32)
+    for row, user in enumerate(users):
+        for place in range(indptr[user], indptr[user + 1]):
+            seen_by[seen[place]] = row
+        best.fill(-np.inf)
+        bar, filled = best[0], 0
+        for first in range(0, item_count, _CHUNK):
+            # Most chunks hold nothing above the list's last score, which vector instructions find quickly.
+            if first + _CHUNK <= item_count:
+                below = True
+                for offset in range(_CHUNK):
+                    below &= scores[row, np.uint64(first) + np.uint64(offset)] <= bar
+                if below:
+                    continue
+            for item in range(first, min(first + _CHUNK, item_count)):
+                value = scores[row, np.uint64(item)]
+                if value <= bar:
+                    continue
+                if np.isnan(value):
+                    return False
+                if seen_by[item] != row:
+                    slot = min(filled, depth - 1)
+                    while slot > 0 and best[slot - 1] < value:
+                        best[slot], best_items[slot] = best[slot - 1], best_items[slot - 1]
+                        slot -= 1
+                    best[slot], best_items[slot] = value, item
+                    bar, filled = best[depth - 1], filled + 1
+        for slot in range(min(filled, depth)):
+            lists[user, slot], list_scores[user, slot] = best_items[slot], best[slot]
+    return True
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _count_above(values: np.ndarray, bar: float) -> tuple[int, int]:
+    above = level = np.int32(0)
+    for place in range(len(values)):
+        above = np.int32(above + np.int32(values[place] > bar))
+        level = np.int32(level + np.int32(values[place] == bar))
+    return int(above), int(level)
+
+
+@njit(cache=True, nogil=True)
+def _place(
+    scores: np.ndarray,
+    users: np.ndarray,
+    indptr: np.ndarray,
+    seen: np.ndarray,
+    items: np.ndarray,
+    order: np.ndarray,
+    starts: np.ndarray,
+    held: np.ndarray,
+) -> None:
+    for row, user in enumerate(users):
+        candidates = scores[row].copy()
+        for place in range(indptr[user], indptr[user + 1]):
+            candidates[seen[place]] = np.nan  # compares as neither above nor level
+        for held_row in order[starts[user] : starts[user + 1]]:
+            item = items[held_row]
+            value = candidates[item]
+            above_before, level_before = _count_above(candidates[:item], value)
+            above_after, level_after = _count_above(candidates[item + 1 :], value)
+            above = above_before + above_after
+            held[0, held_row] = value
+            held[1, held_row] = 1 + above + (level_before + level_after) / 2
+            held[2, held_row] = 1 + above + level_before if value > -np.inf else np.nan

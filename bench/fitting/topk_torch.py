@@ -1,0 +1,36 @@
+"""Lists and ranks for scores that lie on a GPU, under the rules of `topk`. Only the results are copied back."""
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from bench.fitting.topk import Ranked, check_shape, nan_error
+from bench.metrics.outputs import NO_ITEM
+
+
+def rank_on_device(scores: torch.Tensor, users: np.ndarray, seen: sparse.csr_matrix, ranked: Ranked) -> None:
+    check_shape(tuple(scores.shape), "score", (len(users), seen.shape[1]))
+    scores = scores.detach() if scores.dtype == torch.float64 else scores.detach().float()
+    if scores.isnan().any():
+        raise nan_error()
+
+    def on_device(*arrays: np.ndarray) -> tuple[torch.Tensor, ...]:
+        return tuple(torch.tensor(array, dtype=torch.int64, device=scores.device) for array in arrays)
+
+    costs = -scores
+    costs[on_device(*seen[users].nonzero())] = torch.inf
+    ordered, items = costs.sort(dim=1, stable=True)
+    depth = ranked.lists.shape[1]
+    never = ordered[:, :depth] == torch.inf
+    ranked.lists[users] = items[:, :depth].masked_fill(never, NO_ITEM).cpu().numpy()
+    ranked.scores[users] = (-ordered[:, :depth]).masked_fill(never, torch.nan).cpu().numpy()
+
+    counts = np.diff(ranked.held_starts)[users]
+    rows = np.concatenate(
+        [ranked.held_order[ranked.held_starts[user] : ranked.held_starts[user + 1]] for user in users]
+    )
+    held = on_device(np.repeat(np.arange(len(users)), counts), ranked.held_items[rows])
+    above, up_to = (torch.searchsorted(ordered, costs, right=right)[held].cpu().numpy() for right in (False, True))
+    values, places = scores[held].cpu().numpy(), items.argsort(dim=1)[held].cpu().numpy() + 1
+    up_to -= (values == -np.inf) * np.repeat(np.diff(seen.indptr)[users], counts)  # seen items are no rivals
+    ranked.held[:, rows] = values, (above + up_to + 1) / 2, np.where(values > -np.inf, places, np.nan)

@@ -1,0 +1,56 @@
+"""The result of one evaluation, of a fit or of given files."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from bench.fitting.artifacts import from_parquet
+from bench.jobs.result import Result
+from bench.report.grid import Grid, as_markdown, figure
+from bench.running.contrasts import counts_of
+from bench.tracking.store import Record
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluated(Result):
+    """One evaluation. `metrics` maps labels like ndcg@10 to values."""
+
+    _record: Record
+    _artifacts: dict[str, bytes]
+
+    @property
+    def run_id(self) -> str:
+        return self._record.run_id
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        order = self._record.params.get("metrics.names", "")
+        return dict(sorted(self._record.metrics.items(), key=lambda metric: order.find(f'"{metric[0]}"')))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return counts_of(self._record)
+
+    @cached_property
+    def per_user(self) -> pd.DataFrame:
+        """Each user's values, indexed by user id. NaN marks a user who takes no part in a metric."""
+        return pd.DataFrame(from_parquet(self._artifacts["per_user.parquet"])).set_index("user")
+
+    def _document(self) -> dict[str, Any]:
+        undefined = counts_of(self._record, "undefined")
+        return {"metrics": self.metrics, "run_id": self.run_id, "counts": self.counts, "undefined": undefined}
+
+    def _notes(self) -> list[str]:
+        counts = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in self.counts.items() if count)
+        undefined = ", ".join(f"{name} {count:,}" for name, count in counts_of(self._record, "undefined").items())
+        return [
+            f"Counts: {counts}.",
+            *([f"Undefined cases: {undefined}."] if undefined else []),
+            f"MLflow run {self.run_id}.",
+        ]
+
+    def __str__(self) -> str:
+        rows = [[label, figure(value, 6)] for label, value in self.metrics.items()]
+        return as_markdown(Grid(self._record.name, ["metric", "value"], rows, self._notes()))

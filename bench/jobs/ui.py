@@ -1,0 +1,96 @@
+"""MLflow's UI, started light and on loopback."""
+
+import http.client
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Annotated
+
+import psutil
+from pydantic import Field
+
+from bench.config.settings import Output
+from bench.errors import RunError
+from bench.messages import say, warn
+from bench.spec import CountOrZero
+from bench.tracking.store import MLFLOW_ENVIRONMENT, Store, open_store
+
+_HOST = "127.0.0.1"
+_START_SECONDS = 120
+
+
+class UISettings(Output):
+    port: Annotated[CountOrZero, Field(le=65_535)]
+
+
+def _free_port(wanted: int) -> int:
+    try:
+        probe = socket.create_server((_HOST, wanted))
+    except OSError:
+        probe = socket.create_server((_HOST, 0))
+        warn(f"Port {wanted} is busy, so the UI takes another. The report's links to runs expect port 5000.")
+    with probe:
+        return int(probe.getsockname()[1])
+
+
+def _runs_page(store: Store) -> str:
+    """MLflow's own first page shows no runs, so link to those of the experiment that was used last."""
+    experiments = [number for name, number in store.experiments().items() if name != "fits"] or list(
+        store.experiments().values()
+    )
+    newest = store.client.search_runs(experiments, max_results=1) if experiments else []
+    return f"/#/experiments/{newest[0].info.experiment_id if newest else 0}/runs?workflowType=machine_learning"
+
+
+def _answers(port: int) -> bool:
+    with suppress(OSError), closing(http.client.HTTPConnection(_HOST, port, timeout=5)) as connection:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    return False
+
+
+def _stop(server: subprocess.Popen[bytes]) -> None:
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(server.pid)
+        for process in [*parent.children(recursive=True), parent]:
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+    server.wait()
+
+
+@contextmanager
+def serving(settings: UISettings) -> Iterator[tuple[str, subprocess.Popen[bytes] | None]]:
+    """The link to the runs, and the server. A tracking server has its own UI, so none is started for it."""
+    with open_store(settings.workspace, create=False) as store:
+        page = _runs_page(store)
+    if store.is_server:
+        yield store.address + page, None
+        return
+    port, log_path = _free_port(settings.port), store.workspace.folder / "ui.log"
+    options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
+    options += ["--default-artifact-root", store.workspace.artifacts_uri]
+    # The store goes by environment, where a password in its URI stays out of the process list.
+    own = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": store.uri}
+    say("Starting MLflow's UI")
+    with log_path.open("wb") as log:
+        command = [sys.executable, "-m", "mlflow", "server", *options]
+        server = subprocess.Popen(
+            command,
+            cwd=log_path.parent,
+            env=MLFLOW_ENVIRONMENT | dict(os.environ) | own,
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        deadline = time.monotonic() + _START_SECONDS
+        while not _answers(port):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RunError(f"MLflow's UI did not start. See {log_path}.")
+            time.sleep(0.2)
+        yield f"http://{_HOST}:{port}{page}", server
+    finally:
+        _stop(server)

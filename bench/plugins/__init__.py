@@ -1,0 +1,1 @@
+"""Finding, digesting and importing users' code."""

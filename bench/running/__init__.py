@@ -1,0 +1,1 @@
+"""Fits and their evaluations as jobs; executors; tuning."""

@@ -1,0 +1,40 @@
+"""What a run records about where it ran."""
+
+import platform
+import subprocess
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+from bench.fitting.machine import cores
+from bench.locations import CHECKOUT
+from bench.plugins.code import library_version
+
+
+def _processor() -> str:
+    with suppress(OSError, IndexError):
+        return Path("/proc/cpuinfo").read_text().split("model name")[1].split(":")[1].splitlines()[0].strip()
+    return platform.processor() or platform.machine()
+
+
+def _git(*arguments: str) -> str:
+    with suppress(OSError):
+        return subprocess.run(["git", *arguments], cwd=CHECKOUT, capture_output=True, text=True).stdout.strip()
+    return ""
+
+
+@cache
+def environment_tags() -> dict[str, str]:
+    memory = psutil.virtual_memory().total / 2**30
+    tags = {
+        "hardware": f"{_processor()}, {cores()} cores, {memory:.0f} GB, {platform.system()} {platform.machine()}",
+        "version.python": platform.python_version(),
+        **{f"version.{name}": library_version(name) for name in ("recsys-bench", "mlflow", "numpy", "pandas")},
+        "mlflow.source.name": "recsys-bench",
+    }
+    if CHECKOUT and (CHECKOUT / ".git").exists() and (commit := _git("rev-parse", "HEAD")):
+        tags["mlflow.source.git.commit"] = commit
+        tags["mlflow.source.git.dirty"] = str(bool(_git("status", "--porcelain", "--", "bench", "conf"))).lower()
+    return tags

@@ -1,0 +1,150 @@
+"""The workspace on disk: its format stamp, its SQLite store, and the locks that tell live runs from dead."""
+
+import json
+import shutil
+import socket
+import sqlite3
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bench.atomic import replacing, write_whole
+from bench.digest import digest
+from bench.errors import InputError
+from bench.messages import say
+
+FORMAT = 1
+
+
+class Workspace:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.stamp = self.folder / "workspace.json"
+        self.database = self.folder / "mlflow.db"
+        self.artifacts_uri = (self.folder / "artifacts").as_uri() + "/"
+        self.processes = self.folder / ".processes"
+        # On a shared server this tells our runs from others'. A copy of the folder gets another one.
+        self.identity = digest(socket.gethostname(), str(self.folder))[:16]
+        self.process = uuid.uuid4().hex
+        self.scratch = self.processes / self.process
+
+    def read_stamp(self) -> dict[str, object]:
+        """Refuse, before anything is written, a workspace that this version cannot read."""
+        if self.folder.exists() and not self.folder.is_dir():
+            raise InputError(f"workspace={self.folder} is a file, not a folder.")
+        if not self.stamp.exists():
+            return {}
+        try:
+            stamp = json.loads(self.stamp.read_bytes())
+            newer = stamp["format"] > FORMAT
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self.stamp} is damaged. Restore it, or choose another workspace.") from error
+        if newer:
+            raise InputError(
+                f"{self.folder} has format {stamp['format']}, and this version reads up to {FORMAT}. "
+                "Upgrade recsys-bench, or choose another workspace."
+            )
+        return dict(stamp)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Hold this process's lock, which the system releases however the process ends."""
+        self.read_stamp()
+        try:
+            self.processes.mkdir(parents=True, exist_ok=True)
+        except (PermissionError, NotADirectoryError, FileExistsError) as error:
+            raise InputError(f"workspace={self.folder} cannot be written: {error.strerror}.") from error
+        own = FileLock(self.scratch.with_suffix(".lock"))
+        with self.exclusive():
+            own.acquire()
+        try:
+            self.scratch.mkdir()
+            yield
+        finally:
+            own.release()
+            self._remove(self.process)
+
+    def exclusive(self) -> FileLock:
+        return FileLock(self.processes / "workspace")
+
+    def _remove(self, process: str) -> None:
+        shutil.rmtree(self.processes / process, ignore_errors=True)
+        (self.processes / f"{process}.lock").unlink(missing_ok=True)
+
+    def live_processes(self) -> set[str]:
+        """Those that hold their lock. What the others left behind is removed. Call it under `exclusive`."""
+        live = {self.process}
+        for path in self.processes.glob("*.lock"):
+            try:
+                if path.stem not in live:
+                    with FileLock(path, timeout=0):
+                        pass
+                    self._remove(path.stem)
+            except Timeout:
+                live.add(path.stem)
+        return live
+
+    def write_stamp(self) -> None:
+        """Also points a moved or copied store at its own artifacts, whose paths MLflow keeps absolute."""
+        old = self.read_stamp().get("artifacts")
+        if old == self.artifacts_uri:
+            return
+        if isinstance(old, str) and self.database.exists():
+            with self._sql() as sql:
+                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                    sql.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE substr({column}, 1, length(:old)) = :old",
+                        {"old": old, "new": self.artifacts_uri},
+                    )
+        write_whole(self.stamp, json.dumps({"format": FORMAT, "artifacts": self.artifacts_uri}) + "\n")
+
+    @contextmanager
+    def _sql(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.database, timeout=60)) as connection, connection:
+                yield connection
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{self.database} cannot be used: {error}. It was left as it is.") from error
+
+    def prepare_database(self) -> str:
+        """Create or migrate the store, and return its URI. Either is done on a copy, so a crash harms nothing."""
+        from alembic.script import ScriptDirectory
+        from mlflow.store.db import utils
+
+        if not self.database.exists():
+            with replacing(self.database) as scratch:
+                _create(scratch, self.artifacts_uri)
+            return sqlite_uri(self.database)
+        with self._sql() as sql:
+            (revision,) = sql.execute("SELECT version_num FROM alembic_version").fetchone()
+        if revision != utils._get_latest_schema_revision():
+            scripts = ScriptDirectory.from_config(utils._get_alembic_config(""))
+            if revision not in {script.revision for script in scripts.walk_revisions()}:
+                raise InputError(f"{self.database} was written by a newer MLflow. Upgrade MLflow to open it.")
+            backup = self.database.with_name(f"mlflow.{revision}.{time.strftime('%Y%m%d-%H%M%S')}.backup.db")
+            say(f"Migrating {self.database} to this MLflow's schema. The old file is kept as {backup.name}.")
+            with replacing(backup) as scratch:
+                shutil.copyfile(self.database, scratch)
+            with replacing(self.database) as scratch:
+                shutil.copyfile(backup, scratch)
+                engine = utils.create_sqlalchemy_engine(sqlite_uri(scratch))
+                utils._upgrade_db(engine)
+                engine.dispose()
+        return sqlite_uri(self.database)
+
+
+def sqlite_uri(path: Path) -> str:
+    from sqlalchemy import URL
+
+    return URL.create("sqlite", database=str(path)).render_as_string()
+
+
+def _create(path: Path, artifacts_uri: str) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    SqlAlchemyStore(sqlite_uri(path), artifacts_uri).engine.dispose()

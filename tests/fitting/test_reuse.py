@@ -1,0 +1,164 @@
+"""Nothing is trained twice, and nothing stale is reused."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import bench
+from bench.plugins import code
+from tests.helpers import MOST_RATED, generated_ratings
+
+pytestmark = pytest.mark.usefixtures("workspace")
+
+
+def run(*overrides, **options):
+    return bench.run("dataset=ratings.csv", "algorithm=als", "metrics=[ndcg,rmse]", *overrides, **options)
+
+
+def test_what_is_no_part_of_the_key(stored):
+    first = run()
+    assert not first.reused and run().run_id == first.run_id
+    shutil.copy("ratings.csv", "moved.csv")
+    for override in (
+        "k=100",
+        "convention=paper",
+        "metrics=all",
+        "relevance_threshold=4",
+        "dataset=moved.csv",
+        "threads=1",
+    ):
+        again = run(override)
+        assert again.reused and (again.run_id != first.run_id or override == "threads=1"), override
+    assert len(stored(kind="fit")) == 1
+
+
+def test_what_is_part_of_the_key():
+    run()
+    for override in ("seed=0", "split.seed=0", "algorithm.factors=3", "dataset.min_rating=2", "force=true", "k=101"):
+        assert not run(override).reused, override
+    generated_ratings(seed=1).to_csv("ratings.csv", index=False)
+    assert not run().reused
+
+
+def test_a_deterministic_model_ignores_the_seed_and_others_heed_threads():
+    assert [run("algorithm=ease", "metrics=ndcg", other).reused for other in ("threads=1", "threads=2")] == [
+        False,
+        False,
+    ]
+    assert run("algorithm=ease", "metrics=ndcg", "threads=1", "seed=7").reused
+
+
+def test_editing_a_plug_in_or_its_imports_retrains():
+    def reused():
+        result = bench.run("dataset=ratings.csv", "algorithm=models/signed.py:Signed", "metrics=ndcg")
+        return result.reused, result.recommendations["score"].max() > 0
+
+    Path("models/parts").mkdir(parents=True)
+    Path("models/parts/sign.py").write_text("SIGN = +1\n")
+    Path("models/helper.py").write_text("from parts.sign import SIGN\n")
+    source = "from my_model import MostRated\nclass Signed(MostRated):\n    def score(self, users):\n"
+    source += "        import helper\n        return helper.SIGN * super().score(users)\n"
+    Path("models/signed.py").write_text(source)
+    assert [reused(), reused()] == [(False, True), (True, True)]
+    Path("models/parts/sign.py").write_text("SIGN = -1\n")
+    assert reused() == (False, False)
+    for name in ("models/signed.py", "my_model.py"):
+        Path(name).write_text(Path(name).read_text() + "# edited\n")
+        assert reused() == (False, False)
+    assert not list(Path().rglob("__pycache__"))
+
+
+def test_a_setting_that_names_a_file_counts_by_content():
+    Path("my_model.py").write_text(MOST_RATED + "\n    def __init__(self, path): pass\n")
+
+    def reused(name, content):
+        Path(name).write_text(content)
+        return bench.run("dataset=ratings.csv", "algorithm=my_model.py:MostRated", f"algorithm.path={name}").reused
+
+    assert [reused("a.txt", "1"), reused("b.txt", "1"), reused("a.txt", "2")] == [False, True, False]
+
+
+def test_a_library_upgrade_changes_the_key(monkeypatch):
+    before = code.find_code("my_model.py:MostRated")
+    monkeypatch.setattr(code, "library_version", lambda name: "99")
+    after = code.find_code("my_model.py:MostRated")
+    assert (after.libraries, after.digest != before.digest) == ({"numpy": "99"}, True)
+
+
+def test_an_edited_metric_is_computed_again_without_training():
+    def first_is_even(remainder):
+        Path("own.py").write_text(
+            f"def even(recommended, relevant, k):\n    return (int(recommended[0]) % 2 == {remainder}) * k\n"
+        )
+        return run("metrics=[own.py:even,ranking]", "k=1")
+
+    first, second = first_is_even(0), first_is_even(1)
+    assert second.reused and first.metrics["even@1"] + second.metrics["even@1"] == pytest.approx(1)
+    assert first.metrics["even@1"] != second.metrics["even@1"] and "ndcg@1" in first.metrics
+
+
+def test_a_class_in_memory_is_never_reused():
+    namespace = {}
+    with code.find_code("my_model.py:MostRated").loaded() as namespace["model"]:
+        results = [bench.run(dataset=pd.read_csv("ratings.csv"), algorithm=namespace["model"]) for _ in range(2)]
+    assert [result.reused for result in results] == [False, False]
+    assert results[0].metrics == bench.run(dataset="ratings.csv").metrics
+
+
+def test_what_mlflow_holds():
+    from mlflow import MlflowClient
+
+    result = run()
+    client = MlflowClient(f"sqlite:///{Path('results/mlflow.db').resolve()}")
+    evaluation = client.get_run(result.run_id)
+    data, fit = evaluation.data, client.get_run(evaluation.data.tags["fit_run_id"])
+    assert data.metrics["ndcg_at_10"] == result.metrics["ndcg@10"] == pytest.approx(result.per_user["ndcg@10"].mean())
+    assert {
+        "time/train_seconds",
+        "time/predict_seconds",
+        "time/recommend_seconds",
+        "memory/peak_mb",
+    } <= data.metrics.keys()
+    assert fit.data.params.items() <= data.params.items() and data.params["algorithm.factors"] == "10"
+    assert {"version.numba", "hardware", "dataset", "algorithm", "seed"} <= data.tags.keys()
+    assert evaluation.inputs.dataset_inputs[0].dataset.digest == data.params["data_digest"][:12]
+    assert len(client.get_metric_history(fit.info.run_id, "epoch/training_rmse")) == 20
+    names = {artifact.path for artifact in client.list_artifacts(result.run_id)}
+    assert {"config.json", "lists.parquet", "per_user.parquet", "sample_lists.json", "metrics-by-k.png"} <= names
+    assert sorted(path.name for path in Path().iterdir()) == ["my_model.py", "ratings.csv", "results"]
+
+
+def test_a_module_found_through_sys_path_and_a_default_folder_count_too(monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for name in ("elsewhere/far_helper.py", "vectors/a.txt"):
+        Path(name).parent.mkdir()
+        Path(name).write_text("")
+    imports = "import os, sys\nsys.path.insert(0, os.path.abspath('elsewhere'))\nimport far_helper\n"
+    Path("my_model.py").write_text(
+        imports + MOST_RATED + "\n    def __init__(self, folder='vectors', mark='.'): pass\n"
+    )
+
+    def reused():
+        return bench.run("dataset=ratings.csv", "algorithm=my_model.py:MostRated", "metrics=ndcg").reused
+
+    assert [reused(), reused()] == [False, True]
+    for name in ("elsewhere/far_helper.py", "vectors/a.txt"):
+        Path(name).write_text("# edited")
+        assert not reused()
+
+
+def test_the_source_of_the_metrics_is_no_part_of_a_fit(monkeypatch):
+    def edited(folder, name):
+        found = find_in(folder, name)
+        return found._replace(source=found.source + b"# edited") if name == "bench.metrics.ranking" else found
+
+    first, find_in = run(), code._find_in
+    with monkeypatch.context() as patch:
+        patch.setattr(code, "_find_in", edited)
+        code.own_code.cache_clear()
+        again = run()
+    code.own_code.cache_clear()
+    assert again.reused and again.run_id != first.run_id

@@ -1,0 +1,141 @@
+"""No finished run is lost, and no unfinished one is reused."""
+
+import errno
+import json
+import resource
+import shutil
+import signal
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import bench
+from bench.tracking import workspace as workspaces
+from bench.tracking.store import Store, open_store
+from tests.helpers import MOST_RATED, start
+
+RUN = ("run", "dataset=ratings.csv", "metrics=ndcg")
+STALLS = """
+    def __init__(self, seed):
+        import pathlib, time
+        while seed == 2 and pathlib.Path("stall").exists():
+            pathlib.Path("stalled").touch()
+            time.sleep(0.05)
+"""
+
+
+def wait_for(path, process):
+    while not Path(path).exists():
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.05)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
+def test_an_interrupted_sweep_goes_on_where_it_stopped(stop, cli, stored):
+    Path("my_model.py").write_text(MOST_RATED + STALLS)
+    Path("stall").touch()
+    sweep = (*RUN, "-m", "algorithm=my_model.py:MostRated", "seed=1,2", "format=json")
+    process = start(*sweep, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
+    wait_for("stalled", process)
+    assert len(stored("RUNNING")) == 1  # another command leaves a live run alone
+    process.send_signal(stop)
+    assert "Traceback" not in process.communicate()[1]
+    assert (len(stored("RUNNING")), len(stored("KILLED"))) == (0, 1)
+    Path("stall").unlink()
+    assert [result["reused"] for result in cli(*sweep).json] == [True, False]
+
+
+def test_a_full_disk_while_storing(cli, stored, monkeypatch):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    cli(*RUN)
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "attach", full)
+        assert "No space left" in cli(*RUN, "algorithm=als", status=1).err
+    assert not stored("RUNNING")
+    assert [cli(*RUN, *more, "format=json").json["reused"] for more in ([], ["algorithm=als"])] == [True, False]
+
+
+def test_a_disk_that_refuses_the_database_too(cli, stored):
+    cli(*RUN)
+    process = start(
+        *RUN, "algorithm=random", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8_192, 8_192))
+    )
+    error = process.communicate()[1]
+    assert process.returncode == 1 and "could not be stored" in error and "Traceback" not in error
+    assert cli(*RUN, "format=json").json["reused"] and not stored("RUNNING")
+
+
+@pytest.mark.parametrize(("name", "reused"), [("users.parquet", False), ("per_user.parquet", True)])
+def test_a_truncated_artifact_is_made_again(name, reused, cli, workspace):
+    first = cli(*RUN, "format=json").json
+    (path,) = workspace.rglob(name)
+    path.write_bytes(path.read_bytes()[:100])
+    again = cli(*RUN, "format=json")
+    assert "damaged" in again.err and again.json["run_id"] != first["run_id"]
+    assert (again.json["reused"], again.json["metrics"]) == (reused, first["metrics"])
+
+
+def test_six_commands_at_once_in_an_empty_workspace(workspace):
+    processes = [start(*RUN, "algorithm=random", f"seed={seed}", "workspace=empty") for seed in range(6)]
+    errors = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 6, errors
+    with open_store("empty") as store:
+        assert [record.status for record in store.search(None)] == ["FINISHED"] * 12
+
+
+@pytest.mark.parametrize("transfer", [shutil.move, shutil.copytree])
+def test_a_moved_or_copied_workspace_is_whole_and_its_own(transfer, cli, workspace):
+    cli(*RUN)
+    transfer(workspace, "other place é %20 #1?")
+    before = contents(workspace)
+    for more, reused in (("k=5", True), ("algorithm=random", False)):
+        assert cli(*RUN, more, "workspace=other place é %20 #1?", "format=json").json["reused"] == reused
+    assert contents(workspace) == before
+
+
+def test_a_newer_format_is_refused_untouched(cli, workspace):
+    (workspace / "workspace.json").write_text(json.dumps({"format": workspaces.FORMAT + 1}))
+    before = contents(workspace)
+    assert "Upgrade recsys-bench" in cli(*RUN, status=2).err
+    assert contents(workspace) == before
+
+
+def test_a_newer_schema_and_a_corrupt_store_are_left_alone(cli, workspace):
+    database = workspace / "mlflow.db"
+    with closing(sqlite3.connect(database)) as sql, sql:
+        sql.execute("UPDATE alembic_version SET version_num = 'future'")
+    assert "newer MLflow" in cli(*RUN, status=2).err
+    database.write_text("no database" * 100)
+    assert "cannot be used" in cli(*RUN, status=2).err
+    assert database.read_text() == "no database" * 100
+
+
+def test_an_older_schema_is_backed_up_and_migrated(cli, workspace):
+    from alembic import command
+    from mlflow.store.db.utils import _get_alembic_config
+
+    first = cli(*RUN, "format=json").json
+    shutil.copytree(workspace, "old")  # a path that MLflow has no open connection to
+    command.downgrade(_get_alembic_config(workspaces.sqlite_uri(Path("old/mlflow.db").resolve())), "-1")
+    again = cli(*RUN, "workspace=old", "format=json")
+    assert "Migrating" in again.err and again.json["run_id"] == first["run_id"]
+    assert len(list(Path("old").glob("mlflow.*.backup.db"))) == 1
+
+
+def test_a_failing_run_does_not_stop_the_others(cli, stored):
+    Path("bad.py").write_text(MOST_RATED.replace("self.counts = ", "self.counts = 1 / 0 * "))
+    finished = cli(*RUN, "-m", "algorithm=bad.py:MostRated,popularity", "format=json", status=1)
+    assert ["error" in result for result in finished.json] == [True, False]
+    assert 'bad.py", line 6, in fit' in finished.err and "fit_task.py" not in finished.err
+    assert len(stored("FAILED")) == 1
+    with pytest.raises(bench.RunError, match="ZeroDivisionError"):
+        bench.run(dataset="ratings.csv", algorithm="bad.py:MostRated")
