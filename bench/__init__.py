@@ -3,10 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
+    "ABResult",
+    "Checked",
+    "Comparison",
+    "EvaluateResult",
     "InputError",
+    "Report",
+    "Reproduction",
     "RunError",
+    "RunResult",
+    "SimilarityResult",
+    "TuneResult",
     "abtest",
     "check_algorithm",
     "compare",
@@ -14,39 +23,37 @@ __all__ = [
     "measures",
     "reproduce",
     "run",
+    "runs",
     "similarity",
     "tune",
     "write_report",
 ]
 
 if TYPE_CHECKING:
+    from bench.api.analysing import abtest, check_algorithm, evaluate, runs, write_report
+    from bench.api.training import compare, reproduce, run, similarity, tune
     from bench.errors import InputError, RunError
-    from bench.jobs.abtest import abtest
-    from bench.jobs.check import check_algorithm
-    from bench.jobs.compare import compare
-    from bench.jobs.evaluate import evaluate
-    from bench.jobs.report import write_report
-    from bench.jobs.reproduce import reproduce
-    from bench.jobs.run import run
-    from bench.jobs.similarity import similarity
-    from bench.jobs.tune import tune
+    from bench.jobs.abtest import ABResult
+    from bench.jobs.check import Checked
+    from bench.jobs.conclusion import Comparison
+    from bench.jobs.evaluate import EvaluateResult
+    from bench.jobs.report import Report
+    from bench.jobs.reproduce import Reproduction
+    from bench.jobs.run import RunResult
+    from bench.jobs.similarity import SimilarityResult
+    from bench.jobs.tune import TuneResult
     from bench.metrics import measures
 
-_HOMES = {
-    "InputError": "errors",
-    "RunError": "errors",
-    "check_algorithm": "jobs.check",
-    "write_report": "jobs.report",
-}
+# Each name is imported on first use, from the first of these that has it, so that the command line starts quickly.
+_HOMES = ("errors", "api.analysing", "api.training")
 
 
 def __getattr__(name: str) -> Any:
-    """Each name is imported on first use, so that the command line starts quickly."""
     if name not in __all__:
         raise AttributeError(f"module 'bench' has no attribute '{name}'")
     if name == "measures":
         return import_module("bench.metrics.measures")
-    return getattr(import_module(f"bench.{_HOMES.get(name, f'jobs.{name}')}"), name)
+    return next(getattr(module, name) for home in _HOMES if hasattr(module := import_module(f"bench.{home}"), name))
 
 
 def __dir__() -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(ValueError):
@@ -12,8 +13,23 @@ class MissingData(InputError):
     """A data set that is neither on disk nor within reach."""
 
 
+class MissingFile(MissingData):
+    """A file of the user's that is not there."""
+
+
 class RunError(RuntimeError):
-    """A run that started and failed. The command line exits with status 1."""
+    """A run that started and failed. The command line exits with status 1.
+
+    `result` holds what was finished all the same, such as a comparison of the other models, or None.
+    """
+
+    def __init__(self, *arguments: object, result: Any = None) -> None:
+        super().__init__(*arguments)
+        self.result = result
+
+
+class StoreError(RunError):
+    """MLflow's store failed, which says nothing about the run at hand."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -1,15 +1,35 @@
-"""Progress and warnings. They go to standard error, which leaves standard output to results."""
+"""Progress and warnings, through the logger `bench`. They go to standard error unless logging is set up otherwise."""
 
+import logging
 import sys
 from typing import Any
 
+LOGGER = logging.getLogger("bench")
+
+
+class _StandardError(logging.Handler):
+    """Looks the stream up each time, since notebooks and tests replace it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+LOGGER.addHandler(_StandardError())
+LOGGER.setLevel(LOGGER.level or logging.INFO)
+LOGGER.propagate = False
+
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    LOGGER.info(text)
 
 
 def warn(text: str) -> None:
-    say(f"Warning: {text}")
+    LOGGER.warning(text)
+
+
+def complain(text: str) -> None:
+    LOGGER.error(text)
 
 
 class _PlainLines:
@@ -24,5 +44,6 @@ def progress_bar(description: str, total: int | None = None, unit: str = "it") -
     """A bar that appears only when the work is long."""
     from tqdm import tqdm
 
-    in_a_log = {} if sys.stderr.isatty() else {"file": _PlainLines(), "mininterval": 15, "maxinterval": 60}
+    is_shown = sys.stderr.isatty() and LOGGER.isEnabledFor(logging.INFO)
+    in_a_log = {} if is_shown else {"file": _PlainLines(), "mininterval": 15, "maxinterval": 60}
     return tqdm(desc=description, total=total, unit=unit, delay=2, leave=False, **in_a_log)

@@ -1,10 +1,12 @@
 defaults:
   - dataset: ml-100k
   - split: per_item
+  - candidates: all
   - metrics: tables
-  - executor: serial
+  - executor: local
   - _tuning
   - _testing
+  - _protocol
   - _judging
   - _training
   - _output
@@ -15,3 +17,5 @@ datasets: null    # several data sets, in place of dataset
 seed: 42
 seeds: 5          # the model seeds are seed, seed + 1 and so on
 trials: 0         # tune each algorithm first, with this budget
+splits: 1         # the first folds of kfold, or the split seeds from split.seed on
+copy_data: false  # put your own data files into the comparison's folder

@@ -1,9 +1,11 @@
 defaults:
   - dataset: ml-100k
   - split: per_item
+  - candidates: all
   - algorithm: popularity
   - metrics: tables
-  - executor: serial
+  - executor: local
+  - _protocol
   - _judging
   - _training
   - _output

@@ -1,11 +1,12 @@
 defaults:
   - dataset: amazon-photo
-  - executor: serial
+  - executor: local
   - _output
   - _self_
 convention: standard  # or paper
 seed: 42
 force: false   # train again, even if a finished fit exists
+dry_run: false # only say what would be downloaded, reused and trained
 threads: null  # null is the number of cores, up to 8
 split:
   test_share: 0.33

@@ -1,10 +1,12 @@
 defaults:
   - dataset: ml-100k
   - split: per_item
+  - candidates: all
   - algorithm: ials
   - metrics: tables
-  - executor: serial
+  - executor: local
   - _tuning
+  - _protocol
   - _judging
   - _training
   - _output

@@ -1,9 +1,9 @@
 """How often the paired test calls ALS different from itself on ML-100k, and whether it finds a real gap."""
 
 import numpy as np
+from bench.data.loading import load_split
 from scipy import stats
 
-from bench.data.loading import load_split
 from bench.fitting.fit_task import FitTask
 from bench.metrics.evidence import Evidence
 from bench.metrics.ranking import ndcg

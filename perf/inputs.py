@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bench.data.loading import load_ratings
 from scipy import sparse
 
 from bench.config.composer import Composer
 from bench.config.overrides import from_mapping
 from bench.config.settings import typed
-from bench.data.loading import load_ratings
 from bench.data.split import split_by_rule
 from bench.fitting.topk import rank_items
 from bench.jobs.run import RunSettings

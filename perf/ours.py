@@ -20,13 +20,14 @@ from bench.data.interactions import Interactions
 from bench.data.sources.ratings_file import read_ratings
 from bench.data.specs import RatingsFileSpec, ShareSplit
 from bench.data.split import Split, split_by_rule
-from bench.fitting.algorithm import Algorithm, resolve_algorithm
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
 from bench.fitting.task import Computed
 from bench.fitting.topk import rank_items
 from bench.fitting.trained import Trained, outputs_of
 from bench.metrics import ranking as ranking_metrics
 from bench.metrics.evidence import Evidence
+from bench.plugins.algorithm import Algorithm
+from bench.running.resolving import resolve_algorithm
 from perf.in_memory import evaluator
 from perf.side import THREADS, Timed, Work, per_step
 

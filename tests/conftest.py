@@ -16,7 +16,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bench.cli.main import main
-from bench.tracking.store import open_store
+from bench.tracking.opening import open_store
 from tests.helpers import MOST_RATED, generated_ratings, load, paper_split
 
 settings.register_profile(

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bench.data.loading import load_ratings
 
 from bench.config.composer import Composer
-from bench.data.loading import load_ratings
 from bench.data.specs import RatingsFileSpec, ShareSplit
 from bench.data.split import split_by_rule
-from bench.fitting.algorithm import resolve_algorithm
 from bench.fitting.fit_task import FitTask
+from bench.running.resolving import resolve_algorithm
 from perf.in_memory import evaluator
 
 ROOT = Path(__file__).parent.parent

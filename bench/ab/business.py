@@ -67,15 +67,15 @@ class Business:
             quantities[bought],
         )
 
-    def _of_sales(self, group: Group, statistic: Callable[[np.ndarray], float]) -> Sample:
+    def _of_sales(self, group: Group, statistic: Callable[[np.ndarray], float], highest: float) -> Sample:
         units, items, quantities = self._purchases(group, "item")
-        return jackknife(group.units[units], items, quantities, int(self.log["item"].max()) + 1, statistic)
+        return jackknife(group.units[units], items, quantities, int(self.log["item"].max()) + 1, statistic, highest)
 
     def sales_gini(self, group: Group) -> Sample:
-        return self._of_sales(group, gini_index)
+        return self._of_sales(group, gini_index, 1)
 
     def sales_entropy(self, group: Group) -> Sample:
-        return self._of_sales(group, entropy)
+        return self._of_sales(group, entropy, np.inf)
 
     def sales_long_tail(self, group: Group) -> Sample:
         items, purchases = self.log.ids_of_purchases("item"), self.log["purchase"]

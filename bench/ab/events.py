@@ -8,7 +8,8 @@ import numpy as np
 from bench.data.ids import Ids, index_together
 from bench.data.specs import FileFormat
 from bench.data.tabular.columns import ITEM, TIMESTAMP, USER, Column, plain
-from bench.data.tabular.table import Source, Table, read_table
+from bench.data.tabular.reading import Source, read_table
+from bench.data.tabular.table import Table
 from bench.errors import unknown
 
 ROLES = {

@@ -7,7 +7,8 @@ import numpy as np
 from bench.ab.events import ROLES, EventLog
 from bench.data.ids import Ids, index_together
 from bench.data.specs import FileFormat
-from bench.data.tabular.table import Source, read_table
+from bench.data.spelling import check_spelling
+from bench.data.tabular.reading import Source, read_table
 from bench.errors import InputError
 
 MAX_VARIANTS = 100
@@ -90,7 +91,7 @@ def by_variant(log: EventLog, assignments: Source | None, format: FileFormat) ->
     if "user" not in log.table:
         if assignments is not None:
             raise InputError("assignments needs a user column in the log. Name it with user=COLUMN.")
-        (of_rows,), names = _variant_indices([log.table.ids("variant")])
+        (of_rows,), names = _variant_indices([log.table.labels("variant")])
         return Grouping(
             [_group(name, np.flatnonzero(of_rows == number), None) for number, name in enumerate(names)],
             True,
@@ -100,9 +101,16 @@ def by_variant(log: EventLog, assignments: Source | None, format: FileFormat) ->
         headings = log.table.headings
         wanted = {role: ROLES[role].also(headings.get(role)).needed() for role in ("user", "variant")}
         tables.append(read_table(assignments, wanted, format.but(header=None)))
-    users, user_ids = index_together(*(table.ids("user") for table in tables))
+    columns = [table.ids("user") for table in tables]
+    check_spelling(
+        "user",
+        dict(zip(("the log", "the assignments"), (own.names for own in columns), strict=False)),
+        format.ids,
+        "ids",
+    )
+    users, user_ids = index_together(*columns)
     labelled = [number for number, table in enumerate(tables) if "variant" in table]
-    variants, names = _variant_indices([tables[number].ids("variant") for number in labelled])
+    variants, names = _variant_indices([tables[number].labels("variant") for number in labelled])
     belongs = np.zeros((len(names), len(user_ids)), dtype=bool)
     for number, own in zip(labelled, variants, strict=True):
         belongs[own, users[number]] = True

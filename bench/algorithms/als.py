@@ -9,6 +9,7 @@ from bench.algorithms.protocol import Log
 from bench.data import spark_random
 from bench.data.ids import all_integers
 from bench.data.interactions import Interactions
+from bench.errors import RunError
 from bench.spec import Count, Positive
 
 _SPARK_BLOCKS = 10
@@ -33,6 +34,8 @@ class ALS:
         for epoch in range(1, self.epochs + 1):
             for ratings, fixed, solved in sides:
                 errors = _solve(ratings.indptr, ratings.indices, ratings.data, fixed, self.regularization, solved)
+                if not (np.isfinite(errors).all() and np.isfinite(solved).all()):
+                    raise RunError("als diverged, as it does on huge ratings. Scale them down.")
             log(epoch, training_rmse=float(np.sqrt(errors.sum() / len(train))))
 
     def _start(self, user_ids: np.ndarray) -> np.ndarray:
@@ -88,7 +91,10 @@ def _solve_row(
         gram[a, a] += penalty
         for b in range(a):
             gram[b, a] = gram[a, b]
-    solution = np.linalg.solve(gram, right)
+    try:
+        solution = np.linalg.solve(gram, right)
+    except Exception:  # an exception cannot leave a parallel loop
+        return np.nan
     for a in range(size):
         solved[a] = solution[a]
     return max(0.0, (ratings * ratings).sum() - (solution * (right + penalty * solution)).sum())

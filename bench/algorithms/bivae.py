@@ -98,6 +98,7 @@ class BiVAE(Neural):
         user_numbers, item_numbers = appearance_numbers(train.users), appearance_numbers(train.items)
         pairs = (user_numbers[train.users], item_numbers[train.items])
         matrix = sparse.csr_matrix((np.ones(len(train), np.float32), pairs), shape=train.shape)
+        matrix.data[:] = 1  # a repeated pair counts once
         torch.manual_seed(self.seed)
         theta, beta = (torch.randn(size, self.factors) * 0.01 for size in train.shape)
         torch.nn.init.kaiming_uniform_(theta, a=math.sqrt(5))

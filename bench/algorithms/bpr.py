@@ -19,7 +19,7 @@ class BPR:
     learning_rate: Positive
     regularization: NonNegative
     seed: int
-    thread_independent = True  # given a seed, cornac trains on one thread
+    thread_independent = single_threaded = True  # given a seed, cornac trains on one thread
 
     def fit(self, train: Interactions, log: Log) -> None:
         from cornac import models

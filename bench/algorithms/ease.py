@@ -3,27 +3,37 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 
-from bench.algorithms.kernels.matrices import binary, require_memory
+from bench.algorithms.kernels.matrices import binary, gram, require_memory
 from bench.data.interactions import Interactions
+from bench.errors import RunError
 from bench.spec import Positive
 
 
 @dataclass
 class EASE:
     regularization: Positive
+
     deterministic = True
 
     def fit(self, train: Interactions) -> None:
         items = train.shape[1]
         require_memory("ease", items, 24 * items**2)
         self.rated = binary(train)
-        gram = (self.rated.T @ self.rated).toarray()
-        gram[np.diag_indices(items)] += self.regularization
-        self.weights = np.ascontiguousarray(linalg.inv(gram, overwrite_a=True, check_finite=False))
+        shared = np.ascontiguousarray(gram(self.rated), dtype=np.float64)
+        shared[np.diag_indices(items)] += self.regularization
+        # The matrix is positive definite, and Cholesky's route takes half the work of a general inverse.
+        factor, failed = lapack.dpotrf(shared.T, overwrite_a=True)
+        if failed:
+            raise RunError("ease cannot invert its matrix. Raise algorithm.regularization.")
+        self.weights = lapack.dpotri(factor, overwrite_c=True)[0].T
+        self.weights += np.tril(self.weights, -1).T
         self.weights /= -self.weights.diagonal()
         np.fill_diagonal(self.weights, 0)
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.rated[users] @ self.weights
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        return binary(histories) @ self.weights

@@ -19,15 +19,17 @@ class IALS:
     regularization: Positive
     alpha: Positive
     seed: int
+    exact: bool = False
     thread_independent = True
 
     def fit(self, train: Interactions, log: Log) -> None:
         with threadpool_limits(1, "blas"):  # its own threads and those of BLAS slow each other down
-            model = AlternatingLeastSquares(
+            self.model = model = AlternatingLeastSquares(
                 factors=self.factors,
                 regularization=self.regularization,
                 alpha=self.alpha,
                 iterations=self.epochs,
+                use_cg=not self.exact,
                 random_state=self.seed,
             )
             model.fit(binary(train, np.float32), show_progress=False, callback=lambda epoch, *_: log(epoch + 1))
@@ -35,3 +37,8 @@ class IALS:
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.user_factors[users] @ self.item_factors
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        """Folding in: one exact solve for each history, against the fixed items."""
+        users = self.model.recalculate_user(np.arange(histories.shape[0]), binary(histories, np.float32))
+        return users @ self.item_factors

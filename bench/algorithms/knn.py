@@ -1,6 +1,7 @@
-"""Neighbourhood models on 0/1 data, under any of the nine similarity measures."""
+"""Neighbourhood models on 0/1 data, under Dice's coefficient or any of the nine similarity measures."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -16,31 +17,41 @@ from bench.spec import Count, NonNegative
 @dataclass
 class _Neighbourhood:
     neighbors: Count
-    similarity: Measure
+    similarity: Literal[Measure, "dice"]
     shrinkage: NonNegative
+    shrink: Literal["weight", "denominator"] = "weight"
+
     deterministic = True
     thread_independent = True
 
-    def similar_rows(self, matrix: sparse.csr_matrix) -> sparse.csr_matrix:
-        """Each row's nearest rows, among those that share a column with it."""
-        sizes = matrix.getnnz(axis=1).astype(np.float64)
+    def similar_rows(self, matrix: sparse.csr_matrix, columns: sparse.csr_matrix, own: bool) -> sparse.csr_matrix:
+        """Each row's nearest `columns`, among those that overlap it. With `own`, they are the same vectors."""
+        sizes, others = matrix.getnnz(axis=1).astype(np.float64), columns.getnnz(axis=0).astype(np.float64)
+        added, damping = (self.shrinkage, 0.0) if self.shrink == "denominator" else (0.0, self.shrinkage)
 
-        def weigh(rows: np.ndarray, others: np.ndarray, shared: np.ndarray) -> np.ndarray:
-            similarity = closeness(self.similarity, shared, sizes[rows], sizes[others], matrix.shape[1])
-            return similarity * (shared / (shared + self.shrinkage))
+        def weigh(rows: np.ndarray, near: np.ndarray, shared: np.ndarray) -> np.ndarray:
+            similarity = closeness(self.similarity, shared, sizes[rows], others[near], matrix.shape[1], added)
+            return similarity * (shared / (shared + damping))
 
-        return nearest(matrix, matrix.T.tocsr(), self.neighbors, weigh)
+        return nearest(matrix, columns, self.neighbors, weigh, diagonal=not own)
 
 
+@dataclass
 class ItemKNN(_Neighbourhood):
-    """Each of the user's items votes for its nearest items."""
+    """Each of the user's items votes for its nearest items, or each scored item is voted for by its own nearest."""
+
+    neighbors_of: Literal["history", "scored"] = "history"
 
     def fit(self, train: Interactions) -> None:
         self.rated = binary(train)
-        self.weights = self.similar_rows(self.rated.T.tocsr())
+        weights = self.similar_rows(self.rated.T.tocsr(), self.rated, own=True)
+        self.weights = weights if self.neighbors_of == "history" else weights.T.tocsr()
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return (self.rated[users] @ self.weights).toarray()
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        return (binary(histories) @ self.weights).toarray()
 
 
 class UserKNN(_Neighbourhood):
@@ -48,7 +59,11 @@ class UserKNN(_Neighbourhood):
 
     def fit(self, train: Interactions) -> None:
         self.rated = binary(train)
-        self.weights = self.similar_rows(self.rated)
+        self.by_item = self.rated.T.tocsr()
+        self.weights = self.similar_rows(self.rated, self.by_item, own=True)
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return (self.weights[users] @ self.rated).toarray()
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        return (self.similar_rows(binary(histories), self.by_item, own=False) @ self.rated).toarray()

@@ -65,7 +65,7 @@ class NCF(Neural):
         network = _NeuMF(train.shape, self.factors, self.layers).to(self.device)
         optimizer = torch.optim.Adam(network.parameters(), lr=self.learning_rate, fused=True)
         rated, item_count = binary(train, bool), train.shape[1]
-        counts = np.minimum(self.negatives * train.user_counts, item_count - train.user_counts)
+        counts = np.minimum(self.negatives * train.user_counts, item_count - rated.getnnz(axis=1))
         users = np.concatenate([train.users, np.repeat(np.arange(train.shape[0]), counts)])
         labels = (np.arange(len(users)) < len(train)).astype(np.float32)
         size = min(self.batch_size, len(users))

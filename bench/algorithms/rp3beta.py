@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from bench.algorithms.kernels.matrices import binary
-from bench.algorithms.kernels.neighbours import nearest
+from bench.algorithms.kernels.neighbours import highest_of_columns, nearest
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative
 
@@ -16,15 +16,24 @@ class RP3beta:
     neighbors: Count
     alpha: NonNegative
     beta: NonNegative
+    normalize: bool = False
+    prune_columns: bool = False
     deterministic = True
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:
         self.rated = binary(train)
-        to_items = sparse.diags(train.user_counts**-self.alpha) @ self.rated
-        to_users = sparse.diags(train.item_counts**-self.alpha) @ self.rated.T.tocsr()
-        damping = train.item_counts**-self.beta
-        self.weights = nearest(to_users, to_items, self.neighbors, lambda _, items, walk: walk * damping[items])
+        user_counts, item_counts = self.rated.getnnz(axis=1), self.rated.getnnz(axis=0)
+        to_items = sparse.diags(user_counts**-self.alpha) @ self.rated
+        to_users = sparse.diags(item_counts**-self.alpha) @ self.rated.T.tocsr()
+        damping = item_counts**-self.beta
+        weights = nearest(to_users, to_items, self.neighbors, lambda _, items, walk: walk * damping[items])
+        if self.normalize:
+            weights.data /= np.repeat(weights @ np.ones(len(damping)), np.diff(weights.indptr))
+        self.weights = highest_of_columns(weights, self.neighbors) if self.prune_columns else weights
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return (self.rated[users] @ self.weights).toarray()
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        return (binary(histories) @ self.weights).toarray()

@@ -23,17 +23,28 @@ class SAR:
         items = train.shape[1]
         pairs = min(float(items) ** 2, float(np.square(train.user_counts, dtype=np.float64).sum()))
         require_memory("sar", items, _BYTES_PER_PAIR * pairs)
-        affinity = train.ratings
-        if self.half_life_days is not None:
-            age_in_days = (train.timestamps.max() - train.timestamps) / 86_400
-            affinity = affinity * 0.5 ** (age_in_days / self.half_life_days)
-        self.affinity = sparse.csr_matrix((affinity, (train.users, train.items)), shape=train.shape)
+        self.latest = train.timestamps.max()
+        self.affinity = self._affinity(train, self.latest)
         rated = binary(train)
         both = rated.T.tocsr() @ rated
-        counts = train.item_counts
+        counts = rated.getnnz(axis=0)
         both.data /= np.repeat(counts, np.diff(both.indptr)) + counts[both.indices] - both.data
         self.similarity = both.toarray() if both.nnz > _DENSE_ABOVE * items**2 else both
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        scores = self.affinity[users] @ self.similarity
+    def _affinity(self, data: Interactions, now: np.ndarray | float) -> sparse.csr_matrix:
+        affinity = data.ratings
+        if self.half_life_days is not None:
+            affinity = affinity * 0.5 ** ((now - data.timestamps) / 86_400 / self.half_life_days)
+        return sparse.csr_matrix((affinity, (data.users, data.items)), shape=data.shape)
+
+    def _scores(self, affinity: sparse.csr_matrix) -> np.ndarray:
+        scores = affinity @ self.similarity
         return scores.toarray() if sparse.issparse(scores) else scores
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self._scores(self.affinity[users])
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        now = np.full(histories.shape[0], self.latest)
+        np.maximum.at(now, histories.users, histories.timestamps)
+        return self._scores(self._affinity(histories, now[histories.users]))

@@ -39,7 +39,7 @@ class SVD:
     regularization: NonNegative
     rating_scale: tuple[Number, Number] | None
     seed: int
-    thread_independent = True
+    thread_independent = single_threaded = True
 
     def fit(self, train: Interactions, log: Log) -> None:
         users, items = appearance_numbers(train.users), appearance_numbers(train.items)

@@ -19,6 +19,9 @@ class Random:
         # A stream for each user, so that batching changes nothing.
         return np.stack([np.random.default_rng([self.seed, user]).random(self.items) for user in users])
 
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        return np.stack([np.random.default_rng([self.seed, *own]).random(self.items) for own in histories.sequences])
+
 
 @dataclass
 class Popularity:
@@ -30,3 +33,6 @@ class Popularity:
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return np.tile(self.counts, (len(users), 1))
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        return np.tile(self.counts, (histories.shape[0], 1))

@@ -1,1 +1,1 @@
-"""The jobs as Python functions. Configs are composed here, and become typed settings."""
+"""The jobs as typed Python functions."""

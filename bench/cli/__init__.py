@@ -1,1 +1,1 @@
-"""The command line: one small module for each command."""
+"""The command line: one table of commands, printing, and the exit status."""

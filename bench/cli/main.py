@@ -2,30 +2,16 @@
 
 import argparse
 import gc
-import importlib
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from bench.cli.commands import COMMANDS
 from bench.errors import InputError, RunError, unknown
-from bench.messages import say
+from bench.messages import complain, say
 
-COMMANDS = {
-    "reproduce": "regenerate the paper's Tables 5-10, and judge each cell",
-    "run": "fit and evaluate one algorithm, or a sweep of them with -m",
-    "compare": "compare algorithms over several seeds, with intervals and tests",
-    "tune": "choose an algorithm's settings on a validation part",
-    "evaluate": "score another tool's lists or predictions",
-    "similarity": "score the nine similarity measures on a graph",
-    "abtest": "business metrics and A/B tests from an event log",
-    "check": "run the contract suite on your own algorithm",
-    "report": "write the HTML report from MLflow",
-    "ui": "start MLflow's UI on this machine",
-    "list": "show the data sets, splits, algorithms, metrics and conventions",
-    "data": "list the data sets, or fetch, check and describe one",
-}
 _INTERRUPTED = 130
 
 
@@ -35,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _overview() -> str:
-    commands = "\n".join(f"  {name:<11} {summary}" for name, summary in COMMANDS.items())
+    commands = "\n".join(f"  {name:<11} {own.summary}" for name, own in COMMANDS.items())
     return (
         "usage: recsys-bench COMMAND [key=value ...]\n\nA benchmark harness for recommender systems.\n\n"
         f"commands:\n{commands}\n\n`recsys-bench COMMAND --help` shows a command's keys."
@@ -43,7 +29,9 @@ def _overview() -> str:
 
 
 def _parser(command: str) -> _Parser:
-    parser = _Parser(f"recsys-bench {command}", description=COMMANDS[command], add_help=False, allow_abbrev=False)
+    parser = _Parser(
+        f"recsys-bench {command}", description=COMMANDS[command].summary, add_help=False, allow_abbrev=False
+    )
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="Hydra overrides; quote any with brackets")
     parser.add_argument("-h", "--help", action="store_true", help="show this help")
     parser.add_argument("-m", "--multirun", action="store_true", help="run every combination of key=a,b values")
@@ -75,13 +63,9 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
         print(parser.format_help(), keys_help(command), sep="\n")
         return 0
-    from bench.cli.invocation import Invocation
+    from bench.cli.invocation import invoke
 
-    invocation = Invocation.of(command, options)
-    if options.cfg:
-        invocation.print_configs()
-        return 0
-    return int(importlib.import_module(f"bench.cli.{command}").main(invocation))
+    return invoke(command, options)
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -89,7 +73,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         return _dispatch(arguments)
     except (InputError, RunError) as error:
-        say(f"Error: {error}")
+        complain(str(error))
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         say("\nInterrupted. Finished runs are kept, and the same command goes on from them.")

@@ -1,7 +1,7 @@
 """Where Hydra stops: from config groups and overrides to plain values."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,10 +14,13 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from bench.config.overrides import CHOICE, GROUPS, Settings, merged
+from bench.config.assigning import assigned
+from bench.config.overrides import Assignment, Deletion, Settings
 from bench.config.yaml_files import read_study
 from bench.errors import InputError, excerpt, unknown
 from bench.locations import CONF, config_names
+
+GROUPS = ("dataset", "split", "candidates", "algorithm", "metrics", "executor")
 
 
 def _compose(name: str, choices: tuple[str, ...], folders: tuple[Path, ...]) -> Settings:
@@ -38,31 +41,6 @@ def _compose(name: str, choices: tuple[str, ...], folders: tuple[Path, ...]) -> 
 _compose_built_in = cache(_compose)
 
 
-def _resolved(config: Settings) -> Settings:
-    """Resolve ${...}. Objects from Python, such as DataFrames, are kept out of OmegaConf's way."""
-    objects: dict[str, Any] = {}
-
-    def swap(value: Any, replace: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: swap(part, replace) for key, part in value.items()}
-        return [swap(part, replace) for part in value] if isinstance(value, list | tuple) else replace(value)
-
-    def hide(value: Any) -> Any:
-        value = value.item() if getattr(value, "shape", None) == () else value
-        if type(value) in (str, int, float, bool, type(None)):
-            return value
-        objects[token := f"\0{len(objects)}"] = os.fspath(value) if isinstance(value, os.PathLike) else value
-        return token
-
-    try:
-        plain = OmegaConf.to_container(OmegaConf.create(swap(config, hide)), resolve=True)
-    except OmegaConfBaseException as error:
-        raise InputError(
-            f"A value cannot be resolved: {str(error).splitlines()[0]}. Write \\${{ for a plain ${{."
-        ) from error
-    return dict(swap(plain, lambda value: objects.get(value, value)))
-
-
 @dataclass(frozen=True)
 class Composer:
     """`folders` are the user's own config folders. Plug-ins are looked for in them too."""
@@ -76,7 +54,7 @@ class Composer:
         for folder in resolved:
             if not folder.is_dir():
                 raise InputError(f"The config folder {folder} is not there.")
-            for group in GROUPS:
+            for group in (*GROUPS, "paper"):
                 for name in set(config_names(group, folder)) & set(config_names(group)):
                     raise InputError(
                         f"{folder / group / name}.yaml has a built-in's name, so it would be ignored. Rename it."
@@ -98,18 +76,23 @@ class Composer:
         if isinstance(entry, dict):
             values = {key: value for key, value in entry.items() if key != "name"}
             default = {"dataset": "file", "metrics": "tables"}.get(group)
+            if group == "algorithm" and "name" not in entry:
+                default = values.pop("recommendations", None)
             if entry.get("name", default) is None:
                 raise InputError(f"An entry for {group} needs a name, as in {{name: {self.names(group)[0]}, ...}}.")
             name, implied = self._choose(group, entry.get("name", default))
             return name, implied | {
-                "_label_" if (group, key) == ("algorithm", "label") else key: value for key, value in values.items()
+                "_label_" if (group, key) == ("algorithm", "label") else str(key).removeprefix("_setting_"): value
+                for key, value in values.items()
             }
         entry = os.fspath(entry) if isinstance(entry, os.PathLike) else entry
         if isinstance(entry, str) and entry in self.names(group):
             return entry, {"_name_": entry} if group == "algorithm" else {}
         if group == "algorithm" and (isinstance(entry, type) or ":" in str(entry) or str(entry).endswith(".py")):
             return "_plugin", {"_target_": entry, "_name_": getattr(entry, "__name__", entry)}
-        if group == "dataset" and (hasattr(entry, "iloc") or _looks_like_a_file(entry)):
+        if group == "algorithm" and _looks_like_a_file(entry) and (Path(entry).suffix or os.sep in entry):
+            return "_lists", {"path": entry, "_name_": Path(entry).name}
+        if group == "dataset" and (_is_a_table(entry) or _looks_like_a_file(entry)):
             return "file", {"path": entry}
         if group == "metrics":
             return "_options", self._metrics(entry if isinstance(entry, list | tuple) else [entry])
@@ -134,45 +117,74 @@ class Composer:
     def group(self, group: str, entry: Any) -> Settings:
         """One entry of a list of algorithms or data sets, composed."""
         name, values = self._choose(group, entry)
-        return _resolved(merged(self._load(f"{group}/{name}").get(group, {}), _noting_given(group, values)))
+        config = assigned(self._load(f"{group}/{name}").get(group, {}), values.items())
+        return _noting_given(config, values) if group == "algorithm" else config
 
-    def experiment(self, name: str) -> Settings:
-        return dict(self._load(f"experiment/{name}")["experiment"])
+    def command(self, command: str, assignments: Iterable[Assignment] = ()) -> Settings:
+        """A study's keys come first. A group's last choice counts, with its own keys, and then every other key."""
+        assignments = _with_study(list(assignments)) if command == "compare" else list(assignments)
+        chosen, rest = _choices(command, assignments)
+        names, implied = [], list[Assignment]()
+        for group, entry in chosen.items():
+            name, values = self._choose(group, entry)
+            names.append(f"{group}={'edges' if (command, name) == ('similarity', 'file') else name}")
+            implied += [(f"{group}.{key}", value) for key, value in values.items()]
+        config = assigned(self._load(command, tuple(names)), [*implied, *rest])
+        if "algorithm" in chosen:
+            given = [key.split(".")[1] for key, _ in (*implied, *rest) if key.startswith("algorithm.")]
+            config["algorithm"] = _noting_given(config["algorithm"], given)
+        return config
 
-    def command(self, command: str, settings: Settings) -> Settings:
-        if command == "compare" and isinstance(settings.get("study"), str | os.PathLike):
-            settings = merged(read_study(settings["study"]), settings)
-        settings, defaults = dict(settings), command_groups(command)
-        if "dataset" in defaults and _reads_own_files(settings) and CHOICE not in settings.get("dataset", {}):
-            settings["dataset"] = settings.get("dataset", {}) | {CHOICE: "edges" if command == "similarity" else "file"}
-        choices = []
-        for group, default in defaults.items():
-            values = dict(settings.get(group, {}))
-            entry = values.pop(CHOICE, None)
-            if entry is None and default is None:
-                continue
-            name, implied = self._choose(group, default if entry is None else entry)
-            choices.append(f"{group}={'edges' if (command, name) == ('similarity', 'file') else name}")
-            settings[group] = _noting_given(group, merged(implied, values))
-        for group in set(GROUPS) & set(settings) - set(defaults):
-            if CHOICE in settings[group]:
-                settings[group] = settings[group][CHOICE]
-        return _resolved(merged(self._load(command, tuple(choices)), settings))
+
+def _with_study(assignments: list[Assignment]) -> list[Assignment]:
+    study = dict(assignments).get("study")
+    layers = [read_study(study) if isinstance(study, str | os.PathLike) else [], assignments]
+    for layer in layers:
+        if _is_choice("dataset", dict(layer).get("dataset")) and dict(layer).get("datasets") is not None:
+            raise InputError("Give dataset or datasets, not both. dataset.KEY=VALUE holds for each of datasets.")
+    replaced = [("datasets", None)] if _is_choice("dataset", dict(assignments).get("dataset")) else []
+    return [*layers[0], *replaced, *assignments]
+
+
+def _is_choice(group: str, entry: Any) -> bool:
+    """Otherwise it only sets keys of whatever is chosen."""
+    return entry is not None and (
+        not isinstance(entry, dict) or "name" in entry or (group == "dataset" and "path" in entry)
+    )
+
+
+def _choices(command: str, assignments: list[Assignment]) -> tuple[dict[str, Any], list[Assignment]]:
+    """Each group's entry, and the assignments that choose none."""
+    defaults, chosen, rest = command_groups(command), {}, list[Assignment]()
+    for key, value in assignments:
+        if key not in defaults:
+            rest.append((key, value))
+        elif isinstance(value, Deletion):
+            raise InputError(f"{key} cannot be deleted. Choose one with {key}=NAME.")
+        elif _is_choice(key, value):
+            chosen[key] = value
+        else:
+            rest += [(f"{key}.{inner}", part) for inner, part in (value or {}).items()]
+    split = chosen.get("split")
+    reads_own_files = (split.get("name") if isinstance(split, dict) else split) == "files" or "dataset.path" in dict(
+        rest
+    )
+    if reads_own_files and "dataset" in defaults:
+        chosen.setdefault("dataset", "file")
+    return {group: name for group, name in defaults.items() if name} | chosen, rest
 
 
 def _looks_like_a_file(entry: Any) -> bool:
-    return isinstance(entry, str) and (os.path.isfile(entry) or os.sep in entry or bool(Path(entry).suffix))
+    return isinstance(entry, str) and (os.path.exists(entry) or os.sep in entry or bool(Path(entry).suffix))
 
 
-def _reads_own_files(settings: Settings) -> bool:
-    split = settings.get("split", {}).get(CHOICE)
-    name = split.get("name") if isinstance(split, dict) else split
-    return (isinstance(name, str) and name == "files") or "path" in settings.get("dataset", {})
+def _is_a_table(entry: Any) -> bool:
+    return any(hasattr(entry, name) for name in ("iloc", "tocoo", "__arrow_c_stream__", "to_arrow"))
 
 
-def _noting_given(group: str, values: Settings) -> Settings:
-    given = [key for key in values if not str(key).startswith("_")]
-    return values | {"_given_": given} if group == "algorithm" and given else values
+def _noting_given(algorithm: Settings, keys: Iterable[str]) -> Settings:
+    given = [key for key in dict.fromkeys(keys) if not str(key).startswith("_")]
+    return algorithm | {"_given_": given} if given else algorithm
 
 
 @cache

@@ -1,7 +1,8 @@
-"""Hydra's override syntax, read into nested settings. A sweep gives several sets of them."""
+"""Hydra's override syntax, read into assignments. A sweep gives several lists of them."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -11,25 +12,23 @@ from hydra.errors import HydraException
 from bench.errors import InputError, excerpt
 
 Settings = dict[str, Any]
-CHOICE = "_choice_"
-GROUPS = ("dataset", "split", "algorithm", "metrics", "executor")
+Assignment = tuple[str, Any]
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """The value of ~key. With ~key=value, the key must hold that value."""
+
+    expected: tuple[Any, ...] = ()
+
+
 _OVERRIDE = re.compile(r"(\+{0,2}|~)([A-Za-z_][\w.-]*)(?:=(.*))?", re.DOTALL)
 # Values of these keys are paths and names, so 007, true and a,b.csv stay as they were typed.
 _TEXT_KEYS = {
-    *("workspace", "path", "truth", "recommendations", "predictions", "train", "test", "catalog", "study"),
-    *(
-        "assignments",
-        "user",
-        "item",
-        "rating",
-        "timestamp",
-        "source",
-        "target",
-        "weight",
-        "variant",
-        "control",
-    ),
+    *("workspace", "path", "truth", "recommendations", "predictions", "train", "test", "history", "catalog", "study"),
+    *("assignments", "user", "item", "rating", "timestamp", "source", "target", "weight", "variant", "control"),
     *("reference", "label", "date", "change_date", "end", "date_format", "address", "category"),
+    *("paper", "items", "sheet", "where", "before", "after", "id"),
 }
 _LIST_KEYS = ("algorithms", "datasets", "tables", "outcomes", "export", "header", "dataset.header")
 _MAX_LENGTH, _MAX_BRACKETS, _MAX_SWEEP = 20_000, 200, 10_000
@@ -38,7 +37,7 @@ _MAX_LENGTH, _MAX_BRACKETS, _MAX_SWEEP = 20_000, 200, 10_000
 def _values(key: str, text: str, multirun: bool) -> list[Any]:
     is_structured = text[:1] in ("[", "{", "'", '"')
     is_text = key.rpartition(".")[2] in _TEXT_KEYS and not key.startswith("algorithm.")
-    if (is_text or key.startswith("columns.")) and not is_structured and text != "null":
+    if (is_text or key.startswith(("columns.", "dataset.where."))) and not is_structured and text != "null":
         return list(text.split(",")) if multirun else [text]
     if len(text) > _MAX_LENGTH or text.count("[") + text.count("{") > _MAX_BRACKETS:
         raise InputError(
@@ -65,52 +64,17 @@ def _values(key: str, text: str, multirun: bool) -> list[Any]:
     return [override._convert_value(value) for value in values]
 
 
-def place(settings: Settings, key: str, value: Any) -> None:
-    """Set a dotted key. What is chosen for a config group is kept apart from the group's own keys."""
-    *parents, last = [key, CHOICE] if key in GROUPS else key.split(".")
-    for parent in parents:
-        if not isinstance(settings.get(parent), dict):
-            settings[parent] = {}
-        settings = settings[parent]
-    settings[last] = value
-
-
-def parse_overrides(arguments: Sequence[str], multirun: bool = False) -> list[Settings]:
+def parse_overrides(arguments: Sequence[str], multirun: bool = False) -> list[list[Assignment]]:
+    """+key and ++key set a key like any other: one that the command lacks is an error in any spelling."""
     keys, choices, runs = [], [], 1
     for argument in arguments:
         match = _OVERRIDE.fullmatch(argument) if isinstance(argument, str) else None
         if match is None or (match[3] is None and match[1] != "~"):
             raise InputError(f"{excerpt(argument)} is not of the form key=value.")
+        values = [] if match[3] is None else _values(match[2], match[3], multirun)
         keys.append(match[2])
-        choices.append([None] if match[1] == "~" else _values(match[2], match[3], multirun))
+        choices.append([Deletion(tuple(values))] if match[1] == "~" else values)
         runs *= len(choices[-1])
     if not 0 < runs <= _MAX_SWEEP:
         raise InputError(f"A sweep must have from 1 to {_MAX_SWEEP:,} runs.")
-    sweep: list[Settings] = []
-    for values in product(*choices):
-        sweep.append({})
-        for key, value in zip(keys, values, strict=True):
-            place(sweep[-1], key, value)
-    return sweep
-
-
-def merged(base: Settings, *layers: Settings) -> Settings:
-    """Later layers win. Nested settings are merged, except for a group's choice."""
-    result = dict(base)
-    for layer in layers:
-        for key, value in layer.items():
-            both_nested = key != CHOICE and isinstance(value, dict) and isinstance(result.get(key), dict)
-            result[key] = merged(result[key], value) if both_nested else value
-    return result
-
-
-def from_mapping(options: Settings) -> Settings:
-    """Keyword arguments or a YAML file's keys, in the form that `parse_overrides` gives."""
-    settings: Settings = {}
-    for key, value in options.items():
-        place(settings, str(key), value)
-    return settings
-
-
-def call_settings(overrides: Sequence[str], options: Settings) -> Settings:
-    return merged(parse_overrides(overrides)[0], from_mapping(options))
+    return [list(zip(keys, values, strict=True)) for values in product(*choices)]

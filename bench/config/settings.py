@@ -10,17 +10,18 @@ from pydantic import Field, ValidationError
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.data.catalog import read_catalog
-from bench.data.specs import DatasetSpec, FileFormat, OptionalSource
+from bench.data.datasets import DatasetSpec
+from bench.data.specs import FileFormat, OptionalSource
 from bench.errors import InputError, excerpt, unknown
 from bench.fitting.machine import default_threads, require_device
 from bench.metrics.settings import ConventionName, Cutoffs, MetricOptions, Suite
 from bench.metrics.suites import plan_metrics
-from bench.running.executors import ExecutorSpec, open_executor
+from bench.running.executors.base import ExecutorSpec
 from bench.running.fit_jobs import Resources
 from bench.running.judgement import Judgement
 from bench.running.runner import Runner
 from bench.spec import Count, Number, Share, Spec
-from bench.tracking.store import open_store
+from bench.tracking.opening import open_store
 
 SomeSpec = TypeVar("SomeSpec", bound=Spec)
 
@@ -43,13 +44,14 @@ class OneDataset(Spec):
 class Running(Output):
     executor: ExecutorSpec
     force: bool
+    dry_run: bool
     threads: Annotated[Count, Field(le=4096)] | None
 
     @contextmanager
     def runner(self) -> Iterator[Runner]:
         with (
             open_store(self.workspace) as store,
-            open_executor(self.executor, self.threads or default_threads(), store.workspace.scratch) as executor,
+            self.executor.open(self.threads or default_threads(), store.workspace.scratch) as executor,
         ):
             yield Runner(store, executor)
 
@@ -58,7 +60,7 @@ class Training(Running):
     device: Annotated[str, Field(pattern=r"^(cpu|cuda(:\d{1,3})?)$")]
 
     def resources(self) -> Resources:
-        if not self.executor.address:  # otherwise each worker checks its own
+        if not self.executor.is_remote:  # otherwise each worker checks its own
             require_device(self.device)
         return Resources(self.device, self.threads or default_threads(), self.force)
 

@@ -1,25 +1,64 @@
-"""A comparison's settings from one YAML file."""
+"""A study or a paper from one YAML file."""
 
+import os
+import re
 from pathlib import Path
 from typing import Any
 
 import yaml
-from omegaconf._utils import get_yaml_loader
 
-from bench.config.overrides import Settings, from_mapping
+from bench.config.overrides import Assignment, Settings
 from bench.errors import InputError
 
 _MAX_BYTES, _MAX_VALUES = 1 << 20, 100_000
-_PATH_KEYS = ("path", "train", "test", "validation", "catalog", "dataset", "datasets")
+_PATH_KEYS = ("path", "train", "test", "validation", "history", "items", "catalog", "dataset", "datasets")
 
 
-def read_study(name: str) -> Settings:
-    """Data files are looked for beside the study first."""
+class _Loader(yaml.SafeLoader):
+    """As in Hydra's configs, 1e-3 is a number, a date is text, and no key comes twice.
+
+    OmegaConf.load would do that too, but it unfolds aliases before any limit can be applied.
+    """
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value if isinstance(key.value, str)]
+        if len(set(keys)) < len(keys):
+            raise yaml.YAMLError(f"a key comes twice in the mapping on line {node.start_mark.line + 1}")
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[0-9.]*[0-9][eE][-+]?[0-9]+$"), list("-+.0123456789")
+)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
+
+
+def read_study(name: str | os.PathLike[str]) -> list[Assignment]:
+    return [(str(key), value) for key, value in read_yaml(name).items()]
+
+
+def _anchored(text: str, key: str, folder: Path) -> str:
+    """A file beside this one, if the text names one. A path of another machine is looked for by its last part."""
+    path = Path(text)
+    if (
+        len(text) > 1_000
+        or "\0" in text
+        or key in ("label", "title", "published")
+        or not (key in _PATH_KEYS or path.suffix)
+    ):
+        return text
+    beside = folder / (path.name if path.is_absolute() and not os.path.exists(path) else path)
+    is_there = os.path.isfile(beside) or (key == "path" and os.path.isdir(beside))
+    return str(beside) if is_there else text
+
+
+def read_yaml(name: str | os.PathLike[str]) -> Settings:
+    """Files are looked for beside this one first."""
     path = Path(name).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"No such file: {name}")
     if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{name} is larger than a study may be, {_MAX_BYTES:,} bytes.")
+        raise InputError(f"{name} is larger than such a file may be, {_MAX_BYTES:,} bytes.")
     values = 0
 
     def anchored(value: Any, key: str) -> Any:
@@ -30,14 +69,12 @@ def read_study(name: str) -> Settings:
             return {inner: anchored(part, str(inner).rpartition(".")[2]) for inner, part in value.items()}
         if isinstance(value, list):
             return [anchored(part, key) for part in value]
-        is_beside = key in _PATH_KEYS and isinstance(value, str) and (path.parent / value).is_file()
-        return str(path.parent / value) if is_beside else value
+        return _anchored(value, key, path.parent) if isinstance(value, str) else value
 
     try:
-        # OmegaConf's safe loader reads 1e-3 as a number and leaves dates as text, as Hydra's configs do.
-        study = anchored(yaml.load(path.read_bytes(), get_yaml_loader()), "")
+        study = anchored(yaml.load(path.read_bytes(), _Loader), "")
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{name} is not valid YAML: {' '.join(str(error).split())[:300]}") from error
     if not isinstance(study, dict):
         raise InputError(f"{name} should hold keys and values, such as algorithms: [ease, bpr].")
-    return from_mapping(study)
+    return study

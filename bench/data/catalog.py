@@ -5,21 +5,39 @@ import pandas as pd
 from bench.data.ids import as_text
 from bench.data.specs import FileFormat
 from bench.data.tabular.columns import ITEM, Column
-from bench.data.tabular.table import Source, read_table
+from bench.data.tabular.reading import Source, read_table
+from bench.data.tabular.table import Table
 
 _WANTED = {
     "item": ITEM.needed(),
-    "title": Column(("title",), ("name",)),
-    "genres": Column(("genres", "genre"), ("categories", "category", "tags")),
+    "title": Column(("title",), ("name",), last_resorts=("movie_title", "book_title", "prod_name")),
+    "genres": Column(("genres", "genre"), ("categories", "category", "tags"), last_resorts=("class",)),
 }
 
 
-def read_catalog(source: Source, format: FileFormat | None = None) -> pd.DataFrame:
+def _genres(table: Table) -> list[str]:
+    genres = table.text("genres").to_pylist()
+    is_spaced = table.headings["genres"].endswith(":token_seq")  # RecBole's type for a list
+    return ["|".join(own.split()) for own in genres] if is_spaced else genres
+
+
+def _other_columns(source: Source, format: FileFormat | None, table: Table) -> dict[str, object]:
+    """Numbers where the column holds them, and otherwise text."""
+    names = [name for name in table.header if name and name not in table.headings.values()]
+    others = read_table(source, {name: Column((name,)) for name in names} | {"": _WANTED["item"]}, format)
+    return {name.partition(":")[0]: others.numbers_or_text(name) for name in names}
+
+
+def read_catalog(source: Source, format: FileFormat | None = None, every_column: bool = False) -> pd.DataFrame:
     """`title` and `genres` (joined by |), indexed by item id. An item's rows pool their genres."""
     table = read_table(source, _WANTED, format)
     items = table.ids("item")
-    texts = {role: table.text(role).to_pylist() if role in table else "" for role in ("title", "genres")}
-    catalog = pd.DataFrame(texts, index=as_text(items.names)[items.codes])
+    columns: dict[str, object] = {
+        "title": table.text("title").to_pylist() if "title" in table else "",
+        "genres": _genres(table) if "genres" in table else "",
+    }
+    columns |= _other_columns(source, format, table) if every_column else {}
+    catalog = pd.DataFrame(columns, index=as_text(items.names)[items.codes])
     if catalog.index.has_duplicates:
-        return catalog.groupby(level=0).agg({"title": "first", "genres": "|".join})
+        return catalog.groupby(level=0).agg(dict.fromkeys(columns, "first") | {"genres": "|".join})
     return catalog

@@ -34,6 +34,10 @@ class Graph:
     def __len__(self) -> int:
         return len(self.sources)
 
+    @property
+    def identity(self) -> str:
+        return self.digest
+
     @cached_property
     def digest(self) -> str:
         return digest(self.sources, self.targets, self.weights, self.node_ids)

@@ -56,3 +56,8 @@ def used_only(indices: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, np.nd
     position = np.zeros(len(names), dtype=np.int32)
     position[used] = np.arange(len(used))
     return position[indices], used
+
+
+def id_hashes(names: np.ndarray, seed: int) -> np.ndarray:
+    """A seeded number for each id, which no other id's presence changes."""
+    return pd.util.hash_array(as_text(names), hash_key=f"{seed:016d}", categorize=False)

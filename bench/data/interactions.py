@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bench.data.grouping import sort_within_groups
 from bench.data.ids import Ids, index_together, used_only
 from bench.digest import digest
 
@@ -15,7 +17,7 @@ from bench.digest import digest
 class Interactions:
     """Rows of (user, item, rating, timestamp), with users and items as indices into the id arrays.
 
-    An algorithm's `fit` gets one, and reads `matrix`, `frame`, `user_ids`, `item_ids` and
+    An algorithm's `fit` gets one, and reads `matrix`, `frame`, `sequences`, `user_ids`, `item_ids` and
     `item_features`. Without ratings every rating is 1, and without timestamps every timestamp is 0.
     """
 
@@ -71,8 +73,14 @@ class Interactions:
 
     @cached_property
     def matrix(self) -> sparse.csr_matrix:
-        """Ratings, users x items. A rating of 0 is a stored entry."""
+        """Ratings, users x items. A rating of 0 is a stored entry, and those of a repeated pair add up."""
         return sparse.csr_matrix((self.ratings, (self.users, self.items)), shape=self.shape)
+
+    @cached_property
+    def sequences(self) -> list[np.ndarray]:
+        """Each user's items, oldest first. Rows of one time keep their order."""
+        order, starts = sort_within_groups(self.users, self.shape[0], self.timestamps)
+        return np.split(self.items[order].astype(np.int64), starts[1:-1])
 
     @cached_property
     def user_counts(self) -> np.ndarray:
@@ -92,6 +100,12 @@ class Interactions:
         """One integer per row that sorts by user, then item."""
         return self.users.astype(np.int64) * self.shape[1] + self.items
 
+    def pair_order(self) -> np.ndarray:
+        """The rows by user, then item, and repeats in their own order."""
+        keys = self.pair_keys()
+        order = np.argsort(keys)  # several times as fast as a stable sort
+        return order if np.diff(keys[order]).all() else np.argsort(keys, kind="stable")
+
     def take(self, rows: np.ndarray) -> "Interactions":
         """These rows, in this order, over the same ids."""
         return replace(
@@ -101,6 +115,17 @@ class Interactions:
             ratings=self.ratings[rows],
             timestamps=self.timestamps[rows],
         )
+
+    def followed_by(self, *others: "Interactions | None") -> "Interactions":
+        """These rows and then the others', which are over the same ids."""
+        parts = [self, *filter(None, others)]
+        columns = ("users", "items", "ratings", "timestamps")
+        joined: Any = {name: np.concatenate([getattr(part, name) for part in parts]) for name in columns}
+        return replace(self, **joined) if len(parts) > 1 else self
+
+    def first_of_each_pair(self) -> "Interactions":
+        rows = np.unique(self.pair_keys(), return_index=True)[1]
+        return self if len(rows) == len(self) else self.take(np.sort(rows))
 
     def compact(self) -> tuple["Interactions", np.ndarray, np.ndarray]:
         """A copy over only the users and items that have a row, and their old indices.
@@ -124,7 +149,8 @@ class Interactions:
         """Attach the rows of `catalog`, which is indexed by item id, in the order of `item_ids`."""
         if catalog is None:
             return self
-        return replace(self, item_features=catalog.reindex(self.item_ids).fillna("").reset_index(drop=True))
+        blanks = dict.fromkeys(catalog.select_dtypes(exclude="number"), "")
+        return replace(self, item_features=catalog.reindex(self.item_ids).fillna(blanks).reset_index(drop=True))
 
 
 def concatenate(*parts: Interactions) -> Interactions:

@@ -1,19 +1,24 @@
 """Another tool's output and its truth, from tables or TREC files, brought onto one set of ids."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numba import njit
 
 from bench.data.grouping import group_rows, places_in_groups, sort_within_groups
-from bench.data.ids import Ids, index_together
+from bench.data.ids import index_together
 from bench.data.interactions import Interactions
+from bench.data.list_layouts import from_nested, read_lists
 from bench.data.specs import FileFormat
+from bench.data.spelling import check_spelling
 from bench.data.tabular.columns import ITEM, RATING, USER, Column
-from bench.data.tabular.table import Source, Table, read_table
+from bench.data.tabular.formats import is_text
+from bench.data.tabular.reading import Source, read_table
+from bench.data.tabular.table import Table
 from bench.data.tabular.text import existing_file, read_lines
 from bench.errors import InputError
 from bench.messages import warn
@@ -22,7 +27,10 @@ Ordering = Literal["rank_then_id", "score_then_row", "score_then_text_descending
 
 _SCORE = Column(("score", "prediction"), ("predicted", "predicted_rating", "pred", "est", "estimate", "rating"))
 _ROLES = {
-    "truth": {"rating": RATING, "relevance": Column(("relevance",), ("rel", "grade", "label", "relevant"))},
+    "truth": {
+        "rating": RATING,
+        "relevance": Column(("relevance",), ("rel", "grade", "label", "relevant"), setting="rating"),
+    },
     "train": {},
     "recommendations": {"rank": Column(("rank",), ("position", "pos")), "score": _SCORE},
     "predictions": {"score": _SCORE.needed()},
@@ -37,7 +45,7 @@ _TREC = {
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class FileRows:
     """The rows of one file, with users and items as indices."""
 
     table: Table
@@ -62,30 +70,42 @@ def _first_of_each(items: np.ndarray, order: np.ndarray, starts: np.ndarray, ite
     return first
 
 
-def read_part(kind: str, source: Source, format: FileFormat, user: str | None, item: str | None) -> Table:
-    """`user` and `item` add a spelling, since the files of one call may name their columns differently."""
-    if isinstance(source, str) and kind in _TREC and not source.lower().endswith((".parquet", ".pq")):
+def read_part(
+    kind: str, source: Source, format: FileFormat, names: Mapping[str, str | None], row_order: bool = False
+) -> Table:
+    """`names` adds a spelling for user and item, since the files of one call may name their columns differently."""
+    if isinstance(source, str) and kind in _TREC and is_text(source):
         pattern, header = _TREC[kind]
         head = [line.strip() for _, line in islice(read_lines(existing_file(source), format.encoding), 5)]
         if format.header is None and head and all(map(pattern.fullmatch, head)):
             format = format.but(header=header)
     wanted = {
-        role: replace(column.also(name), required=True, setting=role)
-        for role, column, name in (("user", USER, user), ("item", ITEM, item))
-    }
-    return read_table(source, wanted | _ROLES[kind], format)
+        role: replace(column.also(names.get(role)), required=True, setting=role)
+        for role, column in (("user", USER), ("item", ITEM))
+    } | _ROLES[kind]
+    if kind == "truth":
+        wanted["rating"] = RATING.named(names.get("rating"), "rating")
+        wanted["relevance"] = Column(()) if names.get("rating") else wanted["relevance"]
+    if kind == "recommendations":
+        return read_lists(source, wanted, format, row_order)
+    return read_table(from_nested(source, format, "relevance" if kind == "truth" else "score"), wanted, format)
 
 
-def on_common_ids(tables: list[Table]) -> list[Given]:
-    user_columns: list[Ids] = [table.ids("user") for table in tables]
-    users, user_ids = index_together(*user_columns)
-    items, item_ids = index_together(*(table.ids("item") for table in tables))
-    return [
-        Given(table, user, item, user_ids, item_ids) for table, user, item in zip(tables, users, items, strict=True)
-    ]
+def on_common_ids(tables: list[Table]) -> list[FileRows]:
+    indexed = []
+    for kind in ("user", "item"):
+        columns = [table.ids(kind) for table in tables]
+        origins = [table.origin for table in tables]
+        origins = [f"{own} no. {number}" if origins.count(own) > 1 else own for number, own in enumerate(origins, 1)]
+        check_spelling(
+            kind, dict(zip(origins, (own.names for own in columns), strict=True)), tables[0].format.ids, "ids"
+        )
+        indexed.append(index_together(*columns))
+    (users, user_ids), (items, item_ids) = indexed
+    return [FileRows(*parts, user_ids, item_ids) for parts in zip(tables, users, items, strict=True)]
 
 
-def as_interactions(given: Given) -> Interactions:
+def as_interactions(given: FileRows) -> Interactions:
     """Truth or training rows. A pair that is repeated keeps its highest rating, whatever the row order."""
     table = given.table
     role = next((role for role in ("relevance", "rating") if role in table), None)
@@ -107,7 +127,7 @@ def as_interactions(given: Given) -> Interactions:
     return data.take(kept)
 
 
-def check_overlap(given: Given, truth: Given) -> None:
+def check_overlap(given: FileRows, truth: FileRows) -> None:
     """Ids of different kinds would otherwise score a quiet 0."""
     for kind, own, other, ids in (
         ("user", given.users, truth.users, given.user_ids),
@@ -127,29 +147,44 @@ def check_overlap(given: Given, truth: Given) -> None:
         warn(problem)  # lists that miss everything are possible
 
 
-def _in_list_order(given: Given, ordering: Ordering) -> tuple[np.ndarray, np.ndarray]:
+def _in_list_order(
+    given: FileRows, ordering: Ordering, tie_breaks: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows in order, where each user's start, and the keys that ordered them."""
     table, users, user_count = given.table, given.users, len(given.user_ids)
     if "rank" not in table and "score" not in table:
-        raise InputError(f"{table.origin} needs a 'rank' or a 'score' column, to order each list.")
+        raise InputError(
+            f"{table.origin} needs a 'rank' or a 'score' column, to order each list. "
+            "If its rows are in order, add row_order=true."
+        )
     by_rank = "rank" in table and (ordering == "rank_then_id" or "score" not in table)
     keys = table.numbers("rank") if by_rank else -table.numbers("score", infinite=True)
     order, starts = sort_within_groups(users, user_count, keys)
     ordered_keys = keys[order]
     tied = (ordered_keys[1:] == ordered_keys[:-1]) & (np.diff(users[order]) == 0)
-    if ordering != "score_then_row" and tied.any():
-        by_text = ordering == "score_then_text_descending"
-        tie_breaks = -np.argsort(np.argsort(given.item_ids))[given.items] if by_text else given.items
+    if (ordering != "score_then_row" or tie_breaks is not None) and tied.any():
+        if tie_breaks is None:
+            by_text = ordering == "score_then_text_descending"
+            tie_breaks = -np.argsort(np.argsort(given.item_ids))[given.items] if by_text else given.items
         order = np.lexsort((tie_breaks, keys, users))
     never = keys[order] == np.inf
-    return (order[~never], group_rows(users[order[~never]], user_count)[1]) if never.any() else (order, starts)
+    if never.any():
+        order, starts = order[~never], group_rows(users[order[~never]], user_count)[1]
+    return order, starts, keys
 
 
-def as_lists(given: Given, ordering: Ordering, depth: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """The lists to `depth`, padded with -1; each row's place in its list; and the count of repeats.
+class OrderedLists(NamedTuple):
+    """The lists, padded with -1; each row's place in its list; the count of repeats; whose lists ties decided."""
 
-    A repeated item keeps its first place, and the items after it move up.
-    """
-    order, starts = _in_list_order(given, ordering)
+    lists: np.ndarray
+    places: np.ndarray
+    repeats: int
+    tied: np.ndarray
+
+
+def as_lists(given: FileRows, ordering: Ordering, depth: int, tie_breaks: np.ndarray | None = None) -> OrderedLists:
+    """A repeated item keeps its first place, and the items after it move up."""
+    order, starts, keys = _in_list_order(given, ordering, tie_breaks)
     first = given.first_rows(order, starts)
     repeats = int((~first).sum())
     if repeats:
@@ -162,10 +197,13 @@ def as_lists(given: Given, ordering: Ordering, depth: int) -> tuple[np.ndarray, 
     lists[given.users[shown], slots[slots < depth]] = given.items[shown]
     places = np.full(len(given.users), np.nan)
     places[order] = slots + 1
-    return lists, places, repeats
+    ordered_keys, tied = keys[order], np.zeros(len(lists), dtype=bool)
+    level = np.flatnonzero(ordered_keys[1:] == ordered_keys[:-1]) + 1
+    tied[given.users[order[level[(slots[level] > 0) & (slots[level] <= depth)]]]] = True
+    return OrderedLists(lists, places, repeats, tied)
 
 
-def at_rows_of(test: Interactions, given: Given, values: np.ndarray) -> np.ndarray:
+def at_rows_of(test: Interactions, given: FileRows, values: np.ndarray) -> np.ndarray:
     """`values`, one for each row of `given`, moved to the test rows with the same pair. Others get NaN."""
     rows = np.flatnonzero(~np.isnan(values))
     keys = given.users[rows].astype(np.int64) * len(given.item_ids) + given.items[rows]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from bench.messages import say, warn
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -13,3 +15,11 @@ class Provenance:
     release: str | None = None
     repeated_pairs: int = 0
     filtered_rows: int = 0
+
+    def tell(self, name: str) -> None:
+        if self.difference:
+            warn(f"{self.difference} ({self.file}). It is used as it is.")
+        if self.repeated_pairs:
+            warn(f"{name}: {self.repeated_pairs:,} rows repeat a pair of user and item, and were merged.")
+        if self.filtered_rows:
+            say(f"{name}: the filters removed {self.filtered_rows:,} rows.")

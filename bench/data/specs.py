@@ -1,21 +1,24 @@
-"""The settings of data sets and splits."""
+"""The settings that every file of a user's shares."""
 
 import codecs
 import io
-from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, field_validator
 
-from bench.spec import Count, CountOrZero, Names, Number, Seed, Share, Spec
+from bench.spec import Names, Spec
+
+
+def is_in_memory(value: Any) -> bool:
+    return any(hasattr(value, name) for name in ("iloc", "tocoo", "__arrow_c_stream__", "to_arrow"))
 
 
 def _source(value: Any) -> Any:
     if hasattr(value, "__fspath__"):
         return str(value)
-    if value is None or isinstance(value, str) or hasattr(value, "iloc"):
+    if value is None or isinstance(value, str) or is_in_memory(value):
         return value
-    raise ValueError("should be a file's path or a DataFrame")
+    raise ValueError("should be a file's path, a DataFrame, an Arrow table or a sparse matrix")
 
 
 def _given(value: Any) -> Any:
@@ -26,6 +29,7 @@ def _given(value: Any) -> Any:
 
 OptionalSource = Annotated[Any, BeforeValidator(_source)]
 RequiredSource = Annotated[OptionalSource, AfterValidator(_given)]
+IdSpelling = Literal["numbers", "text"] | None
 
 
 class FileFormat(Spec):
@@ -35,6 +39,10 @@ class FileFormat(Spec):
     encoding: str = "utf-8"
     decimal: Literal["point", "comma"] | None = None
     date_format: str | None = None
+    quotes: bool | None = None
+    sheet: str | None = None
+    layout: Literal["table", "sequences"] | None = None
+    ids: IdSpelling = None
 
     @field_validator("encoding")
     @classmethod
@@ -53,102 +61,5 @@ class FileFormat(Spec):
         raise ValueError("should be a pattern like %d/%m/%Y, or seconds, milliseconds, days or spreadsheet")
 
 
-class DatasetBase(Spec):
-    name: str
-    label: str | None = None
-
-    @property
-    def title(self) -> str:
-        """What tables and runs call it: its label, its file's name, or its own name."""
-        path, category = getattr(self, "path", None), getattr(self, "category", None)
-        if self.label or isinstance(path, str):
-            return self.label or PurePath(str(path)).name
-        return f"{self.name}:{category}" if self.name == "amazon-reviews" else self.name
-
-
-class RatingsSpec(DatasetBase):
-    duplicates: Literal["latest", "mean", "sum", "refuse"] = "latest"
-    min_rating: Number | None = None
-    core: Count | None = None
-
-
-class MovieLensSpec(RatingsSpec):
-    reader: Literal["movielens"]
-
-
-class AmazonReviewsSpec(RatingsSpec):
-    reader: Literal["amazon_reviews"]
-    category: str | None = None
-    path: str | None = None
-
-
-class RatingsFileSpec(RatingsSpec, FileFormat):
-    reader: Literal["ratings_file"]
-    path: OptionalSource = None
-    user: str | None = None
-    item: str | None = None
-    rating: str | None = None
-    timestamp: str | None = None
-
-
-class AmazonMetadataSpec(DatasetBase):
-    reader: Literal["amazon_metadata"]
-    category: str
-    path: str | None = None
-    require_title: bool = True
-
-
-class AmazonSubgraphSpec(DatasetBase):
-    reader: Literal["amazon_subgraph"]
-
-
-class EdgesSpec(DatasetBase, FileFormat):
-    reader: Literal["edges"]
-    path: RequiredSource
-    source: str | None = None
-    target: str | None = None
-    weight: str | None = None
-
-
-AnyRatings = MovieLensSpec | AmazonReviewsSpec | RatingsFileSpec
-AnyGraph = AmazonMetadataSpec | AmazonSubgraphSpec | EdgesSpec
-DatasetSpec = Annotated[AnyRatings | AnyGraph, Field(discriminator="reader")]
-
-
-class SplitBase(Spec):
-    seed: Seed
-    validation: bool | Share = False
-
-
-class ShareSplit(SplitBase):
-    name: Literal["per_item", "per_user", "random", "coin_flip"]
-    test_share: Share
-
-
-class TimeSplit(SplitBase):
-    name: Literal["global_time"]
-    test_share: Share
-    date: str | None = None
-
-
-class LeaveLastOutSplit(SplitBase):
-    name: Literal["leave_last_out"]
-    last: Count
-
-
-class FoldSplit(SplitBase):
-    name: Literal["kfold"]
-    folds: Annotated[Count, Field(ge=2)]
-    fold: CountOrZero
-
-
-class FilesSplit(Spec):
-    name: Literal["files"]
-    seed: Seed
-    train: RequiredSource
-    test: RequiredSource
-    validation: bool | Share | RequiredSource = False
-
-
-RuleSplit = ShareSplit | TimeSplit | LeaveLastOutSplit | FoldSplit
-SplitSpec = Annotated[RuleSplit | FilesSplit, Field(discriminator="name")]
+def source_name(source: object) -> str:
+    return source if isinstance(source, str) else "a DataFrame"

@@ -1,4 +1,4 @@
-"""A data set in its training, validation and test parts."""
+"""A data set in its parts, with all that decides what a model sees and what it is ranked on."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,101 +6,89 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from bench.data.interactions import Interactions, concatenate
-from bench.data.specs import FilesSplit, FoldSplit, LeaveLastOutSplit, RuleSplit, ShareSplit, TimeSplit
-from bench.data.splitting.rule import cut
+from bench.data.interactions import Interactions
 from bench.digest import digest
-from bench.errors import InputError
-
-_VALIDATION_SHARE_OF_FILES = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Parts over the same ids. In a tuning trial, the validation part is also the test part."""
+    """Parts over the same ids. In a tuning trial, the validation part is also the test part.
+
+    `history` and `validation_history` are rows that no model trains on, but that are known when the test or
+    the validation part is ranked. With `by_history`, users are scored from their known rows.
+    `tie_seed` orders equal scores, in place of the ids. `negatives` are the sampled candidates.
+    """
 
     train: Interactions
     test: Interactions
     validation: Interactions | None = None
+    history: Interactions | None = None
+    validation_history: Interactions | None = None
+    by_history: bool = False
+    exclude_seen: bool = True
+    tie_seed: int | None = None
+    negatives: sparse.csr_matrix | None = None
+
+    @property
+    def parts(self) -> dict[str, Interactions]:
+        names = ("train", "validation_history", "validation", "history", "test")
+        return {name: part for name in names if (part := getattr(self, name)) is not None}
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.train.digest, self.test.digest, self.validation and self.validation.digest)
+        """Of the rows alone."""
+        histories = [part.digest for part in (self.history, self.validation_history) if part]
+        return digest(self.train.digest, self.test.digest, self.validation and self.validation.digest, *histories)
 
     @cached_property
-    def trained(self) -> sparse.csr_matrix:
-        """Which pairs are in the training part."""
-        return pattern(self.train)
+    def negatives_digest(self) -> str | None:
+        return None if self.negatives is None else digest(self.negatives.indptr, self.negatives.indices)
+
+    @property
+    def identity(self) -> str:
+        """Of all that a fit reads."""
+        return digest(self.digest, self.by_history, self.exclude_seen, self.tie_seed, self.negatives_digest)
+
+    @cached_property
+    def known(self) -> Interactions:
+        """Every row that is known when testing."""
+        validation = None if self.validation is self.test else self.validation
+        return self.train.followed_by(self.validation_history, validation, self.history)
 
     @cached_property
     def seen(self) -> sparse.csr_matrix:
         """The pairs that are never recommended when testing."""
-        if self.validation is None or self.validation is self.test:
-            return self.trained
-        return self.trained + pattern(self.validation)
+        return pattern(self.known) if self.exclude_seen else sparse.csr_matrix(self.train.shape, dtype=bool)
+
+    @cached_property
+    def on_validation(self) -> "Split":
+        """The split whose test is this one's validation part."""
+        assert self.validation is not None
+        return replace(self, test=self.validation, history=None, negatives=None)
+
+    @cached_property
+    def refitted(self) -> "Split":
+        """With the validation rows among the training rows."""
+        train = self.train.followed_by(self.validation_history, self.validation)
+        return replace(self, train=train, validation=None, validation_history=None)
+
+    @property
+    def served(self) -> np.ndarray:
+        """Each user's count of the rows from which they can be scored."""
+        return (self.known if self.by_history else self.train).user_counts
+
+    @property
+    def new_users(self) -> int:
+        """How many test users can be scored only from a history."""
+        return int(((self.test.user_counts > 0) & (self.served > 0) & (self.train.user_counts == 0)).sum())
 
     def cold_counts(self) -> dict[str, int]:
-        """How many of the test part's users and items have no training row."""
+        """How many of the test part's users and items no model can know."""
         return {
-            "cold_users": int(((self.test.user_counts > 0) & (self.train.user_counts == 0)).sum()),
+            "cold_users": int(((self.test.user_counts > 0) & (self.served == 0)).sum()),
             "cold_items": int(((self.test.item_counts > 0) & (self.train.item_counts == 0)).sum()),
         }
 
 
 def pattern(data: Interactions) -> sparse.csr_matrix:
     return sparse.csr_matrix((np.ones(len(data), dtype=bool), (data.users, data.items)), shape=data.shape)
-
-
-def _two_parts(data: Interactions, spec: RuleSplit, part: str) -> tuple[Interactions, Interactions]:
-    order, held = cut(data, spec)
-    if held.all() or not held.any():
-        raise InputError(
-            f"split={spec.name} leaves the {'training' if held.all() else part} part empty, "
-            f"from {len(data):,} rows. Change its settings or choose another split."
-        )
-    return data.take(order[~held]), data.take(order[held])
-
-
-def _validation_rule(spec: RuleSplit | FilesSplit) -> RuleSplit:
-    """The rule that cut the test part, set to cut a validation part from the rest."""
-    share = spec.validation if isinstance(spec.validation, float) else None
-    if isinstance(spec, FilesSplit):
-        return ShareSplit(name="per_user", seed=spec.seed, test_share=share or _VALIDATION_SHARE_OF_FILES)
-    if isinstance(spec, FoldSplit):
-        return ShareSplit(name="random", seed=spec.seed, test_share=share or 1 / max(spec.folds - 1, 2))
-    if isinstance(spec, LeaveLastOutSplit):
-        if share is not None:
-            raise InputError("split=leave_last_out holds out rows, not a share. Use split.validation=true.")
-        return spec
-    resized = spec.but(test_share=share or spec.test_share)
-    return resized.but(date=None) if isinstance(resized, TimeSplit) else resized
-
-
-def with_validation(split: Split, spec: RuleSplit | FilesSplit) -> Split:
-    train, validation = _two_parts(split.train, _validation_rule(spec), "validation")
-    return Split(train, split.test, validation)
-
-
-def split_by_rule(data: Interactions, spec: RuleSplit) -> Split:
-    split = Split(*_two_parts(data, spec, "test"))
-    return with_validation(split, spec) if spec.validation else split
-
-
-def tuning_split(split: Split, spec: RuleSplit | FilesSplit, users: int | None = None) -> Split:
-    """A split that tests on validation rows. Not even the ids of the test part reach it.
-
-    `users` limits the validation part to a seeded sample of that many users.
-    """
-    parts = [split.train] if split.validation is None else [split.train, split.validation]
-    known = concatenate(*parts).compact()[0]
-    if (features := split.train.item_features) is not None:
-        known = known.with_features(features.set_axis(split.train.item_ids))
-    if split.validation is None:
-        train, validation = _two_parts(known, _validation_rule(spec), "validation")
-    else:
-        train, validation = (known.take(rows) for rows in np.split(np.arange(len(known)), [len(split.train)]))
-    if users is not None:
-        sample = np.random.RandomState(spec.seed).permutation(np.flatnonzero(validation.user_counts))[:users]
-        validation = validation.take(np.flatnonzero(np.isin(validation.users, sample)))
-    trial = Split(train, validation)
-    return trial if split.validation is None else replace(trial, validation=validation)

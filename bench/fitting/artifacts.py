@@ -1,18 +1,15 @@
 """Arrays and tables as the files that MLflow stores. Nothing here is a pickle."""
 
 import io
-import json
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
 from bench.data.interactions import Interactions
-from bench.metrics.outputs import NO_ITEM, Outputs
+from bench.metrics.outputs import Outputs
 
 _HELD_OUT = {
     "score": "held_scores",
@@ -21,7 +18,7 @@ _HELD_OUT = {
     "prediction": "predictions",
 }
 _OF_USERS = {"items": "lists", "scores": "list_scores", "candidates": "candidates"}
-_SAMPLE_USERS = 20
+_OF_NEGATIVES = {"negative_score": "negative_scores"}
 
 
 def to_parquet(columns: Mapping[str, Any]) -> bytes:
@@ -33,7 +30,7 @@ def to_parquet(columns: Mapping[str, Any]) -> bytes:
         for name, values in columns.items()
     }
     buffer = io.BytesIO()
-    parquet.write_table(pa.table(arrays), buffer, compression="zstd", row_group_size=1 << 17)
+    parquet.write_table(pa.table(arrays), buffer, compression="zstd", row_group_size=1 << 17, use_dictionary=False)
     return buffer.getvalue()
 
 
@@ -48,59 +45,22 @@ def from_parquet(content: bytes) -> dict[str, np.ndarray]:
     return columns
 
 
-def plain(value: Any) -> Any:
-    """`value` as JSON can hold it: NaN and infinity become null."""
-    if isinstance(value, Mapping):
-        return {str(key): plain(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(part) for part in value]
-    if isinstance(value, np.generic):
-        return plain(value.item())
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
-        return value
-    return str(value) if hasattr(value, "__fspath__") else f"<{getattr(value, '__name__', type(value).__name__)}>"
-
-
-def to_json(value: Any) -> bytes:
-    return json.dumps(plain(value), indent=1).encode()
+def _present(outputs: Outputs, names: Mapping[str, str]) -> dict[str, np.ndarray]:
+    return {column: getattr(outputs, name) for column, name in names.items() if getattr(outputs, name) is not None}
 
 
 def encode_outputs(outputs: Outputs, test: Interactions) -> dict[str, bytes]:
     """Lists hold row numbers of items.parquet. held_out.parquet follows the test part's rows."""
-    held = {column: getattr(outputs, name) for column, name in _HELD_OUT.items() if getattr(outputs, name) is not None}
-    of_users = {column: getattr(outputs, name) for column, name in _OF_USERS.items()}
-    return {
-        "users.parquet": to_parquet({"user": test.user_ids, **of_users}),
-        "items.parquet": to_parquet({"item": test.item_ids}),
-        "held_out.parquet": to_parquet({"user_row": test.users, "item_row": test.items, **held}),
+    files = {
+        "users": {"user": test.user_ids, **_present(outputs, _OF_USERS)},
+        "items": {"item": test.item_ids},
+        "held_out": {"user_row": test.users, "item_row": test.items, **_present(outputs, _HELD_OUT)},
+        "negatives": _present(outputs, _OF_NEGATIVES),
     }
+    return {f"{name}.parquet": to_parquet(columns) for name, columns in files.items() if columns}
 
 
 def decode_outputs(artifacts: Mapping[str, bytes]) -> Outputs:
-    columns = from_parquet(artifacts["users.parquet"]) | from_parquet(artifacts["held_out.parquet"])
-    return Outputs(**{name: columns.get(column) for column, name in (_OF_USERS | _HELD_OUT).items()})
-
-
-def list_rows(outputs: Outputs, lists: np.ndarray, test: Interactions) -> dict[str, Any]:
-    """The lists with their ids, one row a slot, as `evaluate` reads them."""
-    users, slots = np.nonzero(lists != NO_ITEM)
-    rows = {
-        "user": pa.array(test.user_ids).take(users),
-        "item": pa.array(test.item_ids).take(lists[users, slots]),
-        "rank": (slots + 1).astype(np.int32),
-    }
-    return rows if outputs.list_scores is None else rows | {"score": outputs.list_scores[users, slots]}
-
-
-def sample_lists(lists: np.ndarray, hits: np.ndarray, test: Interactions) -> bytes:
-    """The first users' lists with titles, in the layout that MLflow's UI shows as a table."""
-    shown = np.flatnonzero(lists[:, 0] != NO_ITEM)[:_SAMPLE_USERS]
-    rows, slots = np.nonzero(lists[shown, :10] != NO_ITEM)
-    items = lists[shown[rows], slots]
-    table = pd.DataFrame({"user": test.user_ids[shown[rows]], "rank": slots + 1, "item": test.item_ids[items]})
-    if test.item_features is not None:
-        table["title"] = test.item_features["title"].to_numpy()[items]
-    table["hit"] = np.where(hits[shown[rows], slots], "yes", "no")
-    return table.to_json(orient="split", index=False).encode()
+    files = [f"{name}.parquet" for name in ("users", "held_out", "negatives")]
+    columns = {name: own for file in files if file in artifacts for name, own in from_parquet(artifacts[file]).items()}
+    return Outputs(**{name: columns.get(column) for column, name in (_OF_USERS | _HELD_OUT | _OF_NEGATIVES).items()})

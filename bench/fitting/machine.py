@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import numba
 import numpy as np
 import psutil
+from numba.core.event import install_timer
 from threadpoolctl import threadpool_limits
 
 from bench.errors import InputError
@@ -76,7 +77,10 @@ def require_device(device: str) -> None:
 
 
 class Meter:
-    """Collects the seconds of named phases and the process's peak memory, under their names in MLflow."""
+    """Collects the seconds of named phases and the process's peak memory, under their names in MLflow.
+
+    The time that numba takes to compile or load a kernel is counted apart.
+    """
 
     def __init__(self, readings: dict[str, float] | None = None) -> None:
         self.readings = {} if readings is None else readings
@@ -94,10 +98,12 @@ class Meter:
                 sample()
 
         threading.Thread(target=watch, daemon=True).start()
-        start = time.perf_counter()
+        start, compiling = time.perf_counter(), list[float]()
         try:
-            yield
+            with install_timer("numba:compiler_lock", compiling.append):
+                yield
         finally:
-            self.readings[f"time/{name}_seconds"] = time.perf_counter() - start
+            for phase, seconds in ((name, time.perf_counter() - start - sum(compiling)), ("compile", sum(compiling))):
+                self.readings[f"time/{phase}_seconds"] = self.readings.get(f"time/{phase}_seconds", 0) + seconds
             done.set()
             sample()

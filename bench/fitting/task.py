@@ -1,17 +1,23 @@
 """The unit of work that is keyed, reused, and sent to an executor."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
+
+# Gets each epoch's number, and its values by curve.
+Watch = Callable[[int, dict[str, float]], None]
 
 
 @dataclass
 class Computed:
-    """What a task or an evaluation leaves in MLflow. A curve is a list of (step, value)."""
+    """What a task or an evaluation leaves in MLflow. A curve is a list of (step, value). `kept` is never stored."""
 
     metrics: dict[str, float] = field(default_factory=dict)
     curves: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
     artifacts: dict[str, bytes] = field(default_factory=dict)
     error: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    kept: Any = None
 
 
 class Task(Protocol):
@@ -33,10 +39,7 @@ class Task(Protocol):
 
     def key(self, data: Any) -> str: ...
 
-    def seconds(self, data: Any) -> float:
-        """A rough guess, good only for ordering tasks."""
-
-    def compute(self, data: Any, threads: int) -> Computed: ...
+    def compute(self, data: Any, threads: int, watch: Watch | None = None) -> Computed: ...
 
     def decode(self, artifacts: dict[str, bytes], data: Any) -> Any:
         """What evaluations read, from the stored artifacts."""

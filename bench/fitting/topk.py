@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,46 +10,13 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from bench.data.grouping import group_rows
-from bench.errors import RunError
+from bench.fitting.ranked import Ranked, as_array, nan_error
+from bench.fitting.ties import TieOrder
 from bench.metrics.outputs import NO_ITEM
 
 SCORES_AT_ONCE = 1 << 20
 _MIN_BATCH = 64
 _CHUNK = 32
-
-
-@dataclass(frozen=True)
-class Ranked:
-    """Arrays to be filled: the lists, and for each held-out row its score, mean rank and place."""
-
-    lists: np.ndarray
-    scores: np.ndarray
-    held: np.ndarray
-    held_items: np.ndarray
-    held_order: np.ndarray
-    held_starts: np.ndarray
-
-
-def as_array(values: Any, method: str, shape: tuple[int, ...]) -> np.ndarray:
-    """What a model's method returned, as floats of the promised shape."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = values.float() if values.element_size() < 4 else values
-    array = np.asarray(values.toarray() if sparse.issparse(values) else values)
-    if array.dtype.kind not in "biuf":
-        raise RunError(f"{method} returned {type(values).__name__}, not an array of numbers.")
-    check_shape(array.shape, method, shape)
-    return np.ascontiguousarray(array, dtype=np.float32 if array.dtype == np.float32 else np.float64)
-
-
-def check_shape(found: tuple[int, ...], method: str, shape: tuple[int, ...]) -> None:
-    if found != shape:
-        meaning = "(len(users), number of items)" if len(shape) == 2 else "(len(users),)"
-        raise RunError(f"{method} returned the shape {found}, where {meaning} is {shape}.")
-
-
-def nan_error() -> RunError:
-    return RunError("score returned NaN. Training may have diverged; to rule an item out, return -inf.")
 
 
 def rank_items(
@@ -60,31 +26,39 @@ def rank_items(
     users: np.ndarray,
     held_out: tuple[np.ndarray, np.ndarray] | None = None,
     threads: int = 1,
+    negatives: sparse.csr_matrix | None = None,
+    ties: TieOrder | None = None,
+    method: str = "score",
 ) -> Ranked:
     """Score `users` in batches. With several threads, `score` is called from all of them at once."""
     user_count, item_count = seen.shape
     held_users, held_items = held_out or (np.empty(0, np.int32), np.empty(0, np.int32))
     ranked = Ranked(
         np.full((user_count, min(depth, item_count)), NO_ITEM, dtype=np.int32),
-        np.full((user_count, min(depth, item_count)), np.nan, dtype=np.float32),
+        np.full((user_count, min(depth, item_count)), np.nan),
         np.full((3, len(held_users)), np.nan),
         held_items,
         *group_rows(held_users, user_count),
+        None if negatives is None else np.full(negatives.nnz, np.nan),
     )
 
     def rank_batch(batch: np.ndarray) -> None:
         scores = score(batch.copy())
-        if hasattr(scores, "detach") and scores.device.type != "cpu":
+        if hasattr(scores, "detach") and scores.device.type != "cpu" and negatives is None and ties is None:
             from bench.fitting.topk_torch import rank_on_device
 
             rank_on_device(scores, batch, seen, ranked)
             return
-        scores = as_array(scores, "score", (len(batch), item_count))
+        scores = as_array(scores, method, (len(batch), item_count))
         if not _select(scores, batch, seen.indptr, seen.indices, ranked.lists, ranked.scores):
             raise nan_error()
         if len(held_users):
             held = (ranked.held_items, ranked.held_order, ranked.held_starts)
             _place(scores, batch, seen.indptr, seen.indices, *held, ranked.held)
+        if negatives is not None:
+            _gather(scores, batch, negatives.indptr, negatives.indices, ranked.negative_scores)
+        if ties is not None:
+            ties.reorder(scores, batch, seen, ranked)
 
     size = max(_MIN_BATCH, SCORES_AT_ONCE // item_count)
     batches = [users[first : first + size] for first in range(0, len(users), size)]
@@ -168,9 +142,18 @@ def _place(
         for held_row in order[starts[user] : starts[user + 1]]:
             item = items[held_row]
             value = candidates[item]
+            if np.isnan(value):  # a seen item that comes again is no candidate
+                continue
             above_before, level_before = _count_above(candidates[:item], value)
             above_after, level_after = _count_above(candidates[item + 1 :], value)
             above = above_before + above_after
             held[0, held_row] = value
             held[1, held_row] = 1 + above + (level_before + level_after) / 2
             held[2, held_row] = 1 + above + level_before if value > -np.inf else np.nan
+
+
+@njit(cache=True, nogil=True)
+def _gather(scores: np.ndarray, users: np.ndarray, indptr: np.ndarray, items: np.ndarray, found: np.ndarray) -> None:
+    for row, user in enumerate(users):
+        for place in range(indptr[user], indptr[user + 1]):
+            found[place] = scores[row, items[place]]

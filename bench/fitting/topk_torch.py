@@ -4,13 +4,17 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from bench.fitting.topk import Ranked, check_shape, nan_error
+from bench.fitting.ranked import Ranked, check_shape, nan_error
 from bench.metrics.outputs import NO_ITEM
 
 
 def rank_on_device(scores: torch.Tensor, users: np.ndarray, seen: sparse.csr_matrix, ranked: Ranked) -> None:
     check_shape(tuple(scores.shape), "score", (len(users), seen.shape[1]))
-    scores = scores.detach() if scores.dtype == torch.float64 else scores.detach().float()
+    scores = (
+        scores.detach().float()
+        if scores.is_floating_point() and scores.element_size() <= 4
+        else scores.detach().double()
+    )
     if scores.isnan().any():
         raise nan_error()
 
@@ -34,3 +38,5 @@ def rank_on_device(scores: torch.Tensor, users: np.ndarray, seen: sparse.csr_mat
     values, places = scores[held].cpu().numpy(), items.argsort(dim=1)[held].cpu().numpy() + 1
     up_to -= (values == -np.inf) * np.repeat(np.diff(seen.indptr)[users], counts)  # seen items are no rivals
     ranked.held[:, rows] = values, (above + up_to + 1) / 2, np.where(values > -np.inf, places, np.nan)
+    is_seen = (costs[held] == torch.inf).cpu().numpy() & (values > -np.inf)
+    ranked.held[:, rows[is_seen]] = np.nan

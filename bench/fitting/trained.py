@@ -1,131 +1,107 @@
-"""Fitting one model, and taking from it all that any metric could ask for."""
+"""A fitted model, and taking from it all that any metric could ask for."""
 
-import copy
-import inspect
-import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from bench.algorithms.protocol import Log, Model, Predictor, Validate
+from bench.data.grouping import group_rows, places_in_groups
 from bench.data.interactions import Interactions
 from bench.data.split import Split
 from bench.errors import RunError
-from bench.fitting.algorithm import Algorithm
-from bench.fitting.machine import Meter, limited_threads, seeded
-from bench.fitting.task import Computed
-from bench.fitting.topk import as_array, rank_items
-from bench.messages import progress_bar
+from bench.fitting.ranked import as_array
+from bench.fitting.ties import TieOrder
+from bench.fitting.topk import rank_items
 from bench.metrics.outputs import NO_ITEM, Outputs
 
 _PREDICTIONS_AT_ONCE = 1 << 16
 
 
+class Histories:
+    """Users' known rows over the model's items, handed out a batch of users at a time."""
+
+    def __init__(self, known: Interactions, trained: "Trained") -> None:
+        known = known.take(np.flatnonzero(trained.new_items[known.items] >= 0))
+        items = {"item_ids": trained.train.item_ids, "item_features": trained.train.item_features}
+        self.rows = replace(known, items=trained.new_items[known.items], **items)  # type: ignore[arg-type]
+        self.order, self.starts = group_rows(known.users, known.shape[0])
+
+    def of(self, users: np.ndarray) -> Interactions:
+        """Its users are numbered from 0 and have no ids, since only what they did may count."""
+        counts = self.starts[users + 1] - self.starts[users]
+        places = np.repeat(self.starts[users], counts) + places_in_groups(np.append(0, counts.cumsum()))
+        numbers = np.repeat(np.arange(len(users), dtype=np.int32), counts)
+        return replace(self.rows.take(self.order[places]), users=numbers, user_ids=np.full(len(users), "", object))
+
+
 class Trained:
     """A model knows only the users and items with a training row. This maps its indices to the split's."""
 
-    def __init__(self, model: Model, split: Split, threads: int) -> None:
+    def __init__(self, model: Any, split: Split, threads: int) -> None:
         self.model, self.split, self.threads = model, split, threads
         self.train, self.old_users, self.old_items = split.train.compact()
         self.new_users, self.new_items = (np.full(size, -1, dtype=np.int32) for size in split.train.shape)
         self.new_users[self.old_users] = np.arange(len(self.old_users))
         self.new_items[self.old_items] = np.arange(len(self.old_items))
 
-    def _known_rows(self, part: Interactions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        users, items = self.new_users[part.users], self.new_items[part.items]
-        known = (users >= 0) & (items >= 0)
-        return known, users[known], items[known]
+    def _over_own_items(self, pairs: sparse.csr_matrix) -> sparse.csr_matrix:
+        """Entries keep their order."""
+        if np.array_equal(self.old_items, np.arange(pairs.shape[1])):
+            return pairs
+        items = self.new_items[pairs.indices]
+        indptr = np.append(0, np.cumsum(items >= 0))[pairs.indptr]
+        shape = (pairs.shape[0], len(self.old_items))
+        return sparse.csr_matrix((pairs.data[items >= 0], items[items >= 0], indptr), shape)
 
-    def rank(self, part: Interactions, seen: sparse.csr_matrix, depth: int, everyone: bool) -> Outputs:
-        """Lists for every training user, or only for those with a row in `part`."""
-        if self.train.shape != seen.shape:
-            seen = seen[self.old_users][:, self.old_items]
-        known, held_users, held_items = self._known_rows(part)
-        users = np.flatnonzero((self.split.train if everyone else part).user_counts[self.old_users])
-        ranked = rank_items(self.model.score, seen, depth, users, (held_users, held_items), self.threads)
-        held = np.full((3, len(part)), np.nan)
-        held[:, known] = ranked.held
-        return Outputs(
-            lists=self._for_all_users(np.append(self.old_items, NO_ITEM).astype(np.int32)[ranked.lists], NO_ITEM),
-            list_scores=self._for_all_users(ranked.scores, np.nan),
-            held_scores=held[0],
-            held_ranks=held[1],
-            held_places=held[2],
-            candidates=self._for_all_users(seen.shape[1] - np.diff(seen.indptr), 0),
+    def _scorer(self, split: Split) -> tuple[str, Any, np.ndarray]:
+        """The method that scores, a function of the split's users that calls it, and whom it can serve."""
+        if hasattr(self.model, "_score_ids"):  # a file of lists, which knows users by their ids alone
+            ids = split.test.user_ids
+            return "score", lambda users: self.model._score_ids(ids[users]), split.served > 0
+        if split.by_history and callable(getattr(self.model, "score_histories", None)):
+            histories = Histories(split.known, self)
+            served = histories.rows.user_counts > 0
+            return "score_histories", lambda users: self.model.score_histories(histories.of(users)), served
+        return "score", lambda users: self.model.score(self.new_users[users].astype(np.int64)), self.new_users >= 0
+
+    def rank(self, split: Split, depth: int, everyone: bool, held_out: bool = True) -> Outputs:
+        """Lists for every training user, or only for those with a test row. `held_out` adds those rows' ranks."""
+        test, seen = split.test, self._over_own_items(split.seen)
+        method, score, served = self._scorer(split)
+        served = served if everyone and not split.by_history else served & (test.user_counts > 0)
+        known = served[test.users] & (self.new_items[test.items] >= 0)
+        ranked = rank_items(
+            score,
+            seen,
+            depth,
+            np.flatnonzero(served),
+            (test.users[known], self.new_items[test.items[known]]) if held_out else None,
+            self.threads,
+            None if split.negatives is None else self._over_own_items(split.negatives),
+            None if split.tie_seed is None else TieOrder.of(test.user_ids, self.train.item_ids, split.tie_seed),
+            method,
         )
-
-    def _for_all_users(self, values: np.ndarray, filler: float) -> np.ndarray:
-        spread = np.full((len(self.new_users), *values.shape[1:]), filler, dtype=values.dtype)
-        spread[self.old_users] = values
-        return spread
+        outputs = Outputs(
+            lists=np.append(self.old_items, NO_ITEM).astype(np.int32)[ranked.lists],
+            list_scores=ranked.scores,
+            candidates=served * (seen.shape[1] - np.diff(seen.indptr)),
+            negative_scores=ranked.negative_scores,
+        )
+        if not held_out:
+            return outputs
+        held = np.full((3, len(test)), np.nan)
+        held[:, known] = ranked.held
+        return replace(outputs, held_scores=held[0], held_ranks=held[1], held_places=held[2])
 
     def predict(self, part: Interactions) -> np.ndarray:
-        known, users, items = self._known_rows(part)
-        values = np.empty(len(users))
-        for first in range(0, len(users), _PREDICTIONS_AT_ONCE):
-            rows = slice(first, first + _PREDICTIONS_AT_ONCE)
-            predicted = cast(Predictor, self.model).predict(users[rows].astype(np.int64), items[rows].astype(np.int64))
-            values[rows] = as_array(predicted, "predict", values[rows].shape)
-        if not np.isfinite(values).all():
-            raise RunError("predict returned NaN or infinity. Training may have diverged.")
+        """A model that sets `predicts_unknown` is also asked about users and items that it lacks, as -1."""
+        users, items = self.new_users[part.users].astype(np.int64), self.new_items[part.items].astype(np.int64)
+        asked = np.flatnonzero(((users >= 0) & (items >= 0)) | getattr(self.model, "predicts_unknown", False))
         predictions = np.full(len(part), np.nan)
-        predictions[known] = values
+        for first in range(0, len(asked), _PREDICTIONS_AT_ONCE):
+            rows = asked[first : first + _PREDICTIONS_AT_ONCE]
+            predictions[rows] = as_array(self.model.predict(users[rows], items[rows]), "predict", rows.shape)
+        if not np.isfinite(predictions[asked]).all():
+            raise RunError("predict returned NaN, infinity or a masked value. Training may have diverged.")
         return predictions
-
-
-def _logger(bar: Any, record: Computed) -> Log:
-    def log(epoch: int, **values: float) -> None:
-        numbers = {name: float(value.detach() if hasattr(value, "detach") else value) for name, value in values.items()}
-        for name, number in numbers.items():
-            curve = "epoch/" + re.sub(r"[^\w-]", "_", name.replace("@", "_at_"))[:200]
-            record.curves.setdefault(curve, []).append((int(epoch), number))
-        bar.set_postfix(numbers, refresh=False)
-        bar.update(int(epoch) - bar.n)
-
-    return log
-
-
-@contextmanager
-def fitted_model(
-    algorithm: Algorithm,
-    arguments: dict[str, Any],
-    split: Split,
-    seed: int,
-    threads: int,
-    record: Computed,
-    validator: Callable[[Trained], Validate | None],
-) -> Iterator[Trained]:
-    """The fitted model, while its code is loaded and its threads are set.
-
-    Times and curves go into `record` as they arise, so that a failed fit keeps them.
-    """
-    with (
-        seeded(seed, False),  # for draws made while the plug-in is imported
-        algorithm.code.loaded() as model_class,
-        seeded(seed, "torch" in algorithm.code.libraries or ("torch" in sys.modules and not algorithm.code.built_in)),
-        limited_threads(threads, 1 if algorithm.thread_independent else threads),
-    ):
-        model = model_class(**copy.deepcopy(arguments))
-        trained = Trained(model, split, threads if algorithm.thread_independent else 1)
-        epochs = getattr(model, "epochs", None)
-        with progress_bar(algorithm.label, epochs if isinstance(epochs, int) else None, " epochs") as bar:
-            offered = {"log": _logger(bar, record), "validate": validator(trained)}
-            taken = inspect.signature(model.fit).parameters
-            with Meter(record.metrics).phase("train"):
-                model.fit(trained.train.compact()[0], **{name: offered[name] for name in offered if name in taken})
-        yield trained
-
-
-def outputs_of(trained: Trained, predicts: bool, depth: int, everyone: bool, record: Computed) -> Outputs:
-    meter, test, seen = Meter(record.metrics), trained.split.test, trained.split.seen
-    predictions = None
-    if predicts:
-        with meter.phase("predict"):
-            predictions = trained.predict(test)
-    with meter.phase("recommend"):
-        return replace(trained.rank(test, seen, depth, everyone), predictions=predictions)

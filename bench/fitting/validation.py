@@ -1,21 +1,20 @@
-"""The `validate` callback. It lies apart, so that metrics are in a fit's key only where it can be called."""
+"""The score that a model's `validate` callback returns: nDCG@10 on the validation part, among all items."""
 
-from bench.algorithms.protocol import Validate
+import numpy as np
+
 from bench.fitting.trained import Trained
-from bench.metrics import ranking
-from bench.metrics.evidence import Evidence
 
-_K = 10
+_DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 
-def validator(trained: Trained) -> Validate | None:
-    """A function that gives the model's present nDCG on the validation part, if there is one."""
-    validation = trained.split.validation
-    if validation is None:
-        return None
-
-    def validate() -> float:
-        outputs = trained.rank(validation, trained.split.trained, _K, everyone=False)
-        return ranking.ndcg(Evidence(validation, outputs, _K)).value
-
-    return validate
+def validation_score(trained: Trained) -> float:
+    split = trained.split.on_validation
+    lists, users = (
+        trained.rank(split, len(_DISCOUNTS), everyone=False, held_out=False).lists,
+        split.test.user_counts > 0,
+    )
+    assert lists is not None
+    keys = np.flatnonzero(users)[:, None] * split.test.shape[1] + lists[users]
+    hits = np.isin(keys, split.test.pair_keys()) & (lists[users] >= 0)
+    ideal = np.cumsum(_DISCOUNTS)[np.minimum(split.test.user_counts[users], len(_DISCOUNTS)) - 1]
+    return float((hits @ _DISCOUNTS[: hits.shape[1]] / ideal).mean())

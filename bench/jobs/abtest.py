@@ -14,20 +14,20 @@ from bench.ab.groups import Grouping, as_one_group, before_and_after, by_variant
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.config.settings import Output, typed
-from bench.data.loading import source_name
-from bench.data.specs import FileFormat, OptionalSource, RequiredSource
+from bench.data.specs import FileFormat, OptionalSource, RequiredSource, source_name
 from bench.data.tabular.times import parse_date
+from bench.documents import plain, to_json
 from bench.errors import InputError
-from bench.fitting.artifacts import plain, to_json
 from bench.fitting.task import Computed
-from bench.jobs.result import Result, call
+from bench.jobs.result import Result
 from bench.messages import warn
-from bench.report.ab_tables import ab_grids
-from bench.report.grid import as_markdown
-from bench.report.plots import as_image, lift_plots
+from bench.report.ab_tables import ab_text
+from bench.report.drawing import as_image
+from bench.report.plots import lift_plots
 from bench.running.runner import record_computation
 from bench.spec import Names, Positive, Share
-from bench.tracking.store import Description, open_store
+from bench.tracking.opening import open_store
+from bench.tracking.records import Description
 
 
 class ABSettings(Output, FileFormat):
@@ -70,7 +70,7 @@ class ABResult(Result):
         return self._analysis | {"run_id": self.run_id}
 
     def __str__(self) -> str:
-        return f"{as_markdown(*ab_grids(self._analysis))}\nMLflow run {self.run_id}.\n"
+        return f"{ab_text(self._analysis)}\nMLflow run {self.run_id}.\n"
 
 
 def _grouping(log: EventLog, settings: ABSettings) -> Grouping:
@@ -108,6 +108,7 @@ def _analysis(settings: ABSettings) -> dict[str, Any]:
         "log": PurePath(source_name(settings.path)).name,
         "unit": "user" if log.has("user") else "row",
         "control": control,
+        "change_date": settings.change_date,
         "sizes": sizes,
         "sample_ratio": ab_analysis.check_sample_ratio(sizes, settings.allocation) if is_experiment else None,
         "users_in_several_variants": len(grouping.mixed_users),
@@ -128,7 +129,7 @@ def _stored(analysis: dict[str, Any]) -> Computed:
             values |= {
                 f"{outcome['name']}/{name}/{lift['variant']}": lift[name] for name in ("difference", "p", "p_adjusted")
             }
-    artifacts = {"abtest.json": to_json(analysis), "abtest.md": as_markdown(*ab_grids(analysis)).encode()}
+    artifacts = {"abtest.json": to_json(analysis), "abtest.md": ab_text(analysis).encode()}
     artifacts |= {f"{plot.name}.png": as_image(plot, "png") for plot in lift_plots(analysis)}
     return Computed({name: value for name, value in values.items() if value is not None}, artifacts=artifacts)
 
@@ -138,15 +139,10 @@ def analyse_log(config: Settings, composer: Composer) -> ABResult:
     analysis = plain(_analysis(settings))
     description = Description(
         "abtest",
-        f"abtest of {analysis['log']}",
+        f"abtest of {analysis['log']}" + (f", before and after {settings.change_date}" if settings.change_date else ""),
         {"kind": "abtest", "dataset": analysis["log"]},
         settings.params,
     )
     with open_store(settings.workspace) as store:
         record, _ = record_computation(store, description, lambda: _stored(analysis))
     return ABResult(record.run_id, analysis)
-
-
-def abtest(*overrides: str, **options: Any) -> ABResult:
-    """Analyse an event log: `abtest(path=frame, variant="arm", outcomes=["ctr", "retention@7"]).lifts`."""
-    return call("abtest", analyse_log, overrides, options)

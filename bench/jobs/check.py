@@ -8,9 +8,9 @@ from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.config.settings import Output, typed
 from bench.errors import RunError
-from bench.fitting.algorithm import resolve_algorithm
-from bench.jobs.result import Result, call, or_raise
+from bench.jobs.result import Result
 from bench.running.contract import Contract
+from bench.running.resolving import resolve_algorithm
 
 
 class CheckSettings(Output):
@@ -46,8 +46,3 @@ def run_contract(config: Settings, composer: Composer) -> Checked:
         except Exception:
             checks[name] = traceback.format_exc()
     return Checked(checks)
-
-
-def check_algorithm(algorithm: Any, *overrides: str, **options: Any) -> Checked:
-    """Raise RunError unless a class, or `file.py:Class`, passes the contract suite. Nothing is stored."""
-    return or_raise(call("check", run_contract, overrides, options | {"algorithm": algorithm}))

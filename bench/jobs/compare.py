@@ -1,149 +1,160 @@
 """Compare algorithms over seeds and data sets, on the same splits."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import Any
 
-from pydantic import BeforeValidator, Field
-
+import bench
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
-from bench.config.settings import OneDataset, Testing, Training, typed
-from bench.data.specs import SplitSpec
-from bench.errors import RunError
-from bench.fitting.algorithm import Algorithm, resolve_algorithm
-from bench.jobs.conclusion import Comparison, conclude
-from bench.jobs.result import call, or_raise
-from bench.jobs.tune import MAX_TRIALS, Tuning
+from bench.config.settings import typed
+from bench.digest import digest
+from bench.documents import plain
+from bench.errors import RunError, StoreError
+from bench.jobs.conclusion import Comparison, Lineup, conclude, stored_comparison
+from bench.jobs.handover import Handover
+from bench.jobs.rehearsal import Planned, is_on_disk, rehearse
+from bench.jobs.result import Result
+from bench.jobs.study import Entry, StudySettings, budget_of, check_pruning
+from bench.jobs.sweeps import attempt, details
 from bench.messages import warn
+from bench.plugins.tracing import own_code
 from bench.running.contrasts import Entrant
-from bench.running.fit_jobs import Prepared, Purpose, fit_job, fitted_to
+from bench.running.fit_jobs import (
+    Purpose,
+    check_ids,
+    is_blind,
+)
+from bench.running.protocol import Prepared
+from bench.running.resolving import resolve_algorithm
 from bench.running.runner import Job, Runner
-from bench.running.tuning import search_space, trial_data, tune_algorithm
-from bench.spec import Count, CountOrZero, Seed, Spec, as_list
-from bench.tracking.store import Description
+from bench.tracking.records import Description
+from bench.tracking.store import Store
 
 ENOUGH_SEEDS = 5
-Entries = Annotated[tuple[Any, ...], BeforeValidator(as_list), Field(min_length=1)]
+_NO_PART_OF_A_RESULT = ("executor", "dry_run", "force")
 
 
-class Budget(Spec):
-    trials: Annotated[CountOrZero, Field(le=MAX_TRIALS)]
-
-
-class CompareSettings(Training, Tuning, Testing, Budget):
-    study: str | None
-    dataset: dict[str, Any]
-    datasets: Entries | None
-    split: SplitSpec
-    algorithms: Entries
-    seed: Seed
-    seeds: Annotated[Count, Field(le=1_000)]
-
-
-@dataclass(frozen=True)
-class _Entry:
-    algorithm: Algorithm
-    trials: int
-
-
-def _entry(entry: Any, trials: int, composer: Composer) -> _Entry:
-    """An entry may have a budget of its own. One with nothing to tune has none."""
-    if isinstance(entry, dict) and "trials" in entry:
-        entry = dict(entry)
-        trials = typed(Budget, {"trials": entry.pop("trials")}).trials
-    algorithm = resolve_algorithm(composer.group("algorithm", entry), composer.folders)
-    return _Entry(algorithm, trials if trials and not algorithm.broken and search_space(algorithm) else 0)
-
-
-def _datasets(settings: CompareSettings, composer: Composer) -> list[Any]:
-    if settings.datasets is None:
-        return [typed(OneDataset, {"dataset": settings.dataset}).dataset]
-    # What was set for dataset, such as a filter, holds for each of the list unless its entry says otherwise.
-    default = composer.group("dataset", settings.dataset["name"])
-    shared = {key: value for key, value in settings.dataset.items() if default.get(key) != value}
-    entries = [entry if isinstance(entry, dict) else {"name": entry} for entry in settings.datasets]
-    return [typed(OneDataset, {"dataset": composer.group("dataset", shared | entry)}).dataset for entry in entries]
-
-
-class Contest:
+class ComparisonPlan:
     """Checks everything when it is made, and trains nothing until it is called."""
 
-    def __init__(self, config: Settings, composer: Composer) -> None:
-        self.settings = settings = typed(CompareSettings, config)
-        composer = composer.for_study(settings.study)
-        self.entries = [_entry(entry, settings.trials, composer) for entry in settings.algorithms]
-        settings.check_labels([entry.algorithm.label for entry in self.entries])
-        self.judgement, self.resources = settings.judgement(composer), settings.resources()
-        is_tuned = any(entry.trials for entry in self.entries)
-        self.objective = settings.trial_judgement(self.judgement, composer) if is_tuned else self.judgement
-        datasets = _datasets(settings, composer)
-        settings.but(reference=None).check_labels([dataset.title for dataset in datasets])
-        self.data = [Prepared.load(dataset, settings.split) for dataset in datasets]
-        self.inner = {data: trial_data(data, settings.validation_users) for data in self.data if is_tuned}
-        for data in self.data:
-            for entry in self.entries:
-                fitted_to(self.judgement, data, entry.algorithm)
-                if entry.trials:
-                    fitted_to(self.objective, self.inner[data], entry.algorithm)
-        if settings.seeds < ENOUGH_SEEDS and not all(entry.algorithm.deterministic for entry in self.entries):
-            cost = (
-                "the noise of training is not counted at all"
-                if settings.seeds == 1
-                else "a noisy model is called different too often"
-            )
-            warn(f"With fewer than {ENOUGH_SEEDS} seeds, {cost}.")
-        self.errors: list[str] = []
-
-    def _tuned(self, runner: Runner, data: Prepared, entry: _Entry) -> tuple[Algorithm, str | None]:
-        if not entry.trials:
-            return entry.algorithm, None
-        arguments = (entry.algorithm, self.objective, entry.trials, self.settings.seed, self.resources)
-        study = tune_algorithm(runner, self.inner[data], *arguments)
-        return entry.algorithm.with_settings(study.best), study.run_id
-
-    def _jobs(self, runner: Runner, data: Prepared, entry: _Entry, parent: str) -> tuple[Entrant, list[Job]]:
-        try:
-            algorithm, study = self._tuned(runner, data, entry)
-        except RunError as error:
-            self.errors.append(str(error))
-            return Entrant(entry.algorithm.label), []
-        facts = {
-            "name": algorithm.name,
-            "settings": algorithm.settings,
-            "budget": entry.trials,
-            "study_run_id": study,
-        }
-        first, purpose = self.settings.seed, Purpose("compare", parent=parent)
-        seeds = range(first, first + (1 if algorithm.deterministic else self.settings.seeds))
-        return Entrant(algorithm.label, facts), [
-            fit_job(data, algorithm, seed, self.resources, [self.judgement], purpose) for seed in seeds
+    def __init__(self, config: Settings, composer: Composer, detail: str = "") -> None:
+        self.settings = settings = typed(StudySettings, config)
+        composer, self.detail = composer.for_study(settings.study), detail
+        configs = settings.algorithm_configs(composer).values()
+        self.algorithms = [resolve_algorithm(own, composer.folders) for own, _ in configs]
+        budgets = [
+            budget_of(algorithm, trials) for algorithm, (_, trials) in zip(self.algorithms, configs, strict=True)
         ]
+        check_pruning(settings, compress(self.algorithms, budgets))
+        self.datasets = settings.all_datasets(composer)
+        judgement = settings.judgement(composer, self.datasets[0].as_ratings().side_format)
+        objective = settings.trial_judgement(judgement, composer) if any(budgets) else None
+        self.judgement = judgement.including(objective) if objective else judgement
+        settings.resources()
+        self.entries: dict[str, list[Entry]] = {}
+        for dataset in (own for own in self.datasets if is_on_disk(own) or not settings.dry_run):
+            splits = settings.prepare(dataset, settings.splits)
+            check_ids(judgement, splits[0].split.test, splits[0].dataset.ids, "dataset.ids")
+            self.entries[dataset.title] = [
+                Entry(settings, algorithm, splits, [self.judgement], objective, trials, settings.seeds)
+                for algorithm, trials in zip(self.algorithms, budgets, strict=True)
+            ]
+        if settings.seeds < ENOUGH_SEEDS and not all(algorithm.deterministic for algorithm in self.algorithms):
+            one, few = "the noise of training is not counted at all", "a noisy model is called different too often"
+            warn(f"With fewer than {ENOUGH_SEEDS} seeds, {one if settings.seeds == 1 else few}.")
 
-    def __call__(self) -> Comparison:
-        with self.settings.runner() as runner:
-            return self._run(runner)
+    @property
+    def _all(self) -> list[Entry]:
+        return [entry for own in self.entries.values() for entry in own]
 
-    def _run(self, runner: Runner) -> Comparison:
-        labels, titles = (
-            ", ".join(names) for names in ([e.algorithm.label for e in self.entries], [d.title for d in self.data])
+    @property
+    def _key(self) -> str:
+        """Of all that decides the comparison, so that asking for it again costs nothing."""
+        asked = {name: own for name, own in self.settings.params.items() if name not in _NO_PART_OF_A_RESULT}
+        fits = [[job.key, job.negatives] for entry in self._all for job in entry.jobs(Purpose(""))]
+        searches = [[search.params, search.trials] for entry in self._all for search in entry.searches]
+        code = own_code("bench.running.contrasts").digest, bench.__version__
+        return digest(
+            plain(asked), fits, plain(searches), self.judgement.key, code, [own.label for own in self.algorithms]
         )
-        tags = {"kind": "comparison", "dataset": titles}
-        parent = runner.store.start(Description("compare", f"{labels} on {titles}", tags, self.settings.params))
-        planned = {
-            data.title: [self._jobs(runner, data, entry, parent) for entry in self.entries] for data in self.data
-        }
-        jobs = [job for own in planned.values() for _, entrant_jobs in own for job in entrant_jobs]
-        outcomes = {outcome.job: outcome for outcome in runner.run(jobs)}
-        for entrant, own_jobs in (pair for own in planned.values() for pair in own):
-            failed = [f"{job.description.name} failed." for job in own_jobs if outcomes[job].error]
-            self.errors += failed
+
+    def _rehearsed(self, store: Store | None) -> Iterator[Planned]:
+        for entry in self._all:
+            yield from entry.rehearsed(store)
+        absent = [dataset.title for dataset in self.datasets if dataset.title not in self.entries]
+        yield from (f"{algorithm.shown} on {title}" for title in absent for algorithm in self.algorithms)
+
+    def __call__(self) -> Result:
+        if self.settings.dry_run:
+            return rehearse(self.settings.workspace, self.datasets, self._rehearsed)
+        key = self._key
+        with self.settings.runner() as runner:
+            return (None if self.settings.force else stored_comparison(runner.store, key)) or self._run(runner, key)
+
+    def _run(self, runner: Runner, key: str) -> Comparison:
+        labels, titles = ", ".join(algorithm.shown for algorithm in self.algorithms), ", ".join(self.entries)
+        tags = {"kind": "comparison", "dataset": titles, "key": key}
+        parent = runner.store.start(
+            Description("compare", f"{labels} on {titles}{self.detail}", tags, self.settings.params)
+        )
+        failures, jobs = dict[Entry, str](), dict[Entry, list[Job]]()
+        for entry in self._all:
+            try:
+                entry.tune(runner)
+                jobs[entry] = entry.jobs(Purpose("compare", parent=parent, detail=self.detail))
+            except StoreError:
+                raise
+            except RunError as error:
+                failures[entry] = str(error)
+        outcomes = {outcome.job: outcome for outcome in runner.run([job for own in jobs.values() for job in own])}
+        entrants = {entry: Entrant(entry.algorithm.label, _facts(entry), len(entry.splits)) for entry in self._all}
+        for entry, own in jobs.items():
             # The seeds that survived would be a biased sample, so a model with a failure takes no part.
-            for job in [] if failed else own_jobs:
-                entrant.add(outcomes[job].records[0], outcomes[job].artifacts[0])
-        entrants = {title: [entrant for entrant, _ in own] for title, own in planned.items()}
-        return conclude(runner.store, parent, entrants, self.judgement.metrics, self.settings, self.errors)
+            if failed := [outcomes[job] for job in own if outcomes[job].error]:
+                cause = str(failed[0].error).strip().splitlines()[-1]
+                failures[entry] = f"{failed[0].job.description.name} failed: {cause}"
+            for job in [] if failed else own:
+                entrants[entry].add(outcomes[job].records[0], outcomes[job].artifacts[0])
+        fields = [
+            _field(title, own[0].splits, [entrants[entry] for entry in own]) for title, own in self.entries.items()
+        ]
+        failed_rows = [
+            {"algorithm": own.algorithm.label, "dataset": own.splits[0].title, "error": error}
+            for own, error in failures.items()
+        ]
+        finished = {title: [entry for entry in own if entry not in failures] for title, own in self.entries.items()}
+        versions = {
+            name.removeprefix("version."): version
+            for own in outcomes.values()
+            for name, version in own.fit.tags.items()
+            if name.startswith("version.")
+        }
+        handover = Handover(self.settings, finished, versions)
+        return conclude(
+            runner.store, parent, fields, self.judgement.metrics, self.settings, failed_rows, handover.files
+        )
 
 
-def compare(*overrides: str, **options: Any) -> Comparison:
-    """Compare algorithms: `compare(dataset=frame, algorithms=["ease", MyModel], seeds=5).tests`."""
-    return or_raise(call("compare", lambda config, composer: Contest(config, composer)(), overrides, options))
+def _facts(entry: Entry) -> dict[str, Any]:
+    first, pruned = entry.chosen[0], sum("pruned_at" in trial for own in entry.tuned for trial in own.trials)
+    facts = {"name": first.name, "settings": first.settings, "budget": entry.trials, "pruned": pruned}
+    facts |= {"study_run_id": entry.tuned[0].run_id if entry.tuned else None, "blind": is_blind(entry.splits[0], first)}
+    return facts | ({"settings_by_split": [own.settings for own in entry.chosen]} if len(entry.tuned) > 1 else {})
+
+
+def _field(title: str, splits: list[Prepared], entrants: list[Entrant]) -> Lineup:
+    first = splits[0]
+    overlap = len(first.split.test) / len((first.split.refitted if first.refit else first.split).train)
+    protocol = first.in_words + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
+    return Lineup(
+        title, entrants, protocol, None if first.split.negatives is None else first.candidates.describe(), overlap
+    )
+
+
+def compare_sweep(configs: Sequence[Settings], composer: Composer) -> list[Result]:
+    named = details(configs, ("dataset.name", "dataset.path"))
+    return [
+        attempt(plan)
+        for plan in [ComparisonPlan(own, composer, detail) for own, detail in zip(configs, named, strict=True)]
+    ]

@@ -2,6 +2,8 @@
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,21 +11,28 @@ import numpy as np
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.config.settings import OneDataset, Output, typed
-from bench.data.interactions import concatenate
-from bench.data.loading import load_graph, load_ratings, load_split
-from bench.data.sources import downloads as sources
-from bench.data.sources.publishers import Published
-from bench.data.specs import AnyGraph, DatasetSpec, FilesSplit, SplitSpec
-from bench.data.split import split_by_rule
+from bench.data.candidates.choice import CandidatesSpec
+from bench.data.datasets import DatasetSpec, Ratings
+from bench.data.export import Layout, export_split
+from bench.data.grouping import sort_within_groups
+from bench.data.interactions import Interactions, concatenate
+from bench.data.sources.downloads import find
+from bench.data.split import Split
+from bench.data.splitting.rule import SplitSpec
 from bench.errors import InputError
 from bench.jobs.result import Result
 from bench.locations import data_cache
 from bench.report.grid import Grid, as_markdown
+from bench.running.protocol import Protocol
 
 
 class DataSettings(Output):
     dataset: DatasetSpec | None = None
     split: SplitSpec
+    candidates: CandidatesSpec
+    export: str | None
+    export_format: Layout
+    force: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,31 +48,19 @@ class Described(Result):
 
 
 def _listing(composer: Composer) -> Described:
-    rows: list[tuple[dict[str, Any], Published]] = []
+    rows: list[dict[str, Any]] = []
+    shown = []
     for name in composer.names("dataset"):
         try:
-            published = sources.published_file(typed(OneDataset, {"dataset": composer.group("dataset", name)}).dataset)
+            files = typed(OneDataset, {"dataset": composer.group("dataset", name)}).dataset.published()
         except InputError:  # it needs a path of the user's
             continue
-        if published:
-            rows.append(
-                (
-                    {
-                        "name": name,
-                        "file": published.name,
-                        "bytes": published.size,
-                        "path": sources.find(published),
-                    },
-                    published,
-                )
-            )
-    shown = [
-        [row["name"], row["file"], published.size_in_words, str(row["path"] or "not on disk")]
-        for row, published in rows
-    ]
+        for file in files:
+            rows.append({"name": name, "file": file.name, "bytes": file.size, "path": find(file)})
+            shown.append([name, file.name, file.size_in_words, str(rows[-1]["path"] or "not on disk")])
     notes = [f"`recsys-bench data dataset=NAME` fetches one into {data_cache()}, checks it and describes it."]
     return Described(
-        {"datasets": [row for row, _ in rows]},
+        {"datasets": rows},
         Grid("Data sets", ["name", "file", "download", "where"], shown, notes),
     )
 
@@ -75,19 +72,32 @@ def _date(seconds: float) -> str:
         return f"{seconds:g}"
 
 
-def _of_ratings(settings: DataSettings) -> dict[str, Any]:
-    assert settings.dataset is not None
-    if isinstance(settings.split, FilesSplit):
-        split, provenance = load_split(settings.dataset, settings.split)
-        data = concatenate(*filter(None, (split.train, split.validation, split.test)))
-    else:
-        data, provenance = load_ratings(settings.dataset)
-        try:
-            split = split_by_rule(data, settings.split)
-        except InputError:
-            if settings.split.name != "per_item":
-                raise
-            split = None  # too small for the default split, but still worth describing
+def _order_in_time(data: Interactions, split: Split | None) -> dict[str, int]:
+    """How much of the order is open, and how much of the future a model trains on."""
+    order = sort_within_groups(data.users, data.shape[0], data.timestamps)[0]
+    tied = (np.diff(data.users[order]) == 0) & (np.diff(data.timestamps[order]) == 0)
+    facts = {"rows_sharing_a_time": int((np.append(tied, False) | np.append(False, tied)).sum())}
+    later = (
+        {"train_rows_after_a_test_row": int((split.train.timestamps > split.test.timestamps.min()).sum())}
+        if split
+        else {}
+    )
+    return facts | later
+
+
+def _of_ratings(settings: DataSettings, dataset: Ratings) -> dict[str, Any]:
+    protocol = Protocol.model_construct(
+        split=settings.split, candidates=settings.candidates, exclude_seen=True, ties="id"
+    )
+    loaded, split = cache(dataset.load), None
+    try:
+        (prepared,) = protocol.prepare(dataset, 1, loaded)
+        split, provenance = prepared.split, prepared.provenance
+    except InputError:
+        if settings.export or settings.split.name != "per_item" or not loaded.cache_info().currsize:
+            raise
+        provenance = loaded()[1]  # too small for the default split, but still worth describing
+    data = concatenate(*split.parts.values()) if split and not loaded.cache_info().currsize else loaded()[0]
     users, items = data.shape
     facts: dict[str, Any] = {
         "rows": len(data),
@@ -109,26 +119,36 @@ def _of_ratings(settings: DataSettings) -> dict[str, Any]:
             "train_rows": len(split.train),
             "validation_rows": len(split.validation or ()),
         }
-        facts |= {"test_rows": len(split.test)} | split.cold_counts()
+        facts |= {"test_rows": len(split.test), "history_rows": len(split.history or ())} | split.cold_counts()
+    facts |= _order_in_time(data, split) if data.has_timestamps else {}
+    if split and settings.export:
+        files = export_split(
+            split, Path(settings.export).expanduser().resolve(), settings.export_format, settings.force
+        )
+        facts["exported"] = files
     return facts | asdict(provenance) | {"digest": data.digest}
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"{', '.join(path.name for path in value)} in {value[0].parent}"
     return f"{value:,}" if type(value) is int else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def describe_data(config: Settings, composer: Composer) -> Described:
     settings = typed(DataSettings, config)
+    if settings.export and not isinstance(settings.dataset, Ratings):
+        raise InputError("export needs a data set of ratings: add dataset=NAME or dataset=FILE.")
     if settings.dataset is None:
         return _listing(composer)
-    if isinstance(settings.dataset, AnyGraph):
-        graph, provenance = load_graph(settings.dataset)
+    if not isinstance(settings.dataset, Ratings):
+        graph, provenance = settings.dataset.load_graph()
         facts = {"nodes": len(graph.node_ids), "edges": len(graph), "total_weight": graph.weights.sum()}
         facts |= {name: getattr(provenance, name) for name in ("file", "difference", "release")} | {
             "digest": graph.digest
         }
     else:
-        facts = _of_ratings(settings)
+        facts = _of_ratings(settings, settings.dataset)
     rows = [
         [name.replace("_", " "), _text(value)]
         for name, value in facts.items()

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
@@ -11,13 +12,12 @@ from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.config.settings import Judging, Output, Testing, typed
 from bench.data.lists import as_interactions, on_common_ids, read_part
-from bench.data.loading import source_name
-from bench.data.specs import FileFormat, OptionalSource, RequiredSource
+from bench.data.specs import FileFormat, OptionalSource, RequiredSource, source_name
+from bench.data.split import Split
 from bench.errors import InputError
 from bench.fitting.task import Computed
-from bench.jobs.conclusion import Comparison, conclude
-from bench.jobs.result import call
-from bench.jobs.scores import Evaluated
+from bench.jobs.conclusion import Comparison, Lineup, conclude
+from bench.jobs.scores import Scores
 from bench.metrics.conventions import BY_NAME
 from bench.metrics.evidence import Evidence
 from bench.metrics.registry import CONVENTION_SOURCES
@@ -25,12 +25,14 @@ from bench.metrics.settings import CONVENTIONS, ConventionName
 from bench.metrics.suites import computable
 from bench.report.grid import Grid, as_markdown, figure
 from bench.running.contrasts import Entrant
-from bench.running.fit_jobs import check_threshold
+from bench.running.fit_jobs import check_ids, check_threshold
 from bench.running.judgement import Judgement
 from bench.running.runner import record_computation
 from bench.running.submission import Submission
-from bench.spec import as_list
-from bench.tracking.store import Description, Store, open_store
+from bench.spec import Seed, as_list
+from bench.tracking.opening import open_store
+from bench.tracking.records import Description
+from bench.tracking.store import Store
 
 Files = dict[str, RequiredSource]
 
@@ -59,14 +61,19 @@ class EvaluateSettings(Output, Judging, Testing, FileFormat):
     train: OptionalSource
     user: str | None
     item: str | None
+    rating: str | None
+    history: Annotated[tuple[RequiredSource, ...] | None, BeforeValidator(as_list)]
+    row_order: bool
+    ties: Literal["id", "seed"]
+    seed: Seed
     convention: Annotated[tuple[ConventionName, ...], BeforeValidator(_conventions), Field(min_length=1)]  # type: ignore[assignment]
 
 
 @dataclass(frozen=True, repr=False)
-class EvaluateResult(Evaluated):
+class EvaluateResult(Scores):
     """The first file under the first convention. With several files, `comparison` sets them against each other."""
 
-    _by_convention: dict[str, Evaluated]
+    _by_convention: dict[str, Scores]
     comparison: Comparison | None
 
     @property
@@ -95,7 +102,7 @@ class EvaluateResult(Evaluated):
 
 
 @dataclass(frozen=True, eq=False)
-class Planned:
+class Submitted:
     """One submission under one convention, read and checked."""
 
     label: str
@@ -122,10 +129,12 @@ def _judgements(settings: EvaluateSettings, composer: Composer) -> list[Judgemen
         )
         for name in settings.convention
     ]
+    if not any(judgement.metrics for judgement in judgements):
+        raise InputError(f"None of the conventions {', '.join(settings.convention)} has {standard.metrics[0].name}.")
     return [judgement for judgement in judgements if judgement.metrics]
 
 
-def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Planned]:
+def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Submitted]:
     lists, predictions = settings.recommendations, settings.predictions
     if not lists and not predictions:
         raise InputError("Give recommendations=FILE, predictions=FILE or both.")
@@ -134,33 +143,36 @@ def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Pla
     labels = list(lists | predictions)
     if len(labels) > 1 and len(settings.convention) > 1:
         raise InputError("Give several files or several conventions, not both.")
-    if settings.warm_only and settings.train is None:
-        raise InputError("warm_only needs the training data: add train=FILE.")
+    if (settings.warm_only or settings.history) and settings.train is None:
+        raise InputError(f"{'warm_only' if settings.warm_only else 'history'} needs the training data: add train=FILE.")
     settings.check_labels(labels)
     judgements = _judgements(settings, composer)
     sources = {("truth", ""): settings.truth} | ({} if settings.train is None else {("train", ""): settings.train})
+    sources |= {("train", f"history {number}"): own for number, own in enumerate(settings.history or ())}
     sources |= {("recommendations", label): own for label, own in lists.items()}
     sources |= {("predictions", label): own for label, own in predictions.items()}
-    tables = [read_part(kind, source, settings, settings.user, settings.item) for (kind, _), source in sources.items()]
+    names = {"user": settings.user, "item": settings.item, "rating": settings.rating}
+    tables = [read_part(kind, source, settings, names, settings.row_order) for (kind, _), source in sources.items()]
     given = dict(zip(sources, on_common_ids(tables), strict=True))
-    truth = given["truth", ""]
-    test, train = (
-        as_interactions(truth),
-        None if settings.train is None else as_interactions(given["train", ""]),
-    )
+    test = as_interactions(given["truth", ""])
+    nothing = test.take(np.arange(0))
+    train, *history = [as_interactions(rows) for (kind, _), rows in given.items() if kind == "train"] or [nothing]
+    seed = settings.seed if settings.ties == "seed" else None
+    split = Split(train, test, history=nothing.followed_by(*history) or None, tie_seed=seed)
     check_threshold(judgements[0], test)
-    planned: list[Planned] = []
+    check_ids(judgements[0], test, settings.ids, "ids")
+    planned: list[Submitted] = []
     for label in labels:
-        submission = Submission(given.get(("recommendations", label)), given.get(("predictions", label)))
+        submission = Submission(
+            given.get(("recommendations", label)), given.get(("predictions", label)), given["truth", ""], split
+        )
         for judgement in judgements:
-            needs_places = any(wanted.name == "r_precision" for wanted in judgement.metrics)
-            ordering = BY_NAME[judgement.convention].ordering
-            evidence, counts = submission.evidence(truth, test, train, ordering, judgement.deepest, needs_places)
+            evidence, counts = submission.evidence(BY_NAME[judgement.convention].ordering, judgement)
             holds = replace(evidence, catalog=judgement.catalog).holds
             if planned and len(judgements) > 1 and all(wanted.lacking(holds) for wanted in judgement.metrics):
                 continue
             planned.append(
-                Planned(
+                Submitted(
                     label,
                     replace(judgement, metrics=computable(judgement.metrics, holds, label)),
                     evidence,
@@ -170,7 +182,7 @@ def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Pla
     return planned
 
 
-def _record(store: Store, settings: EvaluateSettings, planned: Planned, parent: str | None) -> Evaluated:
+def _record(store: Store, settings: EvaluateSettings, planned: Submitted, parent: str | None) -> Scores:
     truth, test = PurePath(source_name(settings.truth)).name, planned.evidence.test
     tags = {
         "kind": "evaluation",
@@ -186,10 +198,10 @@ def _record(store: Store, settings: EvaluateSettings, planned: Planned, parent: 
     }
     params = settings.params | planned.judgement.params | {"data_digest": test.digest}
     description = Description("evaluate", f"{planned.label} against {truth}", tags, params, dataset, parent)
-    return Evaluated(*record_computation(store, description, planned.compute))
+    return Scores(*record_computation(store, description, planned.compute))
 
 
-def _compared(store: Store, settings: EvaluateSettings, planned: list[Planned]) -> tuple[Evaluated, Comparison]:
+def _compared(store: Store, settings: EvaluateSettings, planned: list[Submitted]) -> tuple[Scores, Comparison]:
     truth, labels = PurePath(source_name(settings.truth)).name, ", ".join(own.label for own in planned)
     tags = {"kind": "comparison", "dataset": truth}
     parent = store.start(Description("evaluate", f"{labels} against {truth}", tags, settings.params))
@@ -200,7 +212,9 @@ def _compared(store: Store, settings: EvaluateSettings, planned: list[Planned]) 
     for entrant, result in zip(entrants, results, strict=True):
         entrant.add(result._record, result._artifacts)
     metrics = list({wanted.label: wanted for own in planned for wanted in own.judgement.metrics}.values())
-    return results[0], conclude(store, parent, {truth: entrants}, metrics, settings, [])
+    return results[0], conclude(
+        store, parent, [Lineup(truth, entrants, "Given lists, against a given truth")], metrics, settings, []
+    )
 
 
 def evaluate_files(config: Settings, composer: Composer) -> EvaluateResult:
@@ -214,8 +228,3 @@ def evaluate_files(config: Settings, composer: Composer) -> EvaluateResult:
             results = {own.judgement.convention: _record(store, settings, own, None) for own in planned}
     first = next(iter(results.values()))
     return EvaluateResult(first._record, first._artifacts, results, comparison)
-
-
-def evaluate(*overrides: str, **options: Any) -> EvaluateResult:
-    """Score given output: `evaluate(truth=test, recommendations=lists, k=10).metrics`."""
-    return call("evaluate", evaluate_files, overrides, options)

@@ -1,7 +1,8 @@
-"""Write the report from MLflow alone. Nothing is trained or fetched."""
+"""Write the report and the papers' tables from MLflow alone. Nothing is trained or fetched."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,15 +11,32 @@ from pydantic import BeforeValidator
 from bench.atomic import write_whole
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
+from bench.config.paper_files import default_paper, read_paper
 from bench.config.settings import Output, typed
-from bench.jobs.result import Result, call
+from bench.documents import plain
+from bench.errors import InputError
+from bench.jobs.result import Result
+from bench.locations import config_names
+from bench.papers.paper import Paper
+from bench.papers.stored import JudgedPaper, judged_papers
+from bench.report.grid import as_csv, as_markdown, records_as_csv
+from bench.report.latex import StudyTable
 from bench.report.page import Page
+from bench.report.paper_tables import paper_grid
+from bench.report.plots import attach_run_plots
+from bench.report.sections import Gatherer
 from bench.spec import as_list
-from bench.tracking.store import Store, open_store
+from bench.tracking.opening import open_store
+from bench.tracking.store import Store
+
+DEFAULT_UI = "http://127.0.0.1:5000"
+_RUNS_WITH_IMAGES = 10
+_OURS = ("table-[0-9].*", "table-[0-9][0-9].*", "cells.csv")  # also where no listing was kept
 
 
 class ReportSettings(Output):
     export: Annotated[tuple[Literal["latex", "svg", "pdf"], ...], BeforeValidator(as_list)]
+    table: StudyTable
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,18 +52,69 @@ class Report(Result):
         return f"Report: {self.path}\n{exported}"
 
 
-def write_page(store: Store, export: Iterable[str] = ()) -> Report:
-    page, folder = Page(store), store.workspace.folder
-    exports = [write_whole(folder / "export" / name, content) for name, content in page.exports(export)]
-    return Report(write_whole(folder / "report.html", page.html()), exports)
+def tables_folder(workspace: Path, paper: str, is_default: bool) -> Path:
+    return workspace / "tables" / ("" if is_default else paper)
+
+
+def _replace_files(folder: Path, files: Mapping[str, str | bytes], kinds: Iterable[str]) -> list[Path]:
+    """Write the files. Those that an earlier call wrote, of these kinds, go if they are no longer among them."""
+    listing = folder / ".written.json"
+    before = set(json.loads(listing.read_bytes())) if listing.exists() else set()
+    before |= {path.name for pattern in _OURS for path in folder.glob(pattern)}
+    stale = {name for name in before - files.keys() if name.endswith(tuple(kinds)) and ".." not in Path(name).parts}
+    for name in stale:
+        (folder / name.lstrip("/")).unlink(missing_ok=True)
+    if files or before:
+        write_whole(listing, json.dumps(sorted(before - stale | files.keys())))
+    return [write_whole(folder / name, content) for name, content in files.items()]
+
+
+def _write_tables(workspace: Path, papers: list[JudgedPaper]) -> None:
+    """Each paper's tables hold all its runs in the store, whichever were asked for last."""
+    files: dict[str, str | bytes] = {}
+    for judged in papers:
+        folder = tables_folder(Path(), judged.paper.name, judged.is_default).relative_to("tables")
+        for table in judged.tables:
+            grid = paper_grid(table)
+            files |= {
+                f"{folder / table.printed.stem}.md": as_markdown(grid),
+                f"{folder / table.printed.stem}.csv": as_csv(grid),
+            }
+        cells = [asdict(cell) for table in judged.tables for cell in table.cells.values() if cell.published is not None]
+        files[str(folder / "cells.csv")] = records_as_csv(plain(cells))
+    _replace_files(workspace / "tables", files, (".md", ".csv"))
+
+
+def _built_in(name: str) -> Paper | None:
+    return read_paper(name, Composer()) if name in config_names("paper") else None
+
+
+def _ui(store: Store) -> str:
+    """Where the UI was started last."""
+    path = store.workspace.folder / ".ui"
+    port = path.read_text() if path.exists() else ""
+    return store.address if store.is_server else f"http://127.0.0.1:{port}" if port.isdecimal() else DEFAULT_UI
+
+
+def write_page(
+    store: Store, export: Sequence[str] = (), table: StudyTable | None = None, images: bool = False
+) -> Report:
+    """With `images`, the latest single runs also get their plots as artifacts, for MLflow's UI."""
+    gatherer, folder = Gatherer(store, _ui(store)), store.workspace.folder
+    papers = judged_papers(store, gatherer.finished, default_paper(), _built_in)
+    page, table = Page(gatherer, papers), table or StudyTable()
+    exports = dict(page.exports(export, table))
+    if table != StudyTable() and not any(name.endswith("-table.tex") for name in exports):
+        raise InputError("The keys of table need export=[latex], and a comparison that has those metrics.")
+    _write_tables(folder, papers)
+    kinds = [".tex" if own == "latex" else f".{own}" for own in export]
+    written = _replace_files(folder / "export", exports, kinds) if export else []
+    if images:
+        attach_run_plots(store, gatherer.by_command["run"][:_RUNS_WITH_IMAGES])
+    return Report(write_whole(folder / "report.html", page.html(folder / ".plots")), written)
 
 
 def build_report(config: Settings, composer: Composer) -> Report:
     settings = typed(ReportSettings, config)
     with open_store(settings.workspace, create=False) as store:
-        return write_page(store, settings.export)
-
-
-def write_report(*overrides: str, **options: Any) -> Report:
-    """Write report.html into the workspace: `write_report(export=["latex", "pdf"]).path`."""
-    return call("report", build_report, overrides, options)
+        return write_page(store, settings.export, settings.table, images=True)

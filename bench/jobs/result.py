@@ -1,12 +1,9 @@
 """What every job returns."""
 
-from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from bench.config.composer import Composer
-from bench.config.overrides import Settings, call_settings
+from bench.documents import plain
 from bench.errors import RunError
-from bench.fitting.artifacts import plain
 
 
 class Result:
@@ -29,16 +26,7 @@ class Result:
 SomeResult = TypeVar("SomeResult", bound=Result)
 
 
-def call(
-    command: str, job: Callable[[Settings, Composer], SomeResult], overrides: Sequence[str], options: Settings
-) -> SomeResult:
-    """Run a job for a caller in Python, who gives overrides, keyword arguments or both."""
-    options = dict(options)
-    composer = Composer.over(options.pop("config_dir", None))
-    return job(composer.command(command, call_settings(overrides, options)), composer)
-
-
 def or_raise(result: SomeResult) -> SomeResult:
     if failure := result._failure():
-        raise RunError(failure)
+        raise RunError(failure, result=result)
     return result

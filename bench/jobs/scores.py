@@ -10,11 +10,11 @@ from bench.fitting.artifacts import from_parquet
 from bench.jobs.result import Result
 from bench.report.grid import Grid, as_markdown, figure
 from bench.running.contrasts import counts_of
-from bench.tracking.store import Record
+from bench.tracking.records import Record
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluated(Result):
+class Scores(Result):
     """One evaluation. `metrics` maps labels like ndcg@10 to values."""
 
     _record: Record
@@ -30,6 +30,12 @@ class Evaluated(Result):
         return dict(sorted(self._record.metrics.items(), key=lambda metric: order.find(f'"{metric[0]}"')))
 
     @property
+    def full_ranking(self) -> dict[str, float]:
+        """With sampled candidates, the same ranking metrics among all items. Otherwise it is empty."""
+        found = self._record.section("full_ranking")
+        return {label: found[label] for label in self.metrics if label in found}
+
+    @property
     def counts(self) -> dict[str, int]:
         return counts_of(self._record)
 
@@ -40,7 +46,8 @@ class Evaluated(Result):
 
     def _document(self) -> dict[str, Any]:
         undefined = counts_of(self._record, "undefined")
-        return {"metrics": self.metrics, "run_id": self.run_id, "counts": self.counts, "undefined": undefined}
+        document = {"metrics": self.metrics, "run_id": self.run_id, "counts": self.counts, "undefined": undefined}
+        return document | ({"full_ranking": self.full_ranking} if self.full_ranking else {})
 
     def _notes(self) -> list[str]:
         counts = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in self.counts.items() if count)
@@ -52,5 +59,10 @@ class Evaluated(Result):
         ]
 
     def __str__(self) -> str:
-        rows = [[label, figure(value, 6)] for label, value in self.metrics.items()]
-        return as_markdown(Grid(self._record.name, ["metric", "value"], rows, self._notes()))
+        columns = (
+            {"sampled": self.metrics, "full ranking": self.full_ranking}
+            if self.full_ranking
+            else {"value": self.metrics}
+        )
+        rows = [[label, *(figure(own.get(label), 6) for own in columns.values())] for label in self.metrics]
+        return as_markdown(Grid(self._record.name, ["metric", *columns], rows, self._notes()))

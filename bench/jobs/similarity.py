@@ -1,4 +1,4 @@
-"""The experiment of Tables 5 and 6, on any graph."""
+"""The nine similarity measures as predictors of a graph's held-out edges."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,18 +7,18 @@ from typing import Any, Literal
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.config.settings import Running, typed
-from bench.data.loading import load_graph
-from bench.data.specs import DatasetSpec
+from bench.data.datasets import DatasetSpec
 from bench.embedding.training import EmbeddingSpec
-from bench.jobs.result import Result, call, or_raise
-from bench.jobs.sweeps import Failed, in_order, one_of_sweep
+from bench.jobs.rehearsal import is_on_disk, rehearse
+from bench.jobs.result import Result
+from bench.jobs.sweeps import Failed, details, in_order, one_of_sweep
 from bench.metrics.settings import MEASURES
 from bench.report.grid import Grid, as_markdown, figure
 from bench.running.embedding_job import similarity_job
 from bench.running.fit_jobs import Purpose
 from bench.running.runner import Job
 from bench.spec import Seed, Share, Spec
-from bench.tracking.store import Record
+from bench.tracking.records import Record
 
 
 class EdgeSplit(Spec):
@@ -81,11 +81,23 @@ class SimilarityResult(Result):
         )
 
 
-def similarity_sweep(configs: Sequence[Settings], composer: Composer) -> list[SimilarityResult | Failed]:
+def similarity_sweep(configs: Sequence[Settings], composer: Composer) -> list[Result]:
     sweep = [typed(SimilaritySettings, config) for config in configs]
     where = one_of_sweep(sweep)
-    graphs = {key: load_graph(dataset) for key, dataset in {repr(own.dataset): own.dataset for own in sweep}.items()}
-    jobs = [own.job(graphs[repr(own.dataset)], (own.convention,), Purpose("similarity")) for own in sweep]
+    datasets = {repr(own.dataset): own.dataset for own in sweep}
+    graphs = {
+        key: dataset.load_graph() for key, dataset in datasets.items() if is_on_disk(dataset) or not where.dry_run
+    }
+    jobs = [
+        own.job(graphs[repr(own.dataset)], (own.convention,), Purpose("similarity", detail=detail))
+        for own, detail in zip(
+            sweep, details(configs, ("dataset.name", "dataset.path", "seed", "convention")), strict=True
+        )
+        if repr(own.dataset) in graphs
+    ]
+    if where.dry_run:
+        absent = [f"skip-gram on {own.dataset.title}" for own in sweep if repr(own.dataset) not in graphs]
+        return [rehearse(where.workspace, datasets.values(), lambda _: [*jobs, *absent])]
     with where.runner() as runner:
         outcomes = in_order(runner, jobs)
     return [
@@ -100,12 +112,3 @@ def _result(record: Record, reused: bool) -> SimilarityResult:
     values = record.metrics
     areas = {measure: values[f"auc_{measure}"] for measure in MEASURES}
     return SimilarityResult(areas, values["loss"], values["training_loss"], record.run_id, reused, record)
-
-
-def similarity(*overrides: str, **options: Any) -> SimilarityResult:
-    """Embed a graph, and score its held-out edges with the nine measures: `similarity(dataset=edges).auc`."""
-    result = or_raise(
-        call("similarity", lambda config, composer: similarity_sweep([config], composer)[0], overrides, options)
-    )
-    assert isinstance(result, SimilarityResult)
-    return result

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bench.config.overrides import Settings
 from bench.config.settings import Running
-from bench.errors import InputError, RunError
+from bench.documents import distinctions, flattened, plain
+from bench.errors import InputError, RunError, StoreError
 from bench.jobs.result import Result
 from bench.running.runner import Job, Outcome, Runner
 
@@ -37,13 +39,15 @@ def attempt(job: Callable[[], Result]) -> Result:
     """A job's result, or its failure, so that the rest of a sweep goes on."""
     try:
         return job()
+    except StoreError:
+        raise
     except RunError as error:
         return Failed(str(error), {})
 
 
 def one_of_sweep(sweep: Sequence[Running]) -> Running:
     """The settings that decide where a sweep runs, which its runs must share."""
-    for name in ("workspace", "executor", "format"):
+    for name in ("workspace", "executor", "format", "dry_run"):
         if len({getattr(settings, name) for settings in sweep}) > 1:
             raise InputError(f"A sweep has one {name}.")
     return sweep[0]
@@ -52,3 +56,12 @@ def one_of_sweep(sweep: Sequence[Running]) -> Running:
 def in_order(runner: Runner, jobs: Sequence[Job]) -> list[Outcome]:
     outcomes = {outcome.job: outcome for outcome in runner.run(jobs)}
     return [outcomes[job] for job in jobs]
+
+
+def details(configs: Sequence[Settings], named: Sequence[str]) -> list[str]:
+    """For each run of a sweep, the settings that set it apart from those that share its values of `named`."""
+    flat = [
+        flattened(plain({key: own for key, own in config.items() if key not in ("format", "workspace")}))
+        for config in configs
+    ]
+    return distinctions([str([own.get(key) for key in named]) for own in flat], flat)

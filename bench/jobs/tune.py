@@ -1,7 +1,7 @@
 """Choose an algorithm's settings on a validation part, then refit and test once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import pandas as pd
@@ -9,31 +9,20 @@ from pydantic import Field
 
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
-from bench.config.settings import Judging, typed
+from bench.config.settings import typed
 from bench.errors import InputError, RunError
-from bench.fitting.algorithm import resolve_algorithm
-from bench.jobs.result import call
+from bench.jobs.rehearsal import is_on_disk, rehearse
+from bench.jobs.result import Result
 from bench.jobs.run import RunResult, RunSettings
-from bench.jobs.sweeps import in_order
-from bench.metrics.settings import Suite
-from bench.metrics.suites import plan_metrics
-from bench.report.comparison_tables import settings_text
-from bench.report.grid import Grid, as_markdown, figure
-from bench.running.fit_jobs import Prepared, Purpose, fit_job, fitted_to
-from bench.running.judgement import Judgement
-from bench.running.tuning import Study, search_space, trial_data, tune_algorithm
+from bench.jobs.study import MAX_TRIALS, Entry, Tuning, check_pruning
+from bench.jobs.sweeps import attempt, in_order
+from bench.report.grid import as_markdown
+from bench.report.study_tables import trials_grid
+from bench.running.fit_jobs import Purpose, check_ids
+from bench.running.resolving import resolve_algorithm
+from bench.running.search_space import search_space
+from bench.running.tuning import Tuned, settings_text
 from bench.spec import Count
-
-MAX_TRIALS = 100_000
-
-
-class Tuning(Judging):
-    objective: Any
-    validation_users: Count | None
-
-    def trial_judgement(self, judgement: Judgement, composer: Composer) -> Judgement:
-        objective = plan_metrics(Suite(names=(self.objective,)), self.k[:1], self.convention, composer.folders)
-        return replace(judgement, metrics=objective, brief=True)
 
 
 class TuneSettings(RunSettings, Tuning):
@@ -44,7 +33,7 @@ class TuneSettings(RunSettings, Tuning):
 class TuneResult(RunResult):
     """The test of the best settings, as a run's result, with the study that chose them."""
 
-    _study: Study
+    _study: Tuned
     _objective: str
 
     @property
@@ -64,47 +53,46 @@ class TuneResult(RunResult):
         return super()._document() | chosen | {"study_run_id": study.run_id}
 
     def __str__(self) -> str:
-        rows = [
-            [str(own["number"]), settings_text(own["settings"]), figure(own["value"])] for own in self._study.trials
-        ]
-        notes = [f"Best: {settings_text(self.best)}. It was refitted, and tested once:"]
-        trials = Grid("Trials, on the validation part", ["trial", "settings", self._objective], rows, notes, labels=2)
-        return f"{as_markdown(trials)}\n{super().__str__()}"
+        notes = [f"Best: {settings_text(self.best)}. It was trained anew, and tested once:"]
+        return f"{as_markdown(trials_grid(self._study.trials, self._objective, notes))}\n{super().__str__()}"
 
 
-def plan_tuning(config: Settings, composer: Composer) -> Callable[[], TuneResult]:
+def plan_tuning(config: Settings, composer: Composer) -> Callable[[], Result]:
     """Check everything, and return the job."""
     settings = typed(TuneSettings, config)
-    algorithm, judgement = (
-        resolve_algorithm(settings.algorithm, composer.folders),
-        settings.judgement(composer),
-    )
-    objective, resources = settings.trial_judgement(judgement, composer), settings.resources()
+    algorithm = resolve_algorithm(settings.algorithm, composer.folders)
+    judgement = settings.judgement(composer, settings.dataset.as_ratings().side_format)
+    objective = settings.trial_judgement(judgement, composer)
     if not algorithm.broken and not search_space(algorithm):
         raise InputError(
             f"{algorithm.label} has nothing to tune: its search space is empty, or every setting in it was given. "
             "A class brings one as search_space = {'NAME': {'low': 1, 'high': 9}}."
         )
-    data = Prepared.load(settings.dataset, settings.split)
-    inner = trial_data(data, settings.validation_users)
-    fitted_to(judgement, data, algorithm)
-    fitted_to(objective, inner, algorithm)
+    check_pruning(settings, [algorithm])
+    if settings.dry_run and not is_on_disk(settings.dataset):
+        return lambda: rehearse(
+            settings.workspace, [settings.dataset], lambda _: [f"{settings.trials} trials of {algorithm.shown}"]
+        )
+    splits = settings.prepare(settings.dataset)
+    check_ids(judgement, splits[0].split.test, splits[0].dataset.ids, "dataset.ids")
+    entry = Entry(settings, algorithm, splits, [judgement.including(objective)], objective, settings.trials)
 
-    def tune_and_test() -> TuneResult:
+    def tune_and_test() -> Result:
         if algorithm.broken:
             raise RunError(f"{algorithm.label} could not be imported.\n{algorithm.broken}")
+        if settings.dry_run:
+            return rehearse(settings.workspace, [settings.dataset], entry.rehearsed)
         with settings.runner() as runner:
-            study = tune_algorithm(runner, inner, algorithm, objective, settings.trials, settings.seed, resources)
-            purpose = Purpose("run", {"study_run_id": study.run_id})
-            job = fit_job(data, algorithm.with_settings(study.best), settings.seed, resources, [judgement], purpose)
-            (outcome,) = in_order(runner, [job])
+            entry.tune(runner)
+            (study,) = entry.tuned
+            purpose = Purpose("run", {"study_run_id": study.run_id}, detail=f" ({settings_text(study.best)})")
+            (outcome,) = in_order(runner, entry.jobs(purpose))
         if outcome.error:
-            raise RunError(f"The best settings, {settings_text(study.best)}, failed when refitted.")
+            raise RunError(f"The best settings, {settings_text(study.best)}, failed when trained anew.")
         return TuneResult(outcome.records[0], outcome.artifacts[0], outcome.reused, study, objective.metrics[0].label)
 
     return tune_and_test
 
 
-def tune(*overrides: str, **options: Any) -> TuneResult:
-    """Tune one algorithm: `tune(dataset=frame, algorithm="ials", trials=30).best`."""
-    return call("tune", lambda config, composer: plan_tuning(config, composer)(), overrides, options)
+def tune_sweep(configs: Sequence[Settings], composer: Composer) -> list[Result]:
+    return [attempt(job) for job in [plan_tuning(config, composer) for config in configs]]

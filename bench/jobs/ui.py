@@ -1,6 +1,7 @@
 """MLflow's UI, started light and on loopback."""
 
 import http.client
+import json
 import os
 import socket
 import subprocess
@@ -13,11 +14,16 @@ from typing import Annotated
 import psutil
 from pydantic import Field
 
-from bench.config.settings import Output
+from bench.atomic import write_whole
+from bench.config.composer import Composer
+from bench.config.overrides import Settings
+from bench.config.settings import Output, typed
 from bench.errors import RunError
+from bench.jobs.report import write_page
 from bench.messages import say, warn
 from bench.spec import CountOrZero
-from bench.tracking.store import MLFLOW_ENVIRONMENT, Store, open_store
+from bench.tracking.opening import open_store
+from bench.tracking.store import MLFLOW_ENVIRONMENT, Store
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 120
@@ -32,18 +38,18 @@ def _free_port(wanted: int) -> int:
         probe = socket.create_server((_HOST, wanted))
     except OSError:
         probe = socket.create_server((_HOST, 0))
-        warn(f"Port {wanted} is busy, so the UI takes another. The report's links to runs expect port 5000.")
+        warn(f"Port {wanted} is busy, so the UI takes another.")
     with probe:
         return int(probe.getsockname()[1])
 
 
 def _runs_page(store: Store) -> str:
     """MLflow's own first page shows no runs, so link to those of the experiment that was used last."""
-    experiments = [number for name, number in store.experiments().items() if name != "fits"] or list(
-        store.experiments().values()
+    names = [name for name in store.experiments() if name not in ("fits", "papers")] or list(store.experiments())
+    newest = max(
+        (own for name in names for own in store.search(None, name, 1)), key=lambda own: own.started, default=None
     )
-    newest = store.client.search_runs(experiments, max_results=1) if experiments else []
-    return f"/#/experiments/{newest[0].info.experiment_id if newest else 0}/runs?workflowType=machine_learning"
+    return f"/#/experiments/{newest.experiment_id if newest else 0}/runs?workflowType=machine_learning"
 
 
 def _answers(port: int) -> bool:
@@ -66,11 +72,13 @@ def _stop(server: subprocess.Popen[bytes]) -> None:
 def serving(settings: UISettings) -> Iterator[tuple[str, subprocess.Popen[bytes] | None]]:
     """The link to the runs, and the server. A tracking server has its own UI, so none is started for it."""
     with open_store(settings.workspace, create=False) as store:
-        page = _runs_page(store)
+        page, port = _runs_page(store), 0 if store.is_server else _free_port(settings.port)
+        write_whole(store.workspace.folder / ".ui", str(port))
+        write_page(store, images=True)
     if store.is_server:
         yield store.address + page, None
         return
-    port, log_path = _free_port(settings.port), store.workspace.folder / "ui.log"
+    log_path = store.workspace.folder / "ui.log"
     options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     options += ["--default-artifact-root", store.workspace.artifacts_uri]
     # The store goes by environment, where a password in its URI stays out of the process list.
@@ -94,3 +102,13 @@ def serving(settings: UISettings) -> Iterator[tuple[str, subprocess.Popen[bytes]
         yield f"http://{_HOST}:{port}{page}", server
     finally:
         _stop(server)
+
+
+def serve_ui(config: Settings, composer: Composer) -> None:
+    settings = typed(UISettings, config)
+    with serving(settings) as (link, server), suppress(KeyboardInterrupt):
+        print(json.dumps({"url": link}) if settings.format == "json" else f"Open {link}", flush=True)
+        if server:
+            say("Ctrl-C stops it.")
+            if server.wait() > 0:
+                raise RunError("MLflow's UI stopped. See ui.log in the workspace.")

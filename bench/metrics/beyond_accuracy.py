@@ -77,10 +77,20 @@ def long_tail_share(evidence: Evidence) -> Measured:
     return list_mean(evidence, _mean_of_items(evidence, ~head_items(evidence)))
 
 
+def _histories(evidence: Evidence) -> sparse.csr_matrix:
+    return evidence.remembered("histories", lambda: pattern(evidence.past))
+
+
 def _training_overlaps(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     measure = evidence.options.diversity_measure
     return evidence.remembered(
-        "overlaps", lambda: list_overlaps(evidence.lists, pattern(evidence.training), measure, True)
+        "overlaps",
+        lambda: list_overlaps(
+            evidence.lists,
+            _histories(evidence) if evidence.history is None else pattern(evidence.training),
+            measure,
+            _histories(evidence),
+        ),
     )
 
 
@@ -103,12 +113,12 @@ def genre_diversity(evidence: Evidence) -> Measured:
     codes, names = pd.factorize(genres)
     shape = (len(names), evidence.test.shape[1])
     vectors = sparse.csr_matrix((np.ones(len(codes), dtype=bool), (codes, genres.index)), shape=shape)
-    sums, _ = list_overlaps(evidence.lists, vectors, evidence.options.diversity_measure, False)
+    sums, _ = list_overlaps(evidence.lists, vectors, evidence.options.diversity_measure, None)
     return list_mean(evidence, _dissimilarities(evidence, sums))
 
 
 def distances_from_history(evidence: Evidence) -> np.ndarray:
-    return 1 - divide(_training_overlaps(evidence)[1], evidence.lengths * evidence.training.user_counts)
+    return 1 - divide(_training_overlaps(evidence)[1], evidence.lengths * _histories(evidence).getnnz(axis=1))
 
 
 def unexpectedness(evidence: Evidence) -> Measured:

@@ -12,15 +12,17 @@ from bench.metrics.evidence import Evidence
 from bench.metrics.measured import Measured, mean_over
 from bench.plugins.code import Code
 
-_EXTRAS = ("k", "user")
+_EXTRAS = ("k", "user", "ratings", "train")
 
 
 def _extras_taken(function: Any) -> list[str]:
-    return [name for name in _EXTRAS if name in list(inspect.signature(function).parameters)[2:]]
+    """A `ratings` or `train` with a default of its own is the function's business."""
+    others = list(inspect.signature(function).parameters.values())[2:]
+    return [own.name for own in others if own.name in _EXTRAS[: 4 if own.default is own.empty else 2]]
 
 
-def check_custom(code: Code) -> bool:
-    """Refuse a function that cannot be called as a metric. Return whether higher is better."""
+def check_custom(code: Code) -> tuple[bool, tuple[str, ...]]:
+    """Refuse a function that cannot be called as a metric. Return whether higher is better, and what it needs."""
     try:
         with code.loaded() as function:
             try:
@@ -28,9 +30,10 @@ def check_custom(code: Code) -> bool:
             except TypeError as error:
                 raise InputError(
                     f"The metric {code.name} should be a function of (recommended, relevant), "
-                    f"and may also take k and user: {error}."
+                    f"and may also take k, user, ratings and train: {error}."
                 ) from error
-            return bool(getattr(function, "higher_is_better", True))
+            needs = [name for name in _extras_taken(function) if name in ("ratings", "train")]
+            return bool(getattr(function, "higher_is_better", True)), ("lists", *needs)
     except InputError:
         raise
     except Exception as error:
@@ -44,9 +47,14 @@ def measure_custom(code: Code, evidence: Evidence) -> Measured:
     relevant = test.item_ids[test.items[evidence.relevant][order]]
     with code.loaded() as function:
         extras = _extras_taken(function)
+        train = evidence.training.compact()[0] if "train" in extras else None
+        rows, row_starts = group_rows(test.users, evidence.user_count)
         for user in np.flatnonzero(evidence.judged & (evidence.lengths > 0)):
             recommended = test.item_ids[evidence.lists[user, : evidence.lengths[user]]].tolist()
-            given = {"k": evidence.k, "user": test.user_ids[user]}
+            given = {"k": evidence.k, "user": test.user_ids[user], "train": train}
+            if "ratings" in extras:
+                own = rows[row_starts[user] : row_starts[user + 1]]
+                given["ratings"] = dict(zip(test.item_ids[test.items[own]], test.ratings[own].tolist(), strict=True))
             try:
                 value = function(
                     recommended,

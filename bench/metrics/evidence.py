@@ -18,7 +18,10 @@ from bench.metrics.settings import MetricOptions
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Outputs beside the truth, at one cut-off. `catalog` is indexed by item id."""
+    """Outputs beside the truth, at one cut-off. `catalog` is indexed by item id.
+
+    `history` has the rows that users were scored from, if not the training rows.
+    """
 
     test: Interactions
     outputs: Outputs
@@ -29,6 +32,8 @@ class Evidence:
     relevance_threshold: float | None = None
     warm_only: bool = False
     graded: bool = False
+    history: Interactions | None = None
+    sampled: bool = False
     options: MetricOptions = field(default_factory=MetricOptions)
     _memo: dict[str, Any] = field(default_factory=dict, init=False)
 
@@ -40,6 +45,10 @@ class Evidence:
     def training(self) -> Interactions:
         return present(self.train)
 
+    @property
+    def past(self) -> Interactions:
+        return self.training if self.history is None else self.history
+
     @cached_property
     def excluded(self) -> sparse.csr_matrix:
         """The pairs that are no candidates because the user has seen them."""
@@ -49,7 +58,7 @@ class Evidence:
     def counted(self) -> np.ndarray:
         """Which test rows take part."""
         if self.warm_only:
-            return (self.training.user_counts > 0)[self.test.users]
+            return (self.past.user_counts > 0)[self.test.users]
         return np.ones(len(self.test), dtype=bool)
 
     @cached_property

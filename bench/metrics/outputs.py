@@ -13,7 +13,8 @@ class Outputs:
 
     `lists` is users x depth, padded with NO_ITEM. The `held_` arrays and `predictions` follow the
     test rows, with NaN where the user or item could not be scored. `held_ranks` gives ties their mean
-    rank among the user's `candidates`, and `held_places` breaks them as the lists do.
+    rank among the user's `candidates`, and `held_places` breaks them as the lists do. `negative_scores`
+    follow the entries of the split's sampled negatives.
     """
 
     lists: np.ndarray | None = None
@@ -23,3 +24,4 @@ class Outputs:
     held_ranks: np.ndarray | None = None
     held_places: np.ndarray | None = None
     candidates: np.ndarray | None = None
+    negative_scores: np.ndarray | None = None

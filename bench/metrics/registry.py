@@ -1,5 +1,7 @@
 """Each metric's name, family, direction, range and formula. Reading it imports nothing heavy."""
 
+import math
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +21,13 @@ class Metric:
     undefined: str
     at: Literal["k", "N", ""] = ""
     needs: tuple[str, ...] = ()
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The ends of its range, where they are numbers."""
+        low, _, high = (end.strip() for end in self.range.partition(" to "))
+        ends = [re.fullmatch(r"-?[\d.]+", end) for end in (low, high)]
+        return float(ends[0][0]) if ends[0] else -math.inf, float(ends[1][0]) if ends[1] else math.inf
 
     @property
     def title(self) -> str:

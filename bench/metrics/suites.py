@@ -1,5 +1,6 @@
 """From the names that a user asked for to their values."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,8 @@ from bench.metrics.evidence import Evidence
 from bench.metrics.measured import Measured
 from bench.metrics.registry import all_metrics, offline_metrics
 from bench.metrics.settings import MAX_K, Suite
-from bench.plugins.code import Code, find_code
+from bench.plugins.code import Code
+from bench.plugins.tracing import find_code
 
 _LACKING = {
     "lists": "lists of recommendations",
@@ -27,7 +29,7 @@ _LACKING = {
 
 
 @dataclass(frozen=True)
-class Wanted:
+class PlannedMetric:
     """One metric at one cut-off. `code` is set for a user's own."""
 
     name: str
@@ -46,7 +48,7 @@ class Wanted:
         return next((_LACKING[need] for need in self.needs if not holds(need)), None)
 
 
-def _built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[Wanted]:
+def _built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[PlannedMetric]:
     name, at, cutoff = label.lower().partition("@")
     if name not in offline_metrics():
         if name in all_metrics():
@@ -58,24 +60,29 @@ def _built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[Wanted
         raise InputError(f"'{label}' is no metric: {name} takes {rule}.")
     higher = metric.better == "higher"
     return [
-        Wanted(name, k, bool(metric.at), required, metric.needs, higher) for k in ([int(cutoff)] if at else cutoffs)
+        PlannedMetric(name, k, bool(metric.at), required, metric.needs, higher)
+        for k in ([int(cutoff)] if at else cutoffs)
     ]
 
 
-def _custom(reference: Any, cutoffs: Iterable[int], folders: tuple[Path, ...]) -> list[Wanted]:
+def _custom(reference: Any, cutoffs: Iterable[int], folders: tuple[Path, ...]) -> list[PlannedMetric]:
+    if isinstance(reference, str) and (found := re.fullmatch(r"(.+:\w+)@(\w*)", reference)):
+        if not (found[2].isdecimal() and 1 <= int(found[2][:9]) <= MAX_K):
+            raise InputError(f"'{reference}' is no metric: it takes a cut-off from 1 to {MAX_K:,}.")
+        reference, cutoffs = found[1], [int(found[2])]
     code = find_code(reference, folders)
     if code.name in all_metrics() or not code.name.isidentifier():
         raise InputError(f"A metric of your own cannot be called '{code.name}'. Give the function another name.")
-    higher = check_custom(code)
-    return [Wanted(code.name, k, True, True, ("lists",), higher, code) for k in cutoffs]
+    higher, needs = check_custom(code)
+    return [PlannedMetric(code.name, k, True, True, needs, higher, code) for k in cutoffs]
 
 
 def plan_metrics(
     suite: Suite, cutoffs: Iterable[int], convention: str, folders: tuple[Path, ...] = ()
-) -> tuple[Wanted, ...]:
+) -> tuple[PlannedMetric, ...]:
     """The suite's metrics that the convention defines. Naming one that it lacks is an error."""
     defined = BY_NAME[convention].functions
-    planned: dict[str, Wanted] = {}
+    planned: dict[str, PlannedMetric] = {}
     for entry, required in [
         *((name, True) for name in suite.names),
         *((name, False) for name in suite.optional),
@@ -93,7 +100,9 @@ def plan_metrics(
     return tuple(planned.values())
 
 
-def computable(planned: tuple[Wanted, ...], holds: Callable[[str], bool], subject: str) -> tuple[Wanted, ...]:
+def computable(
+    planned: tuple[PlannedMetric, ...], holds: Callable[[str], bool], subject: str
+) -> tuple[PlannedMetric, ...]:
     """Those that the input allows. It is an error if that leaves out a named one, or all."""
     possible = tuple(wanted for wanted in planned if not wanted.lacking(holds))
     for wanted in planned:
@@ -102,7 +111,7 @@ def computable(planned: tuple[Wanted, ...], holds: Callable[[str], bool], subjec
     return possible
 
 
-def measure_all(evidence: Evidence, planned: Iterable[Wanted], convention: str) -> dict[str, Measured]:
+def measure_all(evidence: Evidence, planned: Iterable[PlannedMetric], convention: str) -> dict[str, Measured]:
     functions, by_cutoff, results = BY_NAME[convention].functions, {evidence.k: evidence}, {}
     for wanted in planned:
         if wanted.k not in by_cutoff:

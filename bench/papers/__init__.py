@@ -1,1 +1,1 @@
-"""The tables of arXiv:2312.16015: printed values, tolerances, errata and verdicts."""
+"""Paper files: reading them, and judging their cells. No paper is known here by name."""

@@ -43,20 +43,21 @@ def figure(value: float | None, places: int = 4) -> str:
 
 
 def interval(low: float | None, high: float | None, places: int = 4) -> str:
-    return f"[{figure(low, places)}, {figure(high, places)}]"
+    """Nothing where none was estimated."""
+    return "" if low is None or high is None else f"[{figure(low, places)}, {figure(high, places)}]"
 
 
 def p_value(value: float | None) -> str:
     return "-" if value is None or math.isnan(value) else "< 0.0001" if value < 1e-4 else f"{value:.3g}"
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f]+", " ", text)
 
 
 def _markdown_text(text: str) -> str:
     """Escape only what could start markup, so that the text reads well in a terminal too."""
-    return re.sub(r"[\\|*$]|<(?=[\w/!?])|&(?=#?\w+;)|\](?=[(\[:])|(?<!\w)_", r"\\\g<0>", _one_line(text))
+    return re.sub(r"[\\|*$]|<(?=[\w/!?])|&(?=#?\w+;)|\](?=[(\[:])|(?<!\w)_", r"\\\g<0>", one_line(text))
 
 
 def as_markdown(*grids: Grid) -> str:
@@ -90,43 +91,3 @@ def records_as_csv(records: Sequence[Mapping[str, Any]]) -> str:
 
 def as_csv(grid: Grid) -> str:
     return rows_as_csv([entry.text for entry in row] for row in grid.entries)
-
-
-_LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {"[": "{[}", "]": "{]}", "*": "{*}"}
-_LATEX_SIGNS |= {
-    sign: f"\\text{name}{{}}"
-    for sign, name in {
-        "\\": "backslash",
-        "~": "asciitilde",
-        "^": "asciicircum",
-        "<": "less",
-        ">": "greater",
-        "|": "bar",
-    }.items()
-}
-
-
-def _latex_text(text: str) -> str:
-    return _one_line(text).translate(str.maketrans(_LATEX_SIGNS))
-
-
-def _latex_entry(entry: Entry) -> str:
-    text = f"\\textbf{{{_latex_text(entry.text)}}}" if entry.strong else _latex_text(entry.text)
-    return f"{text}\\textsuperscript{{{entry.marks}}}" if entry.marks else text
-
-
-def as_latex(grid: Grid) -> str:
-    header, *rows = (" & ".join(map(_latex_entry, row)) + r" \\" for row in grid.entries)
-    columns = "l" * grid.labels + "r" * (len(grid.header) - grid.labels)
-    notes = " ".join(map(_latex_text, grid.notes))
-    lines = [
-        "% Needs \\usepackage{booktabs,adjustbox}",
-        "\\begin{table}\\centering",
-        f"\\caption{{{_latex_text(grid.title)}}}",
-        f"\\adjustbox{{max width=\\linewidth}}{{\\begin{{tabular}}{{{columns}}}",
-        *("\\toprule", header, "\\midrule", *rows, "\\bottomrule"),
-        "\\end{tabular}}",
-        f"\\par\\smallskip{{\\footnotesize\\raggedright {notes}\\par}}",
-        "\\end{table}",
-    ]
-    return "\n".join(lines) + "\n"

@@ -1,64 +1,95 @@
 """The report as one self-contained HTML page, and its tables and plots as files."""
 
 import base64
+import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from bench import __version__
+from bench.atomic import write_whole
 from bench.metrics.registry import all_metrics
 from bench.papers.cells import count_verdicts
-from bench.report.grid import as_latex
-from bench.report.plots import Plot, as_image
+from bench.papers.stored import JudgedPaper
+from bench.report.drawing import Plot, as_image
+from bench.report.latex import StudyTable, as_latex, study_table
 from bench.report.sections import Gatherer, Section
-from bench.tracking.store import Store
 
 _MEANINGS = {
-    "exact": "within 0.0001 of the printed value",
-    "within-noise": "within the cell's stated tolerance",
+    "exact": "within one unit of the last printed digit",
+    "within-noise": "within the cell's tolerance",
     "differs": "outside that tolerance",
     "not-comparable": "measured, but the input cannot give the paper's number",
     "not-run": "no run in this workspace",
 }
-
-
-def _inline(plot: Plot) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(as_image(plot, "svg")).decode()
+_HERE = Path(__file__).parent
 
 
 class Page:
-    def __init__(self, store: Store) -> None:
-        gatherer = Gatherer(store)
-        self.tables, self.sections = gatherer.paper()
-        self.sections += [*gatherer.comparisons(), *gatherer.single_runs(), *gatherer.ab_tests()]
-        self.provenance = gatherer.provenance()
+    def __init__(self, gatherer: Gatherer, papers: list[JudgedPaper]) -> None:
+        self.papers = [(own, list(gatherer.paper(own))) for own in papers]
+        self.sections = [section for _, sections in self.papers for section in sections]
+        self.sections += [*gatherer.comparisons(), *gatherer.studies(), *gatherer.single_runs(), *gatherer.ab_tests()]
+        self.provenance, self.ui = gatherer.provenance(), gatherer.ui
 
-    def html(self) -> str:
+    def html(self, drawn: Path) -> str:
+        """`drawn` keeps the page's images, so that only those that changed are drawn again."""
+        used = set()
+
+        def inline(plot: Plot) -> str:
+            used.add(path := drawn / f"{__version__}-{plot.digest[:32]}.svg")
+            try:
+                image = path.read_bytes()
+            except OSError:
+                write_whole(path, image := as_image(plot, "svg", titled=False))
+            return "data:image/svg+xml;base64," + base64.b64encode(image).decode()
+
         grids = [grid for section in self.sections for grid in (*section.grids, *section.folded)]
         links = {entry.link for grid in grids for row in grid.entries for entry in row}
-        templates = Environment(
-            loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
-        )
-        return templates.get_template("page.html").render(
-            verdicts=count_verdicts(self.tables) if self.tables else {},
-            by_table={table.printed.number: count_verdicts([table]) for table in self.tables},
+        script = (_HERE / "filter.js").read_text()
+        templates = Environment(loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined)
+        page = templates.get_template("page.html").render(
+            papers=[
+                {
+                    "paper": own.paper,
+                    "verdicts": count_verdicts(own.tables),
+                    "tables": [
+                        (table.printed, one, count_verdicts([table]))
+                        for table, one in zip(own.tables, sections, strict=True)
+                    ],
+                }
+                for own, sections in self.papers
+            ],
             meanings=_MEANINGS,
             sections=self.sections,
             provenance=self.provenance,
             definitions=[metric for name, metric in all_metrics().items() if f"#metric-{name}" in links],
-            inline=_inline,
+            inline=inline,
+            ui=self.ui,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
+        for path in set(drawn.glob("[!.]*.svg")) - used:
+            path.unlink(missing_ok=True)
+        return page
 
-    def exports(self, formats: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    def exports(self, formats: Iterable[str], table: StudyTable) -> Iterator[tuple[str, bytes]]:
         """File names and contents. `latex` gives the tables, and `svg` and `pdf` the plots."""
         for format in formats:
             for section in self.sections:
-                yield from _latex(section) if format == "latex" else _images(section, format)
+                yield from _latex(section, table) if format == "latex" else _images(section, format)
 
 
-def _latex(section: Section) -> Iterator[tuple[str, bytes]]:
+def _latex(section: Section, table: StudyTable) -> Iterator[tuple[str, bytes]]:
     if section.grids:
         yield f"{section.name}.tex", "\n".join(map(as_latex, [*section.grids, *section.folded])).encode()
+    known = {row["metric"].lower() for row in section.comparison["results"]} if section.comparison else set()
+    if section.comparison and known and known >= {own.lower() for own in table.metrics or ()}:
+        yield (
+            f"{section.name}-table.tex",
+            study_table(section.comparison, table, section.name.rpartition("-")[2]).encode(),
+        )
 
 
 def _images(section: Section, format: str) -> Iterator[tuple[str, bytes]]:

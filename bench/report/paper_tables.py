@@ -1,59 +1,53 @@
 """A judged table in the paper's layout: our value, the printed one and a verdict for each cell."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
+from statistics import fmean
 
-from bench.papers.cells import Cell, JudgedTable
-from bench.papers.errata import ERRATA
-from bench.papers.published import SIMILARITY_TABLES, Run
+from bench.metrics.registry import lookup
+from bench.papers.cells import JudgedTable
+from bench.papers.paper import TIME_SUFFIX, Printed, Run
 from bench.report.grid import Entry, Grid, figure
-from bench.tracking.store import Record
+from bench.tracking.records import Record
 
 Stack = dict[str, Entry]
 Link = Callable[[Record], str | None]
-_LINES = ("ours", "printed", "verdict", "standard")
+_LINES = ("ours", "printed", "verdict", "standard", "full ranking")
 
 
-def _stack(cell: Cell, link: str | None) -> Stack:
+def _stack(table: JudgedTable, printed: Printed, link: Link | None) -> Stack:
+    run = printed.dataset, printed.subject
+    records = table.records.get(run, [])
+    if printed.metric.endswith(TIME_SUFFIX):
+        times = [
+            record.values[f"time/{printed.metric}"] for record in records if f"time/{printed.metric}" in record.values
+        ]
+        return {
+            "ours": Entry(figure(fmean(times) if times else None, 2)),
+            "printed": Entry(figure(printed.value, 2), kind="quiet"),
+        }
+    cell, places = table.cells[run, printed.metric], max(0, -round(math.log10(printed.unit)))
+    ours = max(places, 4)
     stack = {
-        "ours": Entry(figure(cell.value), strong=True, link=link),
-        "printed": Entry(figure(cell.published), kind="quiet"),
+        "ours": Entry(figure(cell.value, ours), strong=True, link=link(records[0]) if link and records else None),
+        "printed": Entry(figure(cell.published, places), kind="quiet"),
     }
     if cell.verdict:
         is_provisional = cell.provisional and cell.verdict in ("within-noise", "differs")
         hint = cell.reason or f"tolerance {cell.tolerance:g}"
         stack["verdict"] = Entry(cell.verdict + " (p)" * is_provisional, kind=f"verdict {cell.verdict}", hint=hint)
-    if cell.standard is not None and figure(cell.standard) != figure(cell.value):
-        stack["standard"] = Entry(figure(cell.standard), kind="quiet")
+    if cell.value is not None and figure(cell.standard, ours) != figure(cell.value, ours):
+        stack["standard"] = Entry("no run" if cell.standard is None else figure(cell.standard, ours), kind="quiet")
+    if cell.full_ranking is not None:
+        stack["full ranking"] = Entry(figure(cell.full_ranking, ours), kind="quiet")
     return stack
-
-
-def _stacks(table: JudgedTable, run: Run, link: Link | None) -> dict[str, Stack]:
-    record = table.records.get(run)
-    times = record.section("time") if record else {}
-    return {
-        **{
-            f"{phase} time (s)": {
-                "ours": Entry(figure(times.get(f"{phase}_seconds"), 2)),
-                "printed": Entry(figure(table.printed.values[run][phase], 2), kind="quiet"),
-            }
-            for phase in table.printed.times
-        },
-        **{
-            metric: _stack(table.cells[run, metric], link(record) if link and record else None)
-            for metric in table.printed.metrics
-        },
-    }
 
 
 def _lines(label: str | Entry, stacks: list[Stack]) -> list[list[str | Entry]]:
     names = [name for name in _LINES if any(name in stack for stack in stacks)]
     return [
-        [
-            label if name == names[0] else "",
-            Entry(name, kind="quiet"),
-            *(stack.get(name, "") for stack in stacks),
-        ]
+        [label if name == names[0] else "", Entry(name, kind="quiet"), *(stack.get(name, "") for stack in stacks)]
         for name in names
     ]
 
@@ -69,43 +63,54 @@ def _notes(table: JudgedTable) -> list[str]:
     ]
     if not table.records:
         return notes
-    notes.append("ours is in the paper's convention. standard, the printed formula, is shown where it differs.")
+    protocols = {run[0]: own[0].tags["protocol"] for run, own in table.records.items() if "protocol" in own[0].tags}
+    is_shared = len(set(protocols.values())) == 1
+    notes += dict.fromkeys(f"{own}." if is_shared else f"{dataset}: {own}." for dataset, own in protocols.items())
+    if (most := max(map(len, table.records.values()))) > 1:
+        notes.append(f"ours is the mean of up to {most} runs, over seeds and splits.")
+    if table.other_versions:
+        notes.append(f"Versions differ from those that the paper's file records: {'; '.join(table.other_versions)}.")
+    if table.convention != "standard":
+        notes.append(
+            f"ours is in the convention {table.convention}. standard, the printed formula, is shown where it differs."
+        )
+    if any(cell.full_ranking is not None for cell in table.cells.values()):
+        notes.append("full ranking is the same fit among all items.")
     if any(cell.provisional and cell.verdict in ("within-noise", "differs") for cell in table.cells.values()):
         notes.append("(p): the tolerance is provisional, as it was not measured on this data set.")
-    if table.printed.times:
+    if any(cell.metric.endswith(TIME_SUFFIX) for cell in table.printed.cells):
         notes.append("Times come from different machines, and are not judged.")
-    for (_, subject), record in table.records.items():
-        if subject == "bivae":
-            own = record.tags["algorithm"] == "bivae"
-            notes.append(
-                f"bivae ran as {'our own torch code (bivae)' if own else 'the code of cornac (bivae_cornac)'}."
-            )
-    return [*notes, *ERRATA[table.printed.number]]
+    return [*notes, *table.printed.errata]
 
 
 def _name(table: JudgedTable, run: Run) -> str:
-    return {7: run[0], 8: f"{run[0]} {run[1]}"}.get(table.printed.number, run[1])
+    datasets, subjects = map(set, zip(*table.printed.runs, strict=True))
+    return run[1] if len(datasets) == 1 else run[0] if len(subjects) == 1 else f"{run[0]} {run[1]}"
 
 
-def _defined(name: str) -> Entry:
-    return Entry(name, link=None if name.endswith("(s)") else f"#metric-{name.partition('@')[0]}")
+def _defined(name: str, is_linked: bool) -> Entry:
+    if name.endswith(TIME_SUFFIX):
+        return Entry(f"{name.removesuffix(TIME_SUFFIX)} time (s)")
+    return Entry(name, link=f"#metric-{name.partition('@')[0]}" if is_linked and lookup(name) else None)
 
 
 def paper_grid(table: JudgedTable, link: Link | None = None) -> Grid:
-    number = table.printed.number
-    is_similarity = number in SIMILARITY_TABLES
-    by_run = [_stacks(table, run, link) for run in table.runs]
-    runs = [_defined(run[1]) if is_similarity else Entry(_name(table, run)) for run in table.runs]
-    metrics = [Entry(name) if is_similarity else _defined(name) for name in by_run[0]]
-    if is_similarity or number == 7:  # the paper gives these a row for each run
+    printed = table.printed
+    stacks = {
+        ((cell.dataset, cell.subject), cell.metric): _stack(table, cell, link)
+        for cell in printed.cells
+        if (cell.dataset, cell.subject) in table.runs
+    }
+    runs = {run: _defined(_name(table, run), printed.similarity) for run in table.runs}
+    metrics = {metric: _defined(metric, not printed.similarity) for _, metric in stacks}
+    if printed.layout == "rows":
         header, blocks = (
-            metrics,
-            [_lines(run, list(stacks.values())) for run, stacks in zip(runs, by_run, strict=True)],
+            [*metrics.values()],
+            [_lines(runs[run], [stacks.get((run, own), {}) for own in metrics]) for run in runs],
         )
     else:
         header, blocks = (
-            runs,
-            [_lines(metric, [stacks[metric.text] for stacks in by_run]) for metric in metrics],
+            [*runs.values()],
+            [_lines(metrics[own], [stacks.get((run, own), {}) for run in runs]) for own in metrics],
         )
-    rows = [row for block in blocks for row in block]
-    return Grid(f"Table {number}: {table.printed.title}", ["", "", *header], rows, _notes(table), labels=2)
+    return Grid(printed.heading, ["", "", *header], [row for block in blocks for row in block], _notes(table), labels=2)

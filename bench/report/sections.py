@@ -1,25 +1,39 @@
-"""What the report says, gathered from MLflow alone."""
+"""What the report says, gathered from MLflow alone. A deleted run is in none of it."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Any
 
+from bench.documents import distinctions
 from bench.metrics.registry import lookup
-from bench.papers.cells import JudgedTable, judge_table
-from bench.papers.published import printed_tables
+from bench.papers.stored import JudgedPaper
+from bench.plugins.algorithm import short_label
 from bench.report import plots as plotting
-from bench.report.ab_tables import ab_grids
-from bench.report.comparison_tables import comparison_grids
+from bench.report.ab_tables import ab_grids, ab_opening, ab_title
+from bench.report.comparison_tables import all_standings, comparison_grids, opening
+from bench.report.drawing import Plot
 from bench.report.grid import Entry, Grid, figure
 from bench.report.paper_tables import paper_grid
-from bench.tracking.store import Record, Store
+from bench.report.study_tables import trials_grid
+from bench.running.tuning import settings_text
+from bench.tracking.records import Record
+from bench.tracking.store import Store
 
-DEFAULT_UI = "http://127.0.0.1:5000"
-# The page shows the newest of each kind. MLflow's UI has all of them.
-_MAX_ANALYSES, _MAX_WITH_PLOTS, _MAX_RUNS, _MAX_LINES = 8, 2, 40, 14
+# Every run is on the page. Only the newest sections of each kind are unfolded, and fewer still have all their plots.
+_UNFOLDED, _WITH_PLOTS, _MAX_LINES = 8, 2, 14
 _RUN_COLUMNS = ("ndcg", "recall", "precision", "map", "rmse", "catalog_coverage", "novelty")
+_NO_DISTINCTION = (
+    "data_digest",
+    "convention_source",
+    "metrics.names",
+    "metrics.optional",
+    "force",
+    "dry_run",
+    "executor.name",
+)
 
 
 @dataclass
@@ -29,119 +43,250 @@ class Section:
     name: str
     title: str
     grids: list[Grid]
-    plots: list[plotting.Plot] = field(default_factory=list)
+    plots: list[Plot] = field(default_factory=list)
     folded: list[Grid] = field(default_factory=list)
     link: str | None = None
+    lead: list[str] = field(default_factory=list)
+    is_open: bool = True
+    comparison: dict[str, Any] | None = None
 
 
-def _last_used_first(records: Iterable[Record]) -> list[Record]:
-    return sorted(records, key=lambda record: -float(record.tags["used_at"]))
+def distinct_names(names: Sequence[str], records: Sequence[Record], prefixes: tuple[str, ...] = ("",)) -> list[str]:
+    """Names that come twice get the settings that differ or, if none do, their time."""
+    params = [
+        {key: own for key, own in record.params.items() if key not in _NO_DISTINCTION and key.startswith(prefixes)}
+        for record in records
+    ]
+    names = [name + detail for name, detail in zip(names, distinctions(names, params), strict=True)]
+    times = [
+        {"at": datetime.fromtimestamp(record.started, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")} for record in records
+    ]
+    return [name + detail.replace("at=", "") for name, detail in zip(names, distinctions(names, times), strict=True)]
+
+
+def _place(record: Record) -> str:
+    is_sampled = record.params.get("candidates.name", "all") != "all"
+    return record.tags["dataset"] + (", among sampled negatives" if is_sampled else "")
 
 
 class Gatherer:
     """`shown` collects the evaluations on the page, for its list of data, versions and hardware."""
 
-    def __init__(self, store: Store) -> None:
-        self.store, self.shown = store, list[Record]()
+    def __init__(self, store: Store, ui: str) -> None:
+        self.store, self.ui, self.shown = store, ui, list[Record]()
+        names = {number: name for name, number in store.experiments().items()}
+        found = [own for name in names.values() if name != "fits" for own in store.search(None, name)]
+        self.records = {own.run_id: own for own in sorted(found, key=lambda own: -own.used_at)}
+        self.finished = [own for own in self.records.values() if own.status == "FINISHED"]
+        self.by_command: dict[str, list[Record]] = defaultdict(list)
+        for record in self.finished:
+            self.by_command[names[record.experiment_id]].append(record)
+        self.fits = next((number for number, name in names.items() if name == "fits"), None)
+
+    def _url(self, experiment: str | None, run_id: str) -> str:
+        return f"{self.ui}/#/experiments/{experiment}/runs/{run_id}?workflowType=machine_learning"
 
     def link(self, record: Record) -> str:
-        base = self.store.address if self.store.is_server else DEFAULT_UI
-        return f"{base}/#/experiments/{record.experiment_id}/runs/{record.run_id}"
+        return self._url(record.experiment_id, record.run_id)
 
-    def _plots(self, records: dict[str, Record], values: dict[str, Any] | None = None) -> list[plotting.Plot]:
-        records = dict(list(records.items())[:_MAX_LINES])
-        own = {label: record.metrics | record.section("time") for label, record in records.items()}
-        curves = [*plotting.curve_plots(self.store, records), *plotting.learning_plots(self.store, records)]
-        return [*plotting.trade_off_plots(values or own), *curves]
+    def _plots(self, runs: Mapping[str, list[Record]], place: str) -> list[Plot]:
+        runs = dict(list(runs.items())[:_MAX_LINES])
+        means = {
+            label: {
+                name.removeprefix("time/"): sum(one.values.get(name, 0) for one in own) / len(own)
+                for name in own[0].values
+            }
+            for label, own in runs.items()
+        }
+        first = {label: own[0] for label, own in runs.items()}
+        plots = [
+            *plotting.trade_off_plots(means),
+            *plotting.curve_plots(self.store, runs),
+            *plotting.learning_plots(self.store, first),
+        ]
+        return [plot.on(place) for plot in plots]
 
-    def paper(self) -> tuple[list[JudgedTable], list[Section]]:
-        records = _last_used_first(self.store.search(experiment="reproduce"))
-        if not records:
-            return [], []
-        tables = [judge_table(table, table.values, records, {}) for table in printed_tables().values()]
-        sections = []
-        for table in tables:
-            grid, number = paper_grid(table, self.link), table.printed.number
-            self.shown += table.records.values()
-            section = Section(
-                f"table-{number}",
-                grid.title,
-                [grid] * bool(table.records),
-                folded=[grid] * (not table.records),
-            )
-            if "ndcg@10" in table.printed.metrics and table.standard:
-                section.plots = self._plots({subject: record for (_, subject), record in table.standard.items()})
-            sections.append(section)
-        return tables, sections
+    def paper(self, judged: JudgedPaper) -> Iterator[Section]:
+        for table in judged.tables:
+            grid, has_runs = paper_grid(table, self.link), bool(table.records)
+            self.shown += [record for own in table.records.values() for record in own]
+            name = table.printed.stem if judged.is_default else f"{judged.paper.name}-{table.printed.stem}"
+            title = grid.title if judged.is_default else f"{judged.paper.name}, {grid.title}"
+            section = Section(name, title, [replace(grid, title=title)] * has_runs, folded=[grid] * (not has_runs))
+            for dataset in dict.fromkeys(dataset for dataset, _ in table.standard):
+                runs = {subject: own for (on, subject), own in table.standard.items() if on == dataset}
+                if any(label.startswith("ndcg@") for own in runs.values() for label in own[0].metrics):
+                    section.plots += self._plots(runs, _place(next(iter(runs.values()))[0]))
+            yield section
 
-    def _documents(self, kind: str) -> Iterator[tuple[Record, dict[str, Any]]]:
-        for record in self.store.search(kind=kind, limit=_MAX_ANALYSES):
-            if found := self.store.artifacts(record, f"{kind}.json"):
-                yield record, json.loads(found[f"{kind}.json"])
+    def _documents(self, kind: str) -> list[tuple[Record, str, dict[str, Any]]]:
+        """Each run of a kind, with what sets it apart from others of its name, and its document."""
+        records = [
+            own for own in self.records.values() if own.tags.get("kind") == kind and f"{kind}.json" in own.checksums
+        ]
+        names = distinct_names([record.name for record in records], records)
+        found = [
+            (record, name, self.store.artifacts(record, f"{kind}.json"))
+            for record, name in zip(records, names, strict=True)
+        ]
+        return [(record, name, json.loads(own[f"{kind}.json"])) for record, name, own in found if own]
+
+    def _without_deleted(self, comparison: dict[str, Any]) -> dict[str, Any]:
+        """A model that lost a run goes whole, since its mean and its tests hold that run's numbers."""
+        gone = {
+            (own["dataset"], own["algorithm"])
+            for own in comparison["algorithms"]
+            if not all(map(self.records.get, own["run_ids"]))
+        }
+        kept = {
+            name: [
+                row
+                for row in comparison.get(name, [])
+                if gone.isdisjoint(
+                    (row["dataset"], row.get(key)) for key in ("algorithm", "a", "b", "sampled", "full_ranking")
+                )
+            ]
+            for name in ("results", "tests", "breakdowns", "algorithms", "reversals")
+        }
+        notes = [
+            f"{short_label(label)} on {dataset} is left out, as a run of it was deleted."
+            for dataset, label in sorted(gone)
+        ]
+        return comparison | kept | {"deleted": notes}
 
     def comparisons(self) -> Iterator[Section]:
-        for number, (parent, comparison) in enumerate(self._documents("comparison")):
-            brief, whole = comparison_grids(comparison, whole=False), comparison_grids(comparison, whole=True)
-            grids = [grid for grid in brief if len(grid.rows) <= 2 * _MAX_LINES]
-            section = Section(
-                f"comparison-{parent.run_id[:12]}",
-                f"Comparison: {parent.name}",
-                grids,
-                link=self.link(parent),
-            )
-            section.folded = [grid for grid in whole if grid not in grids]
-            section.plots += plotting.interval_plots(comparison)
-            for dataset in dict.fromkeys(row["dataset"] for row in comparison["results"]):
-                entrants = [row for row in comparison["algorithms"] if row["dataset"] == dataset]
-                records = self.store.remaining({row["algorithm"]: row["run_ids"][0] for row in entrants})
-                values = {row["algorithm"]: dict(row["costs"]) for row in entrants}
-                for row in (row for row in comparison["results"] if row["dataset"] == dataset):
-                    values[row["algorithm"]][row["metric"]] = row["mean"]
-                self.shown += records.values()
-                if number < _MAX_WITH_PLOTS:
-                    section.plots += [plot.on(dataset) for plot in self._plots(records, values)]
+        for number, (parent, name, stored) in enumerate(self._documents("comparison")):
+            comparison = self._without_deleted(stored)
+            grids = [grid for grid in comparison_grids(comparison, whole=False) if len(grid.rows) <= 2 * _MAX_LINES]
+            section = Section(f"comparison-{parent.run_id[:12]}", f"Comparison: {name}", grids, link=self.link(parent))
+            section.lead, section.is_open, section.comparison = opening(comparison), number < _UNFOLDED, comparison
+            titles = {grid.title for grid in grids}
+            section.folded = [grid for grid in comparison_grids(comparison, whole=True) if grid.title not in titles]
+            section.plots += plotting.interval_plots(comparison) if section.is_open else ()
+            for own in all_standings(comparison):
+                runs = {
+                    own.names[row["algorithm"]]: [self.records[run_id] for run_id in row["run_ids"]]
+                    for row in own.entrants
+                }
+                self.shown += [records[0] for records in runs.values()]
+                section.plots += self._plots(runs, own.where) if number < _WITH_PLOTS else []
             yield section
+
+    def studies(self) -> Iterator[Section]:
+        trials = {(own.tags.get("mlflow.parentRunId"), own.tags.get("trial")) for own in self.records.values()}
+        for number, (record, name, study) in enumerate(self._documents("study")):
+            objective = next(iter(record.section("validation")))
+            higher = (
+                record.tags.get(
+                    "direction",
+                    "minimize" if (metric := lookup(objective)) and metric.better != "higher" else "maximize",
+                )
+                == "maximize"
+            )
+            kept = [
+                own
+                for own in study["trials"]
+                if (record.run_id, f"{own['number']}{' (early)' * ('pruned_at' in own)}") in trials
+                or (own["value"] is None and "pruned_at" not in own)
+            ]
+            best = (max if higher else min)(
+                (own for own in kept if own["value"] is not None), key=lambda own: own["value"], default=None
+            )
+            lead = (
+                [
+                    f"The best of {len(kept)} trials is {settings_text(best['settings'])}, at {objective} {figure(best['value'])} on the validation part."
+                ]
+                if best
+                else []
+            )
+            lead += [f"{len(study['trials']) - len(kept)} deleted trials are left out."] * (
+                len(kept) < len(study["trials"])
+            )
+            grid = trials_grid(kept, objective, [f"{record.tags['protocol']}."] if "protocol" in record.tags else [])
+            plots = (
+                [own.on(record.tags["dataset"]) for own in plotting.study_plots(kept, objective, higher)]
+                if number < _UNFOLDED
+                else []
+            )
+            title = f"Tuning: {name}"
+            yield Section(
+                f"study-{record.run_id[:12]}",
+                title,
+                [grid],
+                plots,
+                link=self.link(record),
+                lead=lead,
+                is_open=number < _UNFOLDED,
+            )
 
     def _runs_grid(self, title: str, records: list[Record], columns: list[str]) -> Grid:
         self.shown += records
         header = [
             Entry(label, link=f"#metric-{label.partition('@')[0]}" if lookup(label) else None) for label in columns
         ]
+
+        def value(record: Record, label: str) -> str:
+            full = record.values.get(f"full_ranking/{label}")
+            return figure(record.metrics.get(label)) + ("" if full is None else f" ({figure(full)})")
+
         rows: list[list[str | Entry]] = [
             [
-                Entry(record.name, link=self.link(record)),
-                *(figure(record.metrics.get(label)) for label in columns),
+                Entry(name, link=self.link(record)),
+                *(value(record, label) for label in columns),
+                Entry("fit", link=self._url(self.fits, record.tags["fit_run_id"]))
+                if "fit_run_id" in record.tags
+                else "",
             ]
-            for record in records
+            for record, name in zip(records, distinct_names([record.name for record in records], records), strict=True)
         ]
-        return Grid(title, ["run", *header], rows)
+        notes = [f"{records[0].tags['protocol']}."] if "protocol" in records[0].tags else []
+        notes += ["In brackets: the same fit among all items."] * bool(records[0].section("full_ranking"))
+        return Grid(title, ["run", *header, ""], rows, notes)
 
     def single_runs(self) -> Iterator[Section]:
-        found = [
-            record
-            for name in ("run", "evaluate")
-            for record in self.store.search(experiment=name, kind="evaluation", limit=_MAX_RUNS)
+        groups = defaultdict(list)
+        for record in sorted(self.by_command["run"] + self.by_command["evaluate"], key=lambda own: -own.used_at):
+            if record.tags.get("kind") == "evaluation" and "mlflow.parentRunId" not in record.tags:
+                groups[_place(record), record.params["data_digest"], record.tags.get("protocol")].append(record)
+        firsts = [records[0] for records in groups.values()]
+        titles = [
+            f"Runs on {_place(own)}" + (f", split {own.params['split.name']}" if "split.name" in own.params else "")
+            for own in firsts
         ]
-        by_data = defaultdict(list)
-        for record in _last_used_first(record for record in found if "mlflow.parentRunId" not in record.tags):
-            by_data[record.tags["dataset"], record.params["data_digest"]].append(record)
-        for number, ((dataset, digest), records) in enumerate(by_data.items()):
+        titles = distinct_names(titles, firsts, ("dataset.", "split.", "candidates.", "refit", "ties", "exclude_seen"))
+        for number, (title, records) in enumerate(zip(titles, groups.values(), strict=True)):
             labels = sorted({label for record in records for label in record.metrics})
             columns = [label for name in _RUN_COLUMNS for label in labels if label.partition("@")[0] == name] or labels
-            split = f", split {records[0].params['split.name']}" if "split.name" in records[0].params else ""
-            grid = self._runs_grid(f"Runs on {dataset}{split}", records, columns[:8])
-            section = Section(f"runs-{number + 1}-{digest[:8]}", grid.title, [grid])
-            if number < _MAX_WITH_PLOTS:  # each algorithm's latest run
-                section.plots = self._plots({record.tags["algorithm"]: record for record in reversed(records)})
+            grid = self._runs_grid(title, records, columns[:8])
+            section = Section(
+                f"runs-{number + 1}-{records[0].params['data_digest'][:8]}", title, [grid], is_open=number < _UNFOLDED
+            )
+            if number < _WITH_PLOTS:  # each algorithm's latest run
+                section.plots = self._plots(
+                    {short_label(own.tags["algorithm"]): [own] for own in reversed(records)}, _place(records[0])
+                )
             yield section
-        if records := self.store.search(experiment="similarity", limit=_MAX_RUNS):
-            grid = self._runs_grid("Similarity measures", records, sorted(records[0].metrics))
-            yield Section("similarity", grid.title, [grid])
+        if records := self.by_command["similarity"]:
+            yield Section(
+                "similarity",
+                "Similarity measures",
+                [self._runs_grid("Similarity measures", records, sorted(records[0].metrics))],
+            )
 
     def ab_tests(self) -> Iterator[Section]:
-        for record, analysis in self._documents("abtest"):
-            name, title = f"abtest-{record.run_id[:12]}", f"Event log: {analysis['log']}"
-            yield Section(name, title, ab_grids(analysis), plotting.lift_plots(analysis), link=self.link(record))
+        for number, (record, name, analysis) in enumerate(self._documents("abtest")):
+            title, is_open = ab_title(analysis) + name.removeprefix(record.name), number < _UNFOLDED
+            plots = plotting.lift_plots(analysis) if is_open else []
+            yield Section(
+                f"abtest-{record.run_id[:12]}",
+                title,
+                ab_grids(analysis),
+                plots,
+                [],
+                self.link(record),
+                ab_opening(analysis),
+                is_open,
+            )
 
     def provenance(self) -> Section:
         data, settings = set(), defaultdict(set)

@@ -8,14 +8,16 @@ import pandas as pd
 
 from bench.data.ids import Ids
 from bench.data.interactions import Interactions
-from bench.data.specs import ShareSplit
-from bench.data.split import Split, split_by_rule
+from bench.data.split import Split
+from bench.data.splitting.next_item import NextItem
+from bench.data.splitting.per_user import PerUser
 from bench.errors import RunError
-from bench.fitting.algorithm import Algorithm
 from bench.fitting.fit_task import FitTask
+from bench.fitting.ranked import as_array
 from bench.fitting.task import Computed
-from bench.fitting.topk import as_array
+from bench.fitting.trained import Histories
 from bench.metrics.outputs import NO_ITEM, Outputs
+from bench.plugins.algorithm import Algorithm
 
 
 def _generated(users: int, items: int, density: float) -> Interactions:
@@ -34,12 +36,19 @@ def _generated(users: int, items: int, density: float) -> Interactions:
 
 
 def _split(data: Interactions) -> Split:
-    return split_by_rule(data, ShareSplit(name="per_user", seed=0, test_share=0.25, validation=True))
+    return PerUser(seed=0, validation=True).apply(data)
 
 
 def _require(condition: object, problem: str) -> None:
     if not condition:
         raise RunError(problem)
+
+
+def _require_alike(scores: Callable[[np.ndarray], np.ndarray], users: int, whose: str) -> None:
+    together = scores(np.arange(users))
+    for rows in (np.array([users - 1]), np.array([5, 2, 9])):
+        alike = np.allclose(scores(rows), together[rows], rtol=1e-3, atol=1e-5)
+        _require(alike, f"{whose} scores depend on who else is in the batch, or change from call to call.")
 
 
 class Contract:
@@ -76,6 +85,28 @@ class Contract:
         rows = len(self.data)
         self._outputs(_split(replace(self.data, ratings=np.ones(rows), timestamps=np.zeros(rows), has_ratings=False)))
 
+    def takes_data_without_item_features(self) -> None:
+        self._outputs(_split(replace(self.data, item_features=None)))
+
+    def takes_a_split_without_validation(self) -> None:
+        if self.algorithm.validates:
+            self._outputs(PerUser(seed=0).apply(self.data))
+
+    def scores_histories_if_it_says_so(self) -> None:
+        if not self.algorithm.scores_histories or self.algorithm.broken:
+            return
+        split = NextItem(name="next_item", validation=True).apply(self.data)
+        self._outputs(split)
+        with self._task(0).fitted(split, 1, Computed()) as trained:
+            histories, items = Histories(split.known, trained), trained.train.shape[1]
+
+            def scores(users: np.ndarray) -> np.ndarray:
+                return as_array(
+                    trained.model.score_histories(histories.of(users)), "score_histories", (len(users), items)
+                ).copy()
+
+            _require_alike(scores, split.train.shape[0], "A history's")
+
     def repeats_under_one_seed(self) -> None:
         _require(
             np.array_equal(self._lists(0), self._lists(0)),
@@ -96,10 +127,7 @@ class Contract:
             def scores(rows: np.ndarray) -> np.ndarray:
                 return as_array(trained.model.score(rows), "score", (len(rows), items)).copy()
 
-            together = scores(np.arange(users))
-            for rows in (np.array([users - 1]), np.array([5, 2, 9])):
-                alike = np.allclose(scores(rows), together[rows], rtol=1e-3, atol=1e-5)
-                _require(alike, "A user's scores depend on who else is in the batch, or change from call to call.")
+            _require_alike(scores, users, "A user's")
 
     def checks(self) -> dict[str, Callable[[], None]]:
         names = [name for name in vars(Contract) if not name.startswith("_") and name != "checks"]

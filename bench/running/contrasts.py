@@ -9,11 +9,13 @@ import numpy as np
 
 from bench.fitting.artifacts import from_parquet
 from bench.metrics.measured import ratio_of_sums
-from bench.metrics.suites import Wanted
+from bench.metrics.registry import lookup
+from bench.metrics.suites import PlannedMetric
 from bench.running.judgement import PSEUDO
 from bench.stats.holm import holm
+from bench.stats.intervals import UNBOUNDED
 from bench.stats.paired import mean_interval, paired_test
-from bench.tracking.store import Record
+from bench.tracking.records import Record
 
 Row = dict[str, Any]
 _ACTIVITY_GROUPS = 3
@@ -21,10 +23,11 @@ _ACTIVITY_GROUPS = 3
 
 @dataclass
 class Entrant:
-    """One algorithm on one data set: an evaluation for each seed, with its per-user values."""
+    """One algorithm on one data set: an evaluation for each split and, within it, each seed."""
 
     label: str
     facts: Row = field(default_factory=dict)
+    splits: int = 1
     records: list[Record] = field(default_factory=list)
     tables: list[dict[str, np.ndarray]] = field(default_factory=list)
 
@@ -32,42 +35,64 @@ class Entrant:
         self.records.append(record)
         self.tables.append(from_parquet(artifacts["per_user.parquet"]))
 
+    @property
+    def seeds(self) -> int:
+        return len(self.records) // self.splits
+
     def has(self, label: str) -> bool:
         return bool(self.records) and all(np.isfinite(record.metrics.get(label, np.nan)) for record in self.records)
 
-    def per_user(self, label: str) -> np.ndarray | None:
-        """Seeds x users, or None for a metric of the lists as a whole."""
-        name = next((name for name in (label, label + PSEUDO) if name in self.tables[0]), None)
-        return None if name is None else np.stack([table[name] for table in self.tables])
+    def _stacked(self, values: list[Any]) -> np.ndarray:
+        return np.array(values, dtype=np.float64).reshape(self.splits, self.seeds, -1)
 
-    def cost(self, name: str) -> float | None:
+    def per_user(self, label: str) -> np.ndarray | None:
+        """Splits x seeds x users, or None for a metric of the lists as a whole."""
+        found = [table.get(label, table.get(label + PSEUDO)) for table in self.tables]
+        return None if any(own is None for own in found) else self._stacked(found)
+
+    def per_run(self, label: str) -> np.ndarray:
+        return self._stacked([record.metrics[label] for record in self.records])
+
+    def mean(self, name: str) -> float | None:
         values = [record.values[name] for record in self.records if name in record.values]
         return float(np.mean(values)) if values else None
 
 
 def _over_common_users(samples: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """The users who count for any model. Where one is undefined, pseudo-values keep each mean as it is."""
-    users = np.any([~np.isnan(sample).all(axis=0) for sample in samples], axis=0)
+    """The users who count for any model in a split. Where one is undefined, pseudo-values keep each mean as it is."""
+    counted = np.any([~np.isnan(sample).all(axis=1) for sample in samples], axis=0)
 
-    def filled(values: np.ndarray) -> np.ndarray:
+    def filled(values: np.ndarray, users: np.ndarray) -> np.ndarray:
         defined = ~np.isnan(values)
-        if defined.all():
+        if defined[users].all():
             return values
-        return np.asarray(ratio_of_sums(np.ones_like(defined), np.nan_to_num(values), defined).pseudo_values)
+        return np.asarray(ratio_of_sums(users, np.nan_to_num(values), defined).pseudo_values)
 
-    return [np.stack([filled(values[users]) for values in sample]) for sample in samples]
+    whole = [
+        np.array([[filled(values, users) for values in split] for split, users in zip(sample, counted, strict=True)])
+        for sample in samples
+    ]
+    return [sample[:, :, counted.any(axis=0)] for sample in whole]
 
 
-def _interval(sample: np.ndarray, alpha: float) -> Row:
-    estimate = mean_interval(sample, alpha)
-    return {"mean": estimate.value, "low": estimate.low, "high": estimate.high}
+@dataclass(frozen=True)
+class Level:
+    """`overlap` is a split's test rows over its training rows."""
+
+    alpha: float
+    overlap: float = 0.0
+
+    def interval(self, sample: np.ndarray, label: str) -> Row:
+        metric = lookup(label)
+        estimate = mean_interval(sample, self.alpha, self.overlap, metric.bounds if metric else UNBOUNDED)
+        return {"mean": estimate.value, "low": estimate.low, "high": estimate.high}
 
 
-def _tests(samples: dict[str, np.ndarray], metric: Wanted, reference: str | None, alpha: float) -> Iterator[Row]:
+def _tests(samples: dict[str, np.ndarray], metric: PlannedMetric, reference: str | None, level: Level) -> Iterator[Row]:
     pairs = list(combinations(samples, 2))
     if reference is not None:
         pairs = [(label, reference) for label in samples if label != reference and reference in samples]
-    results = [paired_test(samples[a], samples[b], alpha) for a, b in pairs]
+    results = [paired_test(samples[a], samples[b], level.alpha, level.overlap) for a, b in pairs]
     for (a, b), test, adjusted in zip(pairs, results, holm([test.p for test in results]), strict=True):
         wins, losses = (test.higher, test.lower) if metric.higher_is_better else (test.lower, test.higher)
         leader = a if (test.value > 0) == metric.higher_is_better else b
@@ -83,71 +108,73 @@ def _tests(samples: dict[str, np.ndarray], metric: Wanted, reference: str | None
             "wins": wins,
             "ties": test.level,
             "losses": losses,
-            "better": leader if adjusted < alpha else None,
+            "better": leader if adjusted < level.alpha else None,
         }
 
 
-def _breakdown(entrant: Entrant, metric: Wanted, alpha: float) -> Iterator[Row]:
+def _activity_groups(values: np.ndarray, activity: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    counted = ~np.isnan(values).all(axis=(0, 1))
+    edges = np.unique(np.quantile(activity[counted], np.arange(1, _ACTIVITY_GROUPS) / _ACTIVITY_GROUPS, method="lower"))
+    for group in np.unique(np.searchsorted(edges, activity[counted])):
+        members = counted & (np.searchsorted(edges, activity) == group)
+        span = np.unique([activity[members].min(), activity[members].max()])
+        yield "-".join(map(str, span)) + " training rows", values[:, :, members]
+
+
+def _breakdown(entrant: Entrant, metric: PlannedMetric, level: Level) -> Iterator[Row]:
     """The metric by thirds of the users' training rows, and recall by the items' popularity."""
     values, activity = entrant.per_user(metric.label), entrant.tables[0].get("training_rows")
     if activity is None:
         return
-    groups = []
+    groups: list[tuple[str, str, str, Any]] = []
     if values is not None and metric.label in entrant.tables[0]:
-        counted = ~np.isnan(values).all(axis=0)
-        edges = np.unique(
-            np.quantile(activity[counted], np.arange(1, _ACTIVITY_GROUPS) / _ACTIVITY_GROUPS, method="lower")
-        )
-        for group in np.unique(np.searchsorted(edges, activity[counted])):
-            members = counted & (np.searchsorted(edges, activity) == group)
-            name = "-".join(map(str, np.unique([activity[members].min(), activity[members].max()]))) + " training rows"
-            groups.append(("user activity", name, metric.label, values[:, members]))
+        groups += [("user activity", name, metric.label, own) for name, own in _activity_groups(values, activity)]
     for column in entrant.tables[0]:
         part, _, label = column.partition("_")
         if part in ("head", "tail") and label.startswith("recall@"):
-            groups.append(
-                (
-                    "item popularity",
-                    f"{part} items",
-                    label,
-                    np.stack([table[column] for table in entrant.tables]),
-                )
-            )
+            groups.append(("item popularity", f"{part} items", label, entrant.per_user(column)))
     for by, name, label, sample in groups:
-        if not np.isnan(sample).all(axis=1).any():
+        if not np.isnan(sample).all(axis=2).any():
             (sample,) = _over_common_users([sample])
-            yield {
-                "by": by,
-                "group": name,
-                "metric": label,
-                "users": sample.shape[1],
-                **_interval(sample, alpha),
-            }
+            yield {"by": by, "group": name, "metric": label, "users": sample.shape[2], **level.interval(sample, label)}
+
+
+def _reversals(results: list[Row], metric: PlannedMetric) -> Iterator[Row]:
+    """The pairs that sampled candidates and the full ranking put in opposite orders."""
+    for a, b in combinations([row for row in results if row.get("full_ranking") is not None], 2):
+        if (a["mean"] - b["mean"]) * (a["full_ranking"] - b["full_ranking"]) < 0:
+            ahead, behind = (a, b) if (a["mean"] > b["mean"]) == metric.higher_is_better else (b, a)
+            yield {"sampled": ahead["algorithm"], "full_ranking": behind["algorithm"]}
 
 
 def compare_entrants(
-    dataset: str, entrants: Sequence[Entrant], metrics: Sequence[Wanted], reference: str | None, alpha: float
+    dataset: str, entrants: Sequence[Entrant], metrics: Sequence[PlannedMetric], reference: str | None, level: Level
 ) -> dict[str, list[Row]]:
     """Holm's family is the pairs tested on one metric, at one k, on one data set."""
-    found: dict[str, list[Row]] = {"results": [], "tests": [], "breakdowns": [], "algorithms": []}
+    found: dict[str, list[Row]] = {"results": [], "tests": [], "breakdowns": [], "algorithms": [], "reversals": []}
     for metric in metrics:
-        place = {"dataset": dataset, "metric": metric.label}
-        taking_part = [entrant for entrant in entrants if entrant.has(metric.label)]
-        by_user = {
-            entrant.label: values for entrant in taking_part if (values := entrant.per_user(metric.label)) is not None
-        }
+        place, label = {"dataset": dataset, "metric": metric.label}, metric.label
+        taking_part = [entrant for entrant in entrants if entrant.has(label)]
+        by_user = {entrant.label: values for entrant in taking_part if (values := entrant.per_user(label)) is not None}
         samples = dict(zip(by_user, _over_common_users(list(by_user.values())), strict=True)) if by_user else {}
-        for entrant in taking_part:
-            of_seeds = np.array([[record.metrics[metric.label]] for record in entrant.records])
-            interval = _interval(samples.get(entrant.label, of_seeds), alpha)
-            found["results"].append({"algorithm": entrant.label, **place, **interval, "seeds": len(of_seeds)})
-        found["tests"] += [place | test for test in _tests(samples, metric, reference, alpha)]
+        results = [
+            {
+                "algorithm": entrant.label,
+                **place,
+                **level.interval(samples.get(entrant.label, entrant.per_run(label)), label),
+            }
+            | {"seeds": entrant.seeds, "full_ranking": entrant.mean(f"full_ranking/{label}")}
+            for entrant in taking_part
+        ]
+        found["results"] += results
+        found["tests"] += [place | test for test in _tests(samples, metric, reference, level)]
+        found["reversals"] += [place | pair for pair in _reversals(results, metric)]
     for entrant in (entrant for entrant in entrants if entrant.records):
         place = {"algorithm": entrant.label, "dataset": dataset}
         if entrant.has(metrics[0].label):
-            found["breakdowns"] += [place | row for row in _breakdown(entrant, metrics[0], alpha)]
-        costs = {name: entrant.cost(f"time/{name}") for name in ("train_seconds", "recommend_seconds")}
-        runs = {"seeds": len(entrant.records), "run_ids": [record.run_id for record in entrant.records]}
+            found["breakdowns"] += [place | row for row in _breakdown(entrant, metrics[0], level)]
+        costs = {name: entrant.mean(f"time/{name}") for name in ("train_seconds", "recommend_seconds")}
+        runs = {"seeds": entrant.seeds, "splits": entrant.splits, "run_ids": [own.run_id for own in entrant.records]}
         found["algorithms"].append(
             place | entrant.facts | runs | {"costs": costs, "counts": counts_of(entrant.records[0])}
         )

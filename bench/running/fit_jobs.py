@@ -4,64 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bench.data.loading import load_split
-from bench.data.provenance import Provenance
-from bench.data.specs import AnyGraph, AnyRatings, FilesSplit, RuleSplit
-from bench.data.split import Split
+from bench.data.ids import all_integers
+from bench.data.interactions import Interactions
+from bench.data.spelling import check_spelling
+from bench.digest import digest
 from bench.errors import InputError
-from bench.fitting.algorithm import Algorithm
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
-from bench.messages import say
+from bench.fitting.task import Computed
+from bench.messages import warn
 from bench.metrics.evidence import Evidence
 from bench.metrics.outputs import Outputs
 from bench.metrics.suites import computable
+from bench.plugins.algorithm import Algorithm
+from bench.running.executors.base import Work
 from bench.running.judgement import Judgement
+from bench.running.protocol import Prepared
 from bench.running.runner import Evaluation, Job
-from bench.tracking.store import Description
+from bench.running.sampled import among_candidates
+from bench.tracking.records import Description
 
-
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    """A data set, loaded and split, with the settings that made it."""
-
-    dataset: AnyRatings | AnyGraph
-    rule: RuleSplit | FilesSplit
-    split: Split
-    provenance: Provenance
-
-    @classmethod
-    def load(cls, dataset: AnyRatings | AnyGraph, rule: RuleSplit | FilesSplit) -> "Prepared":
-        split, provenance = load_split(dataset, rule)
-        if cold := split.cold_counts()["cold_users"]:
-            say(
-                f"{dataset.title}: {cold:,} of {int((split.test.user_counts > 0).sum()):,} test users have no "
-                "training row. They get no list and count as 0, unless warm_only=true leaves them out."
-            )
-        return cls(dataset, rule, split, provenance)
-
-    @property
-    def title(self) -> str:
-        return self.dataset.title
-
-    @property
-    def params(self) -> dict[str, Any]:
-        return {"dataset": dict(self.dataset), "split": dict(self.rule), "data_digest": self.split.digest}
-
-    @property
-    def as_input(self) -> dict[str, Any]:
-        train, test = self.split.train, self.split.test
-        profile = {
-            "users": train.shape[0],
-            "items": train.shape[1],
-            "train_rows": len(train),
-            "test_rows": len(test),
-        }
-        return {
-            "name": self.title,
-            "digest": self.split.digest,
-            "source": self.provenance.file,
-            "profile": profile,
-        }
+# Rough, and good only for ordering fits and for telling which are worth a process of their own.
+_SECONDS_PER_MILLION_ROWS = {"bivae_cornac": 1000, "lightgcn_pyg": 5000, "lightgcn": 400, "bivae": 250, "sasrec": 600}
+_SECONDS_PER_MILLION_ROWS |= {"bpr": 100, "ncf": 100, "svd": 12, "als": 4, "ials": 2, "popularity": 1, "random": 1}
+_USUAL_SECONDS, _OF_A_LIBRARY = 10, 50
 
 
 @dataclass(frozen=True)
@@ -69,30 +34,68 @@ class Resources:
     device: str
     threads: int
     force: bool
+    keep_model: bool = False
 
 
 @dataclass(frozen=True)
 class Purpose:
-    """Where a job's evaluations are filed in MLflow."""
+    """Where a job's evaluations are filed in MLflow. `detail` tells its runs' names from their siblings'."""
 
     experiment: str
     tags: dict[str, Any] | None = None
     parent: str | None = None
     name: str | None = None
+    detail: str = ""
 
 
 def fitted_to(judgement: Judgement, data: Prepared, algorithm: Algorithm) -> Judgement:
     """The judgement without the metrics that this input cannot give. Raises for what was asked by name."""
-    test = data.split.test
+    test, subject = data.split.test, f"{algorithm.label} on {data.title}"
     probe = Evidence(test, Outputs(), 1, catalog=judgement.catalog)
-    if algorithm.code.built_in and algorithm.settings.get("patience") and data.split.validation is None:
-        raise InputError(f"{algorithm.label}: algorithm.patience needs a validation part. Add split.validation=true.")
     check_threshold(judgement, test)
+    lacking = {"predictions": not algorithm.predicts or data.split.new_users > 0}
+    lacking |= dict.fromkeys(("scores", "ranks"), algorithm.lists_only)
 
     def holds(need: str) -> bool:
-        return algorithm.predicts if need == "predictions" else need not in ("ratings", "genres") or probe.holds(need)
+        return not lacking.get(need) and (need not in ("ratings", "genres") or probe.holds(need))
 
-    return replace(judgement, metrics=computable(judgement.metrics, holds, f"{algorithm.label} on {data.title}"))
+    return replace(judgement, metrics=computable(judgement.metrics, holds, subject))
+
+
+def is_blind(data: Prepared, algorithm: Algorithm) -> bool:
+    """Whether it is scored without some rows that the other models see."""
+    split = data.split.refitted if data.refit else data.split
+    return split.by_history and not algorithm.scores_histories and len(split.known) > len(split.train)
+
+
+def check_protocol(data: Prepared, algorithm: Algorithm) -> None:
+    """Refuse a model that the protocol cannot serve, and warn of one that gets less than it asks for."""
+    label, split = algorithm.label, data.split
+    if split.new_users and not algorithm.scores_histories:
+        raise InputError(
+            f"{label} has no score_histories method, and {split.new_users:,} test users of split={data.rule.name} "
+            "have no training row. Add score_histories(self, histories), or choose another split."
+        )
+    if is_blind(data, algorithm):
+        warn(f"{label} has no score_histories method, so it is blind to the rows after its training rows.")
+    if algorithm.stops_early and split.validation is None:
+        if algorithm.code.built_in and "patience" in algorithm.given:
+            raise InputError(f"{label}: algorithm.patience needs a validation part. Add split.validation=true.")
+        warn(f"{label} takes validate, and gets None: it cannot stop early. Add split.validation=true, or refit=true.")
+    if algorithm.stops_early and data.refit and not isinstance(algorithm.settings.get("epochs"), int):
+        raise InputError(
+            f"refit=true gives {label} the epoch count that validation chose, so it needs a setting called epochs."
+        )
+
+
+def check_ids(judgement: Judgement, test: Interactions, choice: str | None, setting: str) -> None:
+    if judgement.catalog is not None:
+        names = {"the catalog": judgement.catalog.index.to_numpy(object), "the data": test.item_ids}
+        check_spelling("item", names, choice, setting)
+    if any(own.code for own in judgement.metrics) and all_integers(test.item_ids):
+        warn(
+            f"Your metric gets ids as text, such as {test.item_ids[0]!r}. They never equal a number like {int(test.item_ids[0])}."
+        )
 
 
 def check_threshold(judgement: Judgement, test: Any) -> None:
@@ -114,29 +117,51 @@ def fit_job(
     purpose: Purpose,
 ) -> Job:
     judgements = [fitted_to(judgement, data, algorithm) for judgement in judgements]
-    depth, brief = max(judgement.deepest for judgement in judgements), judgements[0].brief
-    task = FitTask(algorithm, seed, resources.device, resources.threads, max(depth, MIN_DEPTH), not brief)
-    split, name = data.split, f"{task.title} on {data.title}"
-    device = resources.device if "device" in algorithm.takes else "cpu"
+    split, brief, held_out = data.split, judgements[0].brief, any(own.needs_held_out for own in judgements)
+    deepest = max(judgement.deepest for judgement in judgements)
+    is_unranked = (brief or algorithm.slow_to_rank) and not any(own.needs_ranking for own in judgements)
+    task = FitTask(
+        algorithm,
+        seed,
+        resources.device,
+        resources.threads,
+        depth=0 if is_unranked else deepest if brief else max(deepest, MIN_DEPTH),
+        everyone=not brief,
+        held_out=held_out or not brief or split.negatives is not None,
+        refit=data.refit,
+        keep=resources.keep_model,
+    )
+    name = f"{task.title} on {data.title}"
 
     def evaluation(judgement: Judgement) -> Evaluation:
-        def compute(outputs: Outputs) -> Any:
-            return judgement.apply(Evidence(split.test, outputs, judgement.deepest, split.train, split.seen))
+        def compute(outputs: Outputs) -> Computed:
+            judged = split.refitted if data.refit else split
+            history = judged.known if judged.by_history else None
+            full = Evidence(split.test, outputs, judgement.deepest, judged.train, judged.seen, history=history)
+            if split.negatives is None or not judgement.needs_ranking:
+                return judgement.apply(full)
+            sampled = replace(full, outputs=among_candidates(outputs, split), sampled=True)
+            return judgement.apply(sampled, None if algorithm.lists_only else full)
 
         tags = (purpose.tags or {}) | {"convention": judgement.convention, "label": algorithm.label}
+        tags |= {"protocol": data.in_words, "blind": is_blind(data, algorithm) or None}
         suffix = "" if judgement.convention == "standard" else f" ({judgement.convention})"
-        description = Description(
-            purpose.experiment, (purpose.name or name) + suffix, tags, judgement.params, parent=purpose.parent
-        )
-        return Evaluation(description, judgement.key, compute)
+        title = (purpose.name or name) + purpose.detail + suffix
+        description = Description(purpose.experiment, title, tags, judgement.params, parent=purpose.parent)
+        return Evaluation(description, digest(judgement.key, split.negatives_digest), compute)
 
-    settings = {"name": algorithm.name} | algorithm.settings
     params = data.params | {
-        "algorithm": settings,
+        "algorithm": {"name": algorithm.name} | algorithm.settings,
         "seed": seed,
-        "device": device,
+        "device": resources.device if "device" in algorithm.takes else "cpu",
         "threads": task.fixed_threads,
     }
     tags = {"dataset": data.title, "algorithm": algorithm.name, "seed": seed}
-    description = Description("fits", name, tags, params, data.as_input)
-    return Job(task, split, description, tuple(map(evaluation, judgements)), resources.force)
+    rate = _SECONDS_PER_MILLION_ROWS.get(algorithm.name, _OF_A_LIBRARY if algorithm.adapter else _USUAL_SECONDS)
+    return Job(
+        Work(task, split, len(split.train) / 1e6 * rate, algorithm.single_threaded and not task.keep),
+        Description("fits", name + purpose.detail, tags, params, data.as_input),
+        tuple(map(evaluation, judgements)),
+        resources.force or task.keep,
+        split.negatives_digest,
+    )

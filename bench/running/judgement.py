@@ -9,15 +9,17 @@ import pandas as pd
 
 from bench.data.split import Split
 from bench.digest import digest, file_digest
-from bench.fitting.artifacts import list_rows, sample_lists, to_parquet
+from bench.fitting.artifacts import to_parquet
 from bench.fitting.task import Computed
+from bench.messages import warn
 from bench.metrics import registry
 from bench.metrics.curves import curves, recall_by_popularity
 from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured
 from bench.metrics.settings import MetricOptions
-from bench.metrics.suites import Wanted, measure_all
-from bench.plugins.code import own_code
+from bench.metrics.suites import PlannedMetric, measure_all
+from bench.plugins.tracing import own_code
+from bench.running.shown_lists import list_rows, sample_lists
 
 PSEUDO = " (pseudo-value)"
 
@@ -26,7 +28,7 @@ PSEUDO = " (pseudo-value)"
 class Judgement:
     """How to evaluate. A `brief` one, as of a tuning trial, stores its values and nothing else."""
 
-    metrics: tuple[Wanted, ...]
+    metrics: tuple[PlannedMetric, ...]
     convention: str
     options: MetricOptions
     relevance_threshold: float | None = None
@@ -37,6 +39,23 @@ class Judgement:
     @property
     def deepest(self) -> int:
         return max(wanted.k for wanted in self.metrics)
+
+    def including(self, other: "Judgement") -> "Judgement":
+        labels = {own.label for own in self.metrics}
+        return replace(self, metrics=(*self.metrics, *(own for own in other.metrics if own.label not in labels)))
+
+    @staticmethod
+    def ranks(metric: PlannedMetric) -> bool:
+        return not {"lists", "scores", "ranks"}.isdisjoint(metric.needs)
+
+    @property
+    def needs_ranking(self) -> bool:
+        return any(map(self.ranks, self.metrics))
+
+    @property
+    def needs_held_out(self) -> bool:
+        """Whether a metric looks at held-out items beyond the lists."""
+        return any(own.name == "r_precision" or {"scores", "ranks"} & set(own.needs) for own in self.metrics)
 
     @property
     def params(self) -> dict[str, Any]:
@@ -58,6 +77,7 @@ class Judgement:
             [wanted.code.digest for wanted in self.metrics if wanted.code],
             None if self.catalog is None else self.catalog.to_json(),
             own_code(__name__).digest,
+            own_code("bench.running.sampled").digest,
             file_digest(Path(registry.__file__).with_suffix(".yaml")),
         )
 
@@ -74,7 +94,8 @@ class Judgement:
     def measure(self, evidence: Evidence) -> dict[str, Measured]:
         return measure_all(self._framed(evidence), self.metrics, self.convention)
 
-    def apply(self, evidence: Evidence) -> Computed:
+    def apply(self, evidence: Evidence, full_ranking: Evidence | None = None) -> Computed:
+        """`full_ranking` is the same fit among all items, where `evidence` is among sampled ones."""
         results, evidence = self.measure(evidence), self._framed(evidence)
         computed = Computed({label: result.value for label, result in results.items()})
         computed.metrics |= {
@@ -82,6 +103,10 @@ class Judgement:
         }
         if self.brief:
             return computed
+        if full_ranking is not None:
+            ranking = tuple(own for own in self.metrics if self.ranks(own))
+            full = measure_all(self._framed(full_ranking), ranking, self.convention)
+            computed.metrics |= {f"full_ranking/{label}": result.value for label, result in full.items()}
         computed.metrics |= {f"count/{name}": count for name, count in _counts(evidence).items()}
         computed.artifacts["per_user.parquet"] = to_parquet(_per_user(evidence, results))
         for name, points in curves(
@@ -102,17 +127,24 @@ def _counts(evidence: Evidence) -> dict[str, int]:
     if evidence.holds("lists"):
         masks["users_without_list"] = judged & (evidence.lengths == 0)
         masks["short_lists"] = judged & (evidence.lengths > 0) & (evidence.lengths < evidence.k)
+        if (scores := evidence.outputs.list_scores) is not None:
+            leading = scores[:, : evidence.k + 1]
+            masks["tied_lists"] = judged & (leading[:, 1:] == leading[:, :-1]).any(axis=1)
         masks["lists_without_truth"] = ~judged & (evidence.lengths > 0)
     if evidence.holds("predictions"):
         masks["rows_without_prediction"] = evidence.counted & np.isnan(present(evidence.outputs.predictions))
-    cold = Split(evidence.training, test).cold_counts() if evidence.holds("train") else {}
+    cold = (
+        Split(evidence.training, test, history=evidence.history, by_history=True).cold_counts()
+        if evidence.holds("train")
+        else {}
+    )
     return {name: int(mask.sum()) for name, mask in masks.items()} | cold
 
 
 def _per_user(evidence: Evidence, results: dict[str, Measured]) -> dict[str, np.ndarray]:
     columns = {"user": evidence.test.user_ids}
     if evidence.holds("train"):
-        columns["training_rows"] = evidence.training.user_counts
+        columns["training_rows"] = evidence.past.user_counts
         if evidence.holds("lists"):
             results = results | {
                 f"{group}_recall@{evidence.k}": own for group, own in recall_by_popularity(evidence).items()
@@ -123,3 +155,11 @@ def _per_user(evidence: Evidence, results: dict[str, Measured]) -> dict[str, np.
         elif result.pseudo_values is not None:
             columns[label + PSEUDO] = result.pseudo_values
     return columns
+
+
+def warn_of_ties(subject: str, tied: int, users: int) -> None:
+    if tied and 2 * tied >= users:
+        warn(
+            f"{subject}: equal scores decided {tied:,} of {users:,} lists. They go by ascending id, which often "
+            "favours old and popular items. ties=seed orders them at random."
+        )

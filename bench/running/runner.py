@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from bench.digest import digest
-from bench.errors import RunError
-from bench.fitting.artifacts import plain, to_json
+from bench.documents import plain, to_json
+from bench.errors import RunError, StoreError
 from bench.fitting.machine import Meter
-from bench.fitting.task import Computed, Task
+from bench.fitting.task import Computed, Watch
 from bench.messages import say
-from bench.running.executors import Executor
-from bench.tracking.store import Description, Record, Store
+from bench.running.executors.base import Executor, Work
+from bench.running.judgement import warn_of_ties
+from bench.running.live import LiveCurves
+from bench.tracking.records import Description, Record
+from bench.tracking.store import Store
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,20 @@ class Evaluation:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    task: Task
-    data: Any
+    """`negatives` digests the sampled candidates whose scores it needs. They are no part of the fit's key."""
+
+    work: Work
     description: Description
     evaluations: tuple[Evaluation, ...]
     force: bool = False
+    negatives: str | None = None
+
+    @cached_property
+    def key(self) -> str:
+        return self.work.task.key(self.work.data)
+
+    def is_served_by(self, fit: Record) -> bool:
+        return int(fit.tags["depth"]) >= self.work.task.depth and self.negatives in (None, fit.tags.get("negatives"))
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,28 @@ class Outcome:
     records: tuple[Record, ...] = ()
     artifacts: tuple[dict[str, bytes], ...] = ()
     error: str | None = None
+    kept: Any = None
+
+
+def by_fit(jobs: Sequence[Job]) -> dict[Job, list[Job]]:
+    """The jobs that one fit can serve, under a job that asks for all that they do."""
+    sampled = {job.key: job for job in jobs if job.negatives}
+    groups: dict[tuple[str, str | None], list[Job]] = {}
+    for job in jobs:
+        groups.setdefault((job.key, job.negatives or sampled.get(job.key, job).negatives), []).append(job)
+    leaders = {}
+    for group in groups.values():
+        first, depth = max(group, key=lambda job: bool(job.negatives)), max(job.work.task.depth for job in group)
+        if depth > first.work.task.depth:
+            first = replace(first, work=first.work._replace(task=replace(first.work.task, depth=depth)))  # type: ignore[type-var]
+        leaders[first] = group
+    return leaders
+
+
+def stored_fits(store: Store, leader: Job, group: list[Job]) -> list[Record]:
+    if any(job.force for job in group):
+        return []
+    return [fit for fit in store.search(key=leader.key) if leader.is_served_by(fit)]
 
 
 class Runner:
@@ -51,82 +85,87 @@ class Runner:
 
     def run(self, jobs: Sequence[Job], announce: Callable[[list[Job]], None] | None = None) -> Iterator[Outcome]:
         """Yield outcomes as they arise. `announce` first gets the jobs that need training."""
-        by_key: dict[str, list[Job]] = {}
-        for job in jobs:
-            by_key.setdefault(job.task.key(job.data), []).append(job)
-        deepest = {key: max(group, key=lambda job: job.task.depth) for key, group in by_key.items()}
-        stored = [key for key, group in by_key.items() if self._may_reuse(key, group, deepest[key])]
+        groups = by_fit(jobs)
+        stored = {leader: stored_fits(self.store, leader, group) for leader, group in groups.items()}
         if announce:
-            announce([job for key, job in deepest.items() if key not in stored])
-        for key in stored:
-            if found := self.store.find(key, deepest[key].task.depth):
-                yield from self._evaluate(by_key.pop(key), *found, reused=True)
+            announce([leader for leader, fits in stored.items() if not fits])
+        for leader, fits in stored.items():
+            if found := self.store.first_whole(fits):
+                yield from self._evaluate(groups.pop(leader), *found, reused=True)
+        leaders, live = list(groups), dict[int, LiveCurves]()
 
-        keys, run_ids = list(by_key), {}
-
-        def started(number: int) -> None:
-            job = deepest[keys[number]]
+        def started(number: int) -> Watch:
+            job = leaders[number]
             say(f"Training {job.description.name}")
-            versions = {f"version.{name}": version for name, version in job.task.libraries.items()}
-            tags = job.description.tags | versions | {"kind": "fit", "key": keys[number], "depth": job.task.depth}
-            run_ids[number] = self.store.start(replace(job.description, tags=tags))
+            tags = job.description.tags | {f"version.{name}": own for name, own in job.work.task.libraries.items()}
+            tags |= {"kind": "fit", "key": job.key, "depth": job.work.task.depth, "negatives": job.negatives}
+            live[number] = LiveCurves(self.store, self.store.start(replace(job.description, tags=tags)))
+            return live[number].add
 
-        for number, computed in self.executor.run([(deepest[key].task, deepest[key].data) for key in keys], started):
-            group = by_key[keys[number]]
-            computed.artifacts["config.json"] = to_json(deepest[keys[number]].description.params)
-            fit = self.store.finish(run_ids[number], computed)
-            if computed.error:
-                say(f"Failed: {fit.name}\n{computed.error}")
-                yield from (Outcome(job, fit, False, error=computed.error) for job in group)
-            else:
-                yield from self._evaluate(group, fit, computed.artifacts, reused=False)
-
-    def _may_reuse(self, key: str, group: list[Job], deepest: Job) -> bool:
-        if any(job.force for job in group):
-            return False
-        return any(int(record.tags["depth"]) >= deepest.task.depth for record in self.store.search(key=key))
+        try:
+            for number, computed in self.executor.run([leader.work for leader in leaders], started):
+                group, curves = groups[leaders[number]], live.pop(number)
+                computed.artifacts["config.json"] = to_json(leaders[number].description.params)
+                fit = self.store.finish_fit(
+                    curves.run_id, replace(computed, curves=curves.rest_of(computed), kept=None)
+                )
+                if computed.error:
+                    say(f"Failed: {fit.name}\n{computed.error}")
+                    yield from (Outcome(job, fit, False, error=computed.error) for job in group)
+                else:
+                    outcomes = self._evaluate(group, fit, computed.artifacts, reused=False)
+                    yield from (replace(outcome, kept=computed.kept) for outcome in outcomes)
+        finally:
+            for curves in live.values():
+                curves.abandon()
 
     def _evaluate(self, jobs: list[Job], fit: Record, artifacts: dict[str, bytes], reused: bool) -> Iterator[Outcome]:
-        outputs = cache(lambda: jobs[0].task.decode(artifacts, jobs[0].data))
+        outputs = cache(lambda: jobs[0].work.task.decode(artifacts, jobs[0].work.data))
         for job in jobs:
             try:
-                records, files = zip(*(self._one(job, each, fit, outputs) for each in job.evaluations), strict=True)
+                records, files = zip(
+                    *(self._one(job, own, fit, outputs, reused) for own in job.evaluations), strict=True
+                )
+            except StoreError:
+                raise
             except RunError as error:
                 say(f"Failed: the evaluation of {job.description.name}\n{error}")
                 yield Outcome(job, fit, reused, error=str(error))
             else:
+                if job.description.params.get("ties") == "id":
+                    counts = records[0].section("count")
+                    warn_of_ties(job.description.name, int(counts.get("tied_lists", 0)), int(counts.get("users", 0)))
                 yield Outcome(job, fit, reused, records, files)
 
     def _one(
-        self, job: Job, evaluation: Evaluation, fit: Record, outputs: Callable[[], Any]
+        self, job: Job, evaluation: Evaluation, fit: Record, outputs: Callable[[], Any], reused: bool
     ) -> tuple[Record, dict[str, bytes]]:
         own = evaluation.description
         tags, params = job.description.tags | own.tags, job.description.params | own.params
         key = digest(fit.run_id, evaluation.key, own.experiment, own.parent, plain(tags), plain(params))
-        if found := self.store.find(key):
-            self.store.touch(found[0])
-            return found
+        if reused and (found := self.store.find(key)):
+            return self.store.touch(found[0]), found[1]
         of_fit = {name: value for name, value in fit.tags.items() if name.startswith("version.") or name == "hardware"}
-        tags |= of_fit | {"kind": "evaluation", "key": key, "fit_run_id": fit.run_id}
-        description = replace(own, tags=tags, params=params, dataset=job.description.dataset)
-        costs = {name: value for name, value in fit.values.items() if name.startswith(("time/", "memory/"))}
+        note = f"Scores [its fit](#/experiments/{fit.experiment_id}/runs/{fit.run_id}?workflowType=machine_learning)."
+        tags |= of_fit | {"kind": "evaluation", "key": key, "fit_run_id": fit.run_id, "mlflow.note.content": note}
+        description = replace(
+            own, tags=tags, params=params, dataset=job.description.dataset and job.description.dataset | {"parts": {}}
+        )
+        costs = {name: value for name, value in fit.values.items() if name.startswith(("time/", "memory/", "count/"))}
         return record_computation(self.store, description, lambda: evaluation.compute(outputs()), costs)
 
 
 def record_computation(
-    store: Store,
-    description: Description,
-    compute: Callable[[], Computed],
-    costs: dict[str, float] | None = None,
+    store: Store, description: Description, compute: Callable[[], Computed], costs: dict[str, float] | None = None
 ) -> tuple[Record, dict[str, bytes]]:
     """Store a computation as one run, with its time and config."""
-    run_id, meter = store.start(description), Meter()
+    meter = Meter()
     try:
         with meter.phase("evaluate"):
             computed = compute()
     except RunError as error:
-        store.finish(run_id, Computed(error=str(error)))
+        store.finish(store.start(description), Computed(error=str(error)))
         raise
     computed.metrics |= meter.readings | (costs or {})
     computed.artifacts["config.json"] = to_json(description.params)
-    return store.finish(run_id, computed), computed.artifacts
+    return store.finish(store.start(description), computed), computed.artifacts

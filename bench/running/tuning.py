@@ -1,167 +1,214 @@
 """Choosing an algorithm's settings on a validation part, with Optuna."""
 
+import json
 import math
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import median
+from typing import Any
 
-from pydantic import ValidationError, model_validator
-
-from bench.data.split import tuning_split
 from bench.digest import digest
-from bench.errors import InputError, RunError
-from bench.fitting.algorithm import Algorithm
-from bench.fitting.artifacts import plain, to_json
+from bench.documents import plain, to_json
+from bench.errors import RunError
+from bench.fitting.key import algorithm_digest
 from bench.fitting.task import Computed
 from bench.messages import say
-from bench.running.fit_jobs import Prepared, Purpose, Resources, fit_job
+from bench.plugins.algorithm import Algorithm
+from bench.plugins.tracing import library_version
+from bench.running.fit_jobs import Purpose, Resources, fit_job
 from bench.running.judgement import Judgement
+from bench.running.protocol import Prepared
+from bench.running.resolving import with_settings
 from bench.running.runner import Runner
-from bench.spec import Spec
-from bench.tracking.store import Description
+from bench.running.search_space import search_space
+from bench.tracking.records import Description, Record
+from bench.tracking.store import Store
 
 # Trials are asked for in rounds of a fixed size, so that every executor tries the same settings.
 _ROUND = 4
-_RANDOM_TRIALS = 8
-
-
-class Range(Spec):
-    """One setting's search space: whole numbers if both ends are, or `choices`."""
-
-    low: int | float | None = None
-    high: int | float | None = None
-    log: bool = False
-    choices: tuple[str | int | float | bool | None, ...] = ()
-
-    @model_validator(mode="after")
-    def _is_range_or_choices(self) -> Self:
-        if not self.choices and (self.low is None or self.high is None or self.low > self.high):
-            raise ValueError("needs choices, or a low that is not above its high")
-        if self.log and not (self.low and self.low > 0):
-            raise ValueError("needs a low above 0 for a log scale")
-        return self
-
-    def admits(self, value: Any) -> bool:
-        if self.choices or self.low is None or self.high is None:
-            return value in self.choices
-        return isinstance(value, int | float) and self.low <= value <= self.high
-
-    def suggest(self, trial: Any, name: str) -> Any:
-        if self.choices:
-            return trial.suggest_categorical(name, self.choices)
-        whole = isinstance(self.low, int) and isinstance(self.high, int)
-        return (trial.suggest_int if whole else trial.suggest_float)(name, self.low, self.high, log=self.log)
-
-
-def search_space(algorithm: Algorithm) -> dict[str, Range]:
-    """The settings that tuning may change: those with a range that the user did not set."""
-    if not isinstance(algorithm.search, dict):
-        raise InputError(f"The search space of {algorithm.name} should map each setting to its range.")
-    space = {}
-    for name, entry in algorithm.search.items():
-        if name in algorithm.given or entry is None:
-            continue
-        try:
-            space[name] = found = Range.model_validate({"choices": entry} if isinstance(entry, list) else entry)
-        except ValidationError as error:
-            problem = error.errors()[0]["msg"].removeprefix("Value error, ").rstrip(".")
-            raise InputError(f"The search space of {algorithm.name}, {name}: {problem}.") from None
-        for value in found.choices or (found.low, found.high):
-            algorithm.with_settings({name: value})
-    return space
+# All that decides the sampler's draws, since Optuna's defaults change between its versions.
+_SAMPLER = {"n_startup_trials": 8, "n_ei_candidates": 24, "multivariate": False, "constant_liar": False}
+_EARLY_SHARE = 0.2
+Trial = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Study:
-    """`trials` has each trial's number, settings and validation value; that is None if it failed."""
+class Tuned:
+    """`trials` has each trial's number, settings and validation value; that is None if it failed or was pruned."""
 
     run_id: str
     best: dict[str, Any]
     value: float
-    trials: list[dict[str, Any]]
+    trials: list[Trial]
 
 
-def trial_data(data: Prepared, validation_users: int | None) -> Prepared:
-    return replace(data, split=tuning_split(data.split, data.rule, validation_users))
+def settings_text(settings: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name}={own:.4g}" if isinstance(own, float) else f"{name}={own}" for name, own in settings.items()
+    )
 
 
-def tune_algorithm(
-    runner: Runner,
-    data: Prepared,
-    algorithm: Algorithm,
-    objective: Judgement,
-    trials: int,
-    seed: int,
-    resources: Resources,
-) -> Study:
-    """`data` comes from `trial_data`, and `objective` has one metric.
+def can_prune(algorithm: Algorithm) -> bool:
+    return isinstance(algorithm.settings.get("epochs"), int)
 
-    The sampler is seeded and fits are reused, so running a study again replays it and goes on from there.
+
+@dataclass(frozen=True)
+class Search:
+    """`data` is for trials, and `objective` has one metric.
+
+    The sampler is seeded and fits are reused, so running a search again replays it and goes on from there.
     """
-    import optuna
 
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    space, (metric,) = search_space(algorithm), objective.metrics
-    study = optuna.create_study(
-        direction="maximize" if metric.higher_is_better else "minimize",
-        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS),
-    )
-    defaults = {
-        name: value for name, value in algorithm.settings.items() if name in space and space[name].admits(value)
-    }
-    study.enqueue_trial(defaults)
-    run_id = _open_study(runner, data, algorithm, objective, seed, space, resources)
-    say(f"Tuning {algorithm.label} on {data.title}: {trials} trials, by {metric.label} on the validation part")
-    history: list[dict[str, Any]] = []
-    for first in range(0, trials, _ROUND):
-        asked, jobs = [study.ask() for _ in range(min(_ROUND, trials - first))], []
-        for trial in asked:
-            settings = {name: own.suggest(trial, name) for name, own in space.items()}
-            purpose = Purpose("tune", {"trial": trial.number}, run_id, f"trial {trial.number}: {algorithm.label}")
-            jobs.append(fit_job(data, algorithm.with_settings(settings), seed, resources, [objective], purpose))
-        outcomes = {outcome.job: outcome for outcome in runner.run(jobs)}
-        for trial, job in zip(asked, jobs, strict=True):
-            outcome = outcomes[job]
-            value = math.nan if outcome.error else outcome.records[0].metrics[metric.label]
-            study.tell(trial, **({"state": optuna.trial.TrialState.FAIL} if math.isnan(value) else {"values": value}))
-            history.append(
-                {
-                    "number": trial.number,
-                    "settings": trial.params,
-                    "value": plain(value),
-                    "reused": outcome.reused,
-                }
+    data: Prepared
+    algorithm: Algorithm
+    objective: Judgement
+    trials: int
+    seed: int
+    resources: Resources
+    prune: bool = False
+
+    @property
+    def params(self) -> dict[str, Any]:
+        space, algorithm = search_space(self.algorithm), self.algorithm
+        return (
+            self.data.params
+            | self.objective.params
+            | {
+                "algorithm": {"name": algorithm.name}
+                | {name: own for name, own in algorithm.settings.items() if name not in space},
+                "search": {name: own.model_dump(exclude_defaults=True) for name, own in space.items()},
+                "sampler": {"name": "TPE", "round": _ROUND, "optuna": library_version("optuna"), **_SAMPLER},
+                "seed": self.seed,
+                "prune": self.prune,
+            }
+        )
+
+    def _key(self, store: Store) -> str:
+        own = algorithm_digest(self.algorithm), self.objective.key, self.data.split.identity
+        return digest(plain(self.params), own, self.resources.device, self.resources.threads, store.workspace.identity)
+
+    def _earlier(self, store: Store) -> Record | None:
+        """The longest study that this one only adds to. A longer one is left as it is."""
+        found = [] if self.resources.force else store.search(None, key=self._key(store))
+        shorter = [own for own in found if own.status != "RUNNING" and own.values.get("count/trials", 0) <= self.trials]
+        return max(shorter, key=lambda own: own.values.get("count/trials", 0), default=None)
+
+    def stored(self, store: Store) -> Tuned | None:
+        """The finished study that this one would replay or go on from."""
+        record = self._earlier(store)
+        found = store.artifacts(record, "study.json") if record and record.status == "FINISHED" else None
+        return Tuned(record.run_id, **json.loads(found["study.json"])) if record and found else None
+
+    def _values(self, runner: Runner, run_id: str, tried: dict[int, dict[str, Any]], stage: str) -> dict[int, Trial]:
+        jobs = {}
+        for number, settings in tried.items():
+            name, detail = f"trial {number}{stage}: {self.algorithm.shown}", f" ({settings_text(settings)})"
+            purpose = Purpose("tune", {"trial": f"{number}{stage}"}, run_id, name, detail)
+            algorithm = with_settings(self.algorithm, settings)
+            jobs[fit_job(self.data, algorithm, self.seed, self.resources, [self.objective], purpose)] = number
+        label = self.objective.metrics[0].label
+        return {
+            jobs[own.job]: {"value": None if own.error else plain(own.records[0].metrics[label]), "reused": own.reused}
+            for own in runner.run(list(jobs))
+        }
+
+    def _hopeless(
+        self, runner: Runner, run_id: str, tried: dict[int, dict[str, Any]], early: list[float]
+    ) -> dict[int, Trial]:
+        """The trials that, after a part of their epochs, lie behind the median of all so far. The defaults never do."""
+        sign = 1 if self.objective.metrics[0].higher_is_better else -1
+        shortened = {
+            number: own | {"epochs": math.ceil(_EARLY_SHARE * (self.algorithm.settings | own)["epochs"])}
+            for number, own in tried.items()
+        }
+        found = {
+            number: own
+            for number, own in self._values(runner, run_id, shortened, " (early)").items()
+            if own["value"] is not None
+        }
+        early += [sign * own["value"] for own in found.values()]
+        return {
+            number: {"value": None, "reused": own["reused"], "pruned_at": own["value"]}
+            for number, own in found.items()
+            if number and sign * own["value"] < median(early)
+        }
+
+    def run(self, runner: Runner) -> Tuned:
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        store, algorithm, space, (metric,) = (
+            runner.store,
+            self.algorithm,
+            search_space(self.algorithm),
+            self.objective.metrics,
+        )
+        direction = "maximize" if metric.higher_is_better else "minimize"
+        study = optuna.create_study(direction=direction, sampler=optuna.samplers.TPESampler(seed=self.seed, **_SAMPLER))
+        study.enqueue_trial(
+            {name: own for name, own in algorithm.settings.items() if name in space and space[name].admits(own)}
+        )
+        earlier, name = self._earlier(store), f"study of {algorithm.shown} on {self.data.title}"
+        tags = {
+            "kind": "study",
+            "key": self._key(store),
+            "dataset": self.data.title,
+            "algorithm": algorithm.name,
+            "seed": self.seed,
+        }
+        tags |= {"version.optuna": library_version("optuna"), "protocol": self.data.in_words, "direction": direction}
+        run_id = (
+            store.resume(earlier)
+            if earlier
+            else store.start(Description("tune", name, tags, self.params, self.data.as_input))
+        )
+        say(
+            f"Tuning {algorithm.shown} on {self.data.title}: {self.trials} trials, by {metric.label} on the validation part"
+        )
+        history, early = list[Trial](), list[float]()
+        for first in range(0, self.trials, _ROUND):
+            asked = [study.ask() for _ in range(min(_ROUND, self.trials - first))]
+            tried = {trial.number: {name: own.suggest(trial, name) for name, own in space.items()} for trial in asked}
+            found = self._hopeless(runner, run_id, tried, early) if self.prune else {}
+            found |= self._values(
+                runner, run_id, {number: own for number, own in tried.items() if number not in found}, ""
             )
-    curve = [(trial["number"], trial["value"]) for trial in history if trial["value"] is not None]
-    if not curve:
-        runner.store.finish(run_id, Computed(error="Every trial failed."))
-        raise RunError(f"Every trial of {algorithm.label} on {data.title} failed.")
-    summary = {"best": study.best_params, "value": study.best_value, "trials": history}
-    values = {f"validation/{metric.label}": study.best_value, "count/trials": trials}
-    runner.store.finish(run_id, Computed(values, {"trial/value": curve}, {"study.json": to_json(summary)}))
-    return Study(run_id, study.best_params, study.best_value, history)
+            for number, settings in tried.items():
+                value, states = found[number]["value"], optuna.trial.TrialState
+                state = (
+                    states.PRUNED if "pruned_at" in found[number] else states.FAIL if value is None else states.COMPLETE
+                )
+                study.tell(number, value, state)
+                history.append({"number": number, "settings": settings} | found[number])
+        if all(trial["value"] is None for trial in history):
+            store.finish(run_id, Computed(error="Every trial failed."))
+            raise RunError(f"Every trial of {algorithm.label} on {self.data.title} failed.")
+        tuned = Tuned(run_id, history[study.best_trial.number]["settings"], study.best_value, history)
+        recorded = int(earlier.values.get("count/trials", 0)) if earlier and earlier.status == "FINISHED" else 0
+        if recorded < self.trials:
+            store.finish(run_id, _summary(tuned, metric.label, metric.higher_is_better, recorded))
+        return tuned
 
 
-def _open_study(
-    runner: Runner,
-    data: Prepared,
-    algorithm: Algorithm,
-    objective: Judgement,
-    seed: int,
-    space: dict[str, Range],
-    resources: Resources,
-) -> str:
-    fixed = {name: value for name, value in algorithm.settings.items() if name not in space}
-    searched = {name: own.model_dump(exclude_defaults=True) for name, own in space.items()}
-    params = (
-        data.params
-        | objective.params
-        | {"algorithm": {"name": algorithm.name} | fixed, "search": searched, "seed": seed}
+def progress(trials: list[Trial], higher_is_better: bool) -> dict[str, list[tuple[int, float]]]:
+    """Each trial's value, and the best so far."""
+    values, best = (
+        [(own["number"], own["value"]) for own in trials if own["value"] is not None],
+        max if higher_is_better else min,
     )
-    key = digest(plain(params), algorithm.code.digest, objective.key, resources.device, runner.store.workspace.identity)
-    for record in [] if resources.force else runner.store.search(None, key=key):
-        if record.status != "RUNNING":
-            return runner.store.resume(record)
-    tags = {"kind": "study", "key": key, "dataset": data.title, "algorithm": algorithm.name, "seed": seed}
-    return runner.store.start(
-        Description("tune", f"study of {algorithm.label} on {data.title}", tags, params, data.as_input)
-    )
+    return {
+        "value": values,
+        "best": list(zip([own[0] for own in values], accumulate([own[1] for own in values], best), strict=True)),
+    }
+
+
+def _summary(tuned: Tuned, label: str, higher_is_better: bool, recorded: int) -> Computed:
+    curves = {
+        f"trial/{name}": [own for own in points if own[0] >= recorded]
+        for name, points in progress(tuned.trials, higher_is_better).items()
+    }
+    values = {f"validation/{label}": tuned.value, "count/trials": len(tuned.trials)}
+    values["count/pruned"] = sum("pruned_at" in trial for trial in tuned.trials)
+    tags = {f"best.{name}": str(own) for name, own in tuned.best.items()} | {"best": settings_text(tuned.best)}
+    document = {"best": tuned.best, "value": tuned.value, "trials": tuned.trials}
+    return Computed(values, curves, {"study.json": to_json(document)}, tags=tags)

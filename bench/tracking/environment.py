@@ -2,6 +2,7 @@
 
 import platform
 import subprocess
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ import psutil
 
 from bench.fitting.machine import cores
 from bench.locations import CHECKOUT
-from bench.plugins.code import library_version
+from bench.plugins.tracing import library_version
 
 
 def _processor() -> str:
@@ -25,11 +26,18 @@ def _git(*arguments: str) -> str:
     return ""
 
 
+def hardware(device: str = "cpu") -> str:
+    memory = psutil.virtual_memory().total / 2**30
+    text = f"{_processor()}, {cores()} cores, {memory:.0f} GB, {platform.system()} {platform.machine()}"
+    torch = sys.modules.get("torch")
+    uses_gpu = device != "cpu" and torch and torch.cuda.is_initialized()
+    return f"{text}, {torch.cuda.get_device_name(device)}" if torch and uses_gpu else text
+
+
 @cache
 def environment_tags() -> dict[str, str]:
-    memory = psutil.virtual_memory().total / 2**30
     tags = {
-        "hardware": f"{_processor()}, {cores()} cores, {memory:.0f} GB, {platform.system()} {platform.machine()}",
+        "hardware": hardware(),
         "version.python": platform.python_version(),
         **{f"version.{name}": library_version(name) for name in ("recsys-bench", "mlflow", "numpy", "pandas")},
         "mlflow.source.name": "recsys-bench",

@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from importlib import metadata
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,6 +17,7 @@ from bench.atomic import replacing, write_whole
 from bench.digest import digest
 from bench.errors import InputError
 from bench.messages import say
+from bench.tracking import mlflow_internals as internals
 
 FORMAT = 1
 
@@ -31,6 +33,8 @@ class Workspace:
         self.identity = digest(socket.gethostname(), str(self.folder))[:16]
         self.process = uuid.uuid4().hex
         self.scratch = self.processes / self.process
+        self._lock = FileLock(self.processes / "workspace")
+        self.schema: str | None = None  # the MLflow that found the database current, and its revision
 
     def read_stamp(self) -> dict[str, object]:
         """Refuse, before anything is written, a workspace that this version cannot read."""
@@ -69,7 +73,7 @@ class Workspace:
             self._remove(self.process)
 
     def exclusive(self) -> FileLock:
-        return FileLock(self.processes / "workspace")
+        return self._lock
 
     def _remove(self, process: str) -> None:
         shutil.rmtree(self.processes / process, ignore_errors=True)
@@ -90,10 +94,12 @@ class Workspace:
 
     def write_stamp(self) -> None:
         """Also points a moved or copied store at its own artifacts, whose paths MLflow keeps absolute."""
-        old = self.read_stamp().get("artifacts")
-        if old == self.artifacts_uri:
-            return
-        if isinstance(old, str) and self.database.exists():
+        stamp = self.read_stamp()
+        old, new = (
+            stamp.get("artifacts"),
+            {"format": FORMAT, "artifacts": self.artifacts_uri, "schema": self.schema or stamp.get("schema")},
+        )
+        if isinstance(old, str) and old != self.artifacts_uri and self.database.exists():
             with self._sql() as sql:
                 for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
                     sql.execute(
@@ -101,7 +107,8 @@ class Workspace:
                         f"WHERE substr({column}, 1, length(:old)) = :old",
                         {"old": old, "new": self.artifacts_uri},
                     )
-        write_whole(self.stamp, json.dumps({"format": FORMAT, "artifacts": self.artifacts_uri}) + "\n")
+        if new != stamp:
+            write_whole(self.stamp, json.dumps(new) + "\n")
 
     @contextmanager
     def _sql(self) -> Iterator[sqlite3.Connection]:
@@ -113,18 +120,14 @@ class Workspace:
 
     def prepare_database(self) -> str:
         """Create or migrate the store, and return its URI. Either is done on a copy, so a crash harms nothing."""
-        from alembic.script import ScriptDirectory
-        from mlflow.store.db import utils
-
         if not self.database.exists():
             with replacing(self.database) as scratch:
-                _create(scratch, self.artifacts_uri)
-            return sqlite_uri(self.database)
+                internals.create_database(scratch, self.artifacts_uri)
         with self._sql() as sql:
             (revision,) = sql.execute("SELECT version_num FROM alembic_version").fetchone()
-        if revision != utils._get_latest_schema_revision():
-            scripts = ScriptDirectory.from_config(utils._get_alembic_config(""))
-            if revision not in {script.revision for script in scripts.walk_revisions()}:
+        self.schema = f"{metadata.version('mlflow')} {revision}"
+        if self.read_stamp().get("schema") != self.schema and revision != (known := internals.schema_revisions())[0]:
+            if revision not in known:
                 raise InputError(f"{self.database} was written by a newer MLflow. Upgrade MLflow to open it.")
             backup = self.database.with_name(f"mlflow.{revision}.{time.strftime('%Y%m%d-%H%M%S')}.backup.db")
             say(f"Migrating {self.database} to this MLflow's schema. The old file is kept as {backup.name}.")
@@ -132,19 +135,10 @@ class Workspace:
                 shutil.copyfile(self.database, scratch)
             with replacing(self.database) as scratch:
                 shutil.copyfile(backup, scratch)
-                engine = utils.create_sqlalchemy_engine(sqlite_uri(scratch))
-                utils._upgrade_db(engine)
-                engine.dispose()
-        return sqlite_uri(self.database)
+                internals.upgrade_database(scratch)
+            self.schema = None
+        return internals.sqlite_uri(self.database)
 
-
-def sqlite_uri(path: Path) -> str:
-    from sqlalchemy import URL
-
-    return URL.create("sqlite", database=str(path)).render_as_string()
-
-
-def _create(path: Path, artifacts_uri: str) -> None:
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    SqlAlchemyStore(sqlite_uri(path), artifacts_uri).engine.dispose()
+    def shrink_database(self) -> None:
+        with self._sql() as sql:
+            sql.execute("VACUUM")

@@ -4,6 +4,7 @@ factors: 32
 epochs: 15
 regularization: 10
 alpha: 2  # the weight of an observed pair; the others weigh 1
+exact: false  # solve each step exactly, in place of three conjugate-gradient steps
 _search_space_:
   factors: {low: 8, high: 256, log: true}
   regularization: {low: 0.1, high: 200.0, log: true}

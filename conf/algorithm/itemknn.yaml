@@ -1,9 +1,4 @@
-# Items near those that the user has, under any of the nine measures.
+# Items near those that the user has, under Dice or any of the nine measures.
+defaults: [userknn, _self_]
 _target_: bench.algorithms.knn:ItemKNN
-neighbors: 100
-similarity: cosine
-shrinkage: 0
-_search_space_:
-  neighbors: {low: 5, high: 800, log: true}
-  similarity: {choices: [cosine, jaccard, pearson]}
-  shrinkage: {low: 0.0, high: 100.0}
+neighbors_of: history  # each of the user's items keeps its neighbours; or each scored item does

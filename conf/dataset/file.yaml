@@ -3,7 +3,8 @@ defaults: [_ratings, _file, _self_]
 name: file
 reader: ratings_file
 path: null
-# The columns, if they have unusual names:
+where: null  # keep the rows with a value, as in event=transaction or {event:[cart,transaction]}
+# The columns, if they have unusual names. none turns rating or timestamp off:
 user: null
 item: null
 rating: null

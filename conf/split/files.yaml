@@ -2,5 +2,6 @@
 name: files
 train: null
 test: null
+history: null  # rows that test users are scored from, and that no model trains on
 seed: 42
 validation: false

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.tracking.store import open_store
+from bench.tracking.opening import open_store
 from tests.compatibility.surface import SNAPSHOT, run_every_job, surface
 
 

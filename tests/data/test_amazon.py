@@ -3,8 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from bench.data.loading import load_graph
+
 from bench.data.sources import amazon_metadata
 from bench.data.sources.amazon_reviews import read_reviews
 from bench.data.specs import AmazonMetadataSpec, AmazonSubgraphSpec, EdgesSpec

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-
 from bench.data.loading import load_ratings
+
 from bench.data.sources import downloads as sources
 from bench.data.sources import package_index, publishers
 from bench.data.specs import MovieLensSpec

@@ -3,13 +3,13 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
+from bench.data.loading import load_ratings, load_split
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from bench.config.composer import Composer
 from bench.data import spark_random
-from bench.data.loading import load_ratings, load_split
 from bench.data.specs import MovieLensSpec, RatingsFileSpec, SplitSpec
 from bench.data.split import split_by_rule
 from bench.errors import InputError

@@ -1,10 +1,10 @@
 import csv
 
 import pytest
-
-from bench.papers.cells import verdict
 from bench.papers.published import printed_tables
 from bench.papers.tolerances import tolerance
+
+from bench.papers.cells import verdict
 
 CELLS = {
     (table.number, *run, metric): values[metric]

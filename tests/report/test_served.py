@@ -13,7 +13,9 @@ import pytest
 
 import bench
 from bench.jobs import ui
-from bench.tracking.store import MLFLOW_ENVIRONMENT, Description, open_store
+from bench.tracking.opening import open_store
+from bench.tracking.records import Description
+from bench.tracking.store import MLFLOW_ENVIRONMENT
 from tests.helpers import generated_ratings, start
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

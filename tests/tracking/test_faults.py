@@ -14,7 +14,8 @@ import pytest
 
 import bench
 from bench.tracking import workspace as workspaces
-from bench.tracking.store import Store, open_store
+from bench.tracking.opening import open_store
+from bench.tracking.store import Store
 from tests.helpers import MOST_RATED, start
 
 RUN = ("run", "dataset=ratings.csv", "metrics=ndcg")

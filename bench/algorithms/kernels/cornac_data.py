@@ -13,6 +13,7 @@ def cornac_dataset(train: Interactions) -> tuple[Any, np.ndarray, np.ndarray]:
     from cornac.data import Dataset
 
     users, items = appearance_numbers(train.users), appearance_numbers(train.items)
+    train = train.first_of_each_pair()
     rows = (users[train.users], items[train.items], np.ones(len(train)))
     maps = [dict(enumerate(numbers.tolist())) for numbers in (users, items)]
     return Dataset(*train.shape, *maps, rows), users, items

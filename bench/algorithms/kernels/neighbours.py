@@ -10,10 +10,12 @@ _ENTRIES_AT_ONCE = 1 << 22
 Weigh = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
-def nearest(left: sparse.csr_matrix, right: sparse.csr_matrix, count: int, weigh: Weigh) -> sparse.csr_matrix:
+def nearest(
+    left: sparse.csr_matrix, right: sparse.csr_matrix, count: int, weigh: Weigh, diagonal: bool = False
+) -> sparse.csr_matrix:
     """The `count` highest positive values of `weigh(rows, columns, left @ right)` in each row.
 
-    The diagonal is left out, and ties go by ascending column.
+    Unless asked for, the diagonal is left out. Ties go by ascending column.
     """
     paths = np.add.reduceat(np.diff(right.indptr)[left.indices], left.indptr[:-1], dtype=np.int64)
     blocks_so_far = np.cumsum(np.minimum(paths, right.shape[1])) // _ENTRIES_AT_ONCE
@@ -22,14 +24,22 @@ def nearest(left: sparse.csr_matrix, right: sparse.csr_matrix, count: int, weigh
         block = left[rows] @ right
         row_of_entry = np.repeat(rows, np.diff(block.indptr))
         block.data = weigh(row_of_entry, block.indices, block.data).clip(min=0)
-        block.data[row_of_entry == block.indices] = 0
+        if not diagonal:
+            block.data[row_of_entry == block.indices] = 0
         _keep_highest(block.indptr, block.indices, block.data, count)
         block.eliminate_zeros()
         blocks.append(block.copy())  # a copy frees the space of the entries that were dropped
     return sparse.vstack(blocks, format="csr")
 
 
-@njit(cache=True)
+def highest_of_columns(matrix: sparse.csr_matrix, count: int) -> sparse.csr_matrix:
+    columns = matrix.tocsc()
+    _keep_highest(columns.indptr, columns.indices, columns.data, count)
+    columns.eliminate_zeros()
+    return columns.tocsr()
+
+
+@njit(cache=True, nogil=True)
 def _keep_highest(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, count: int) -> None:
     for row in range(len(indptr) - 1):
         own, columns = values[indptr[row] : indptr[row + 1]], indices[indptr[row] : indptr[row + 1]]

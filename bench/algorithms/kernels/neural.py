@@ -12,7 +12,7 @@ from scipy import sparse
 from bench.algorithms.protocol import Log, Validate
 from bench.spec import Count, Positive
 
-Scorer = Callable[[torch.Tensor], torch.Tensor]
+Scorer = Callable[[Any], torch.Tensor]
 
 
 @dataclass

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from bench.atomic import replacing
+from bench.data.datasets import Dataset
 from bench.data.graph import Graph
 from bench.data.ids import Ids
 from bench.data.provenance import Provenance
-from bench.data.sources.downloads import amazon_category
-from bench.data.sources.publishers import AMAZON_PRODUCTS, Published
-from bench.data.specs import AmazonMetadataSpec
+from bench.data.sources.amazon import PRODUCTS, amazon_file, category_name, fetch_category
+from bench.data.sources.publishers import Published
 from bench.data.tabular.records import bad_line, read_records
 from bench.data.tabular.text import DAMAGE
 from bench.digest import digest, file_digest
@@ -91,12 +91,28 @@ def _cached(path: Path, md5: str, require_title: bool) -> tuple[Graph, dict[str,
     return graph, facts
 
 
-def read_metadata(spec: AmazonMetadataSpec, path: Path, published: Published | None) -> tuple[Graph, Provenance]:
+class AmazonMetadata(Dataset):
+    category: str
+    path: str | None = None
+    require_title: bool = True
+
+    def published(self) -> list[Published]:
+        return [] if self.path else [amazon_file(self.category, "meta_{}.json.gz")]
+
+    def load_graph(self) -> tuple[Graph, Provenance]:
+        published = next(iter(self.published()), None)
+        path = fetch_category(published, self.category) if published else self.locate()
+        graph, provenance = _read(self, path, published)
+        provenance.tell(self.title)
+        return graph, provenance
+
+
+def _read(spec: AmazonMetadata, path: Path, published: Published | None) -> tuple[Graph, Provenance]:
     md5 = file_digest(path, "md5")
     graph, facts = _cached(path, md5, spec.require_title)
     release, products = facts["release"], facts["products"]
     say(f"{path.name} is the {release} release: {facts['kept']:,} of {products:,} products are kept.")
-    expected = AMAZON_PRODUCTS.get(amazon_category(spec.category), products)
+    expected = PRODUCTS.get(category_name(spec.category), products)
     difference = None
     if published and release != "2014":
         difference = f"this {path.name} is the {release} release, and the paper used that of 2014"

@@ -1,44 +1,18 @@
 """Finding a published file: in the user's data folder, in the cache, or by download."""
 
 import os
-import re
 import zipfile
 from pathlib import Path
 
-from bench.data.sources import publishers
+from bench.data.provenance import Provenance
 from bench.data.sources.publishers import Published
-from bench.data.specs import AmazonMetadataSpec, AmazonReviewsSpec, AnyGraph, AnyRatings
-from bench.data.tabular.text import DAMAGE, File, existing_file
+from bench.data.tabular.text import DAMAGE, File
+from bench.digest import file_digest
 from bench.errors import InputError, MissingData, unknown
 from bench.locations import data_cache
 from bench.messages import say, warn
 
 _TIMEOUT_SECONDS = 30
-
-
-def published_file(spec: AnyRatings | AnyGraph) -> Published | None:
-    """The publisher's file behind a data set, or None if the user names a file of their own."""
-    if getattr(spec, "path", None) is not None:
-        return None
-    if isinstance(spec, AmazonMetadataSpec):
-        return publishers.amazon_file(f"meta_{amazon_category(spec.category)}.json.gz")
-    if isinstance(spec, AmazonReviewsSpec):
-        if spec.category is None:
-            raise InputError("Give dataset.category=NAME, such as Musical_Instruments, or dataset.path=FILE.")
-        return publishers.amazon_file(f"reviews_{amazon_category(spec.category)}_5.json.gz")
-    if spec.reader == "ratings_file":
-        raise InputError("Give the file to read: dataset.path=FILE.")
-    known = publishers.MOVIELENS if spec.reader == "movielens" else publishers.SUBGRAPHS
-    if spec.name not in known:
-        raise unknown("data set", spec.name, known)
-    return known[spec.name]
-
-
-def amazon_category(name: str) -> str:
-    spelled = re.sub(r"[ ,_-]+", "_", name.strip()).replace("&", "and")
-    if not re.fullmatch(r"\w+", spelled):
-        raise unknown("Amazon category", name, publishers.AMAZON_CATEGORIES)
-    return next((known for known in publishers.AMAZON_CATEGORIES if known.lower() == spelled.lower()), spelled)
 
 
 def download_policy() -> str:
@@ -56,9 +30,7 @@ def _folders() -> list[Path]:
 def find(published: Published) -> Path | None:
     """The file on disk, packed or unpacked."""
     names = [published.member or published.name.removesuffix(".gz"), published.name]
-    if review := re.fullmatch(r"reviews_(.+)_5\.json\.gz", published.name):
-        later = ("{}_5.json.gz", "{}_5.json", "{}.jsonl.gz", "{}.jsonl", "ratings_{}.csv")
-        names += [pattern.format(review[1]) for pattern in later]
+    names += published.other_names
     paths = (folder / name for folder in _folders() for name in names)
     return next((path for path in paths if path.is_file()), None)
 
@@ -114,21 +86,6 @@ def fetch(published: Published) -> Path:
     return path
 
 
-def locate(spec: AnyRatings | AnyGraph) -> Path:
-    """The data set's file, downloaded if need be."""
-    published = published_file(spec)
-    if published is None:
-        return existing_file(getattr(spec, "path", ""))
-    try:
-        return fetch(published)
-    except MissingData as missing:
-        category = getattr(spec, "category", None)
-        if category and amazon_category(category) not in publishers.AMAZON_CATEGORIES:
-            misspelt = unknown("Amazon 2014 category", category, publishers.AMAZON_CATEGORIES)
-            raise MissingData(f"{misspelt} {missing}") from None
-        raise
-
-
 def member_of(path: Path, published: Published) -> File:
     """The wanted file: `path` itself, or its member if it is the archive."""
     if path.suffix != ".zip" or published.member is None:
@@ -140,3 +97,10 @@ def member_of(path: Path, published: Published) -> File:
     if not member.is_file():
         raise InputError(f"{path} does not hold {published.member}. Get a fresh copy.")
     return member
+
+
+def checked_provenance(files: dict[Published, Path]) -> Provenance:
+    """For files that are the publisher's only if each has its checksum."""
+    others = [path.name for published, path in files.items() if file_digest(path, "md5") != published.md5]
+    difference = f"this {others[0]} lacks the publisher's checksum" if others else None
+    return Provenance(str(next(iter(files.values()))), difference)

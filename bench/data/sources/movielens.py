@@ -2,19 +2,20 @@
 
 from itertools import compress
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import pandas as pd
 
 from bench.data.catalog import read_catalog
+from bench.data.datasets import Ratings
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import member_of
-from bench.data.sources.publishers import MOVIELENS
+from bench.data.sources.publishers import MOVIELENS, Published
 from bench.data.sources.ratings_file import read_known_layout
 from bench.data.tabular.text import File, read_lines
 from bench.digest import digest, file_digest
-from bench.errors import InputError
+from bench.errors import InputError, unknown
 
 # Digests of the publisher's users, items and ratings, in the order of its file.
 ROWS_DIGESTS = {"ml-100k": "c4f121cc7fbbbc8fde99cabc6fa68fba", "ml-1m": "aaf87901576853f20f0876b6a4123898"}
@@ -30,11 +31,18 @@ _GENRES_100K = (
 )
 
 
-def read_movielens(name: str, path: Path) -> tuple[Interactions, Provenance]:
-    ratings = member_of(path, MOVIELENS[name])
-    header = None if ratings.name.endswith(".csv") else ("user", "item", "rating", "timestamp")
-    data = read_known_layout(ratings, header).with_features(_movies(name, cast(File, ratings.parent)))
-    return data, _provenance(name, path, ratings, data)
+class MovieLens(Ratings):
+    def published(self) -> list[Published]:
+        if self.name not in MOVIELENS:
+            raise unknown("data set", self.name, MOVIELENS)
+        return [MOVIELENS[self.name]]
+
+    def read(self) -> tuple[Interactions, Provenance]:
+        path = self.locate()
+        ratings = member_of(path, MOVIELENS[self.name])
+        header = None if ratings.name.endswith(".csv") else ("user", "item", "rating", "timestamp")
+        data = read_known_layout(ratings, header).with_features(_movies(self.name, cast(Any, ratings).parent))
+        return data, _provenance(self.name, path, ratings, data)
 
 
 def rows_digest(data: Interactions) -> str:
@@ -61,7 +69,7 @@ def _provenance(name: str, path: Path, ratings: File, data: Interactions) -> Pro
     return Provenance(str(path))
 
 
-def _movies(name: str, folder: File) -> pd.DataFrame | None:
+def _movies(name: str, folder: Any) -> pd.DataFrame | None:
     if (folder / "u.item").is_file():
         rows = _split_lines(folder / "u.item", "|", 5 + len(_GENRES_100K), "latin-1")
         rows = [[*row[:2], "|".join(compress(_GENRES_100K, (flag == "1" for flag in row[5:])))] for row in rows]

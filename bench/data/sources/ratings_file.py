@@ -1,10 +1,23 @@
 """A table of ratings, or of plain interactions."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from bench.data.datasets import Ratings
+from bench.data.ids import as_text
 from bench.data.interactions import Interactions
-from bench.data.specs import FileFormat, RatingsFileSpec
-from bench.data.tabular.columns import ITEM, RATING, TIMESTAMP, USER
-from bench.data.tabular.table import Source, Table, read_table
+from bench.data.provenance import Provenance
+from bench.data.specs import FileFormat, OptionalSource, source_name
+from bench.data.spelling import as_number
+from bench.data.tabular.columns import ITEM, RATING, TIMESTAMP, USER, Column
+from bench.data.tabular.reading import Source, read_table
+from bench.data.tabular.table import Table
+from bench.errors import InputError, unknown
 from bench.messages import say
+from bench.spec import Names, as_list
 
 _ROLES = {"user": USER.needed(), "item": ITEM.needed(), "rating": RATING, "timestamp": TIMESTAMP}
 
@@ -19,19 +32,70 @@ def interactions_of(table: Table) -> Interactions:
 
 
 def read_known_layout(source: Source, header: tuple[str, ...] | None) -> Interactions:
-    """A publisher's file, which has all four columns."""
-    wanted = {role: column.needed() for role, column in _ROLES.items()}
+    """A publisher's file, which has the columns of `header`, or else all four."""
+    wanted = {role: column.needed() for role, column in _ROLES.items() if role in (header or _ROLES)}
     return interactions_of(read_table(source, wanted, FileFormat(header=header)))
 
 
-def read_ratings(source: Source, spec: RatingsFileSpec) -> Interactions:
-    wanted = {role: column.named(getattr(spec, role), f"dataset.{role}") for role, column in _ROLES.items()}
-    table = read_table(source, wanted, spec, "dataset.")
-    unused = [name for name in table.header if name and name not in table.headings.values()]
-    absent = [role for role in _ROLES if role not in table]
-    if unused and absent:
-        say(
-            f"{table.origin}: no {' or '.join(absent)} column was recognised among {', '.join(unused[:8])}. "
-            f"If there is one, name it with {' or '.join(f'dataset.{role}=COLUMN' for role in absent)}."
+def _conditions(where: Any) -> Any:
+    """COLUMN=VALUE is short for {COLUMN: VALUE}."""
+    if isinstance(where, str):
+        if "=" not in where:
+            raise ValueError("should be COLUMN=VALUE, or {COLUMN:[VALUE,VALUE]}")
+        where = dict([where.split("=", 1)])
+    return (
+        {name: [str(one) for one in as_list(values) or ()] for name, values in where.items()}
+        if isinstance(where, dict)
+        else where
+    )
+
+
+def _rows_where(table: Table, column: str, values: tuple[str, ...]) -> Table:
+    found = table.labels(f"where {column}", blanks=True)
+    spelled = [as_number(name).casefold() for name in as_text(found.names)]
+    for value in values:
+        if as_number(value.strip()).casefold() not in spelled and table.rows is None:
+            raise unknown(f"value of {column} in dataset.where:", value, as_text(found.names)[:50])
+    kept = np.flatnonzero(np.isin(spelled, [as_number(value.strip()).casefold() for value in values])[found.codes])
+    if not len(kept):
+        raise InputError(f"dataset.where leaves nothing of {table.origin}.")
+    say(f"{table.origin}: kept the {len(kept):,} of {len(table):,} rows whose {column} is {' or '.join(values)}.")
+    return table.take(kept)
+
+
+class RatingsFile(Ratings, FileFormat):
+    name: str = "file"
+    reader: str = "ratings_file"
+    path: OptionalSource = None
+    user: str | None = None
+    item: str | None = None
+    rating: str | None = None
+    timestamp: str | None = None
+    where: Annotated[dict[str, Names] | None, BeforeValidator(_conditions)] = None
+
+    def read(self) -> tuple[Interactions, Provenance]:
+        if self.path is None:
+            raise InputError("Give the file to read: dataset.path=FILE.")
+        data = self.read_file(self.path)
+        beside = (
+            Path(self.path).expanduser().with_suffix(".item") if source_name(self.path).endswith(".inter") else None
         )
-    return interactions_of(table)
+        if beside and beside.is_file() and self.items is None:
+            say(f"The items' features are read from {beside}. dataset.items=FILE overrules that.")
+            data = self.but(items=str(beside)).with_items(data)
+        return data, Provenance(source_name(self.path))
+
+    def read_file(self, source: Source) -> Interactions:
+        wanted = {role: column.named(getattr(self, role), f"dataset.{role}") for role, column in _ROLES.items()}
+        conditions = {f"where {name}": Column((name,), required=True) for name in self.where or ()}
+        table = read_table(source, wanted | conditions, self, "dataset.")
+        for column, values in (self.where or {}).items():
+            table = _rows_where(table, column, values)
+        unused = [name for name in table.header if name and name not in table.headings.values()]
+        absent = [role for role in _ROLES if role not in table and getattr(self, role) is None]
+        if unused and absent:
+            say(
+                f"{table.origin}: no {' or '.join(absent)} column was recognised among {', '.join(unused[:8])}. "
+                f"If there is one, name it with {' or '.join(f'dataset.{role}=COLUMN' for role in absent)}."
+            )
+        return interactions_of(table)

@@ -7,26 +7,39 @@ from difflib import get_close_matches
 
 from bench.errors import InputError, excerpt
 
+_RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
+
 
 def plain(name: str) -> str:
     """A column's name without what people vary: `User ID`, `user_id` and `userId` are one name."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", _RECBOLE_TYPE.sub("", name).casefold())
 
 
 @dataclass(frozen=True)
 class Column:
-    """A role that a column plays. `names` are its own spellings, and win over the `synonyms`."""
+    """A role that a column plays. `names` are its own spellings, which win over `synonyms`, and those over `last_resorts`."""
 
     names: tuple[str, ...]
     synonyms: tuple[str, ...] = ()
     required: bool = False
     setting: str | None = None
+    numeric: bool = False
+    last_resorts: tuple[str, ...] = ()
 
     def named(self, name: str | None, setting: str) -> "Column":
-        """This role as the user set it through `setting`; a column that was named must be there."""
+        """This role as the user set it through `setting`; a column that was named must be there, and none is off."""
         if name is None:
             return replace(self, setting=setting)
+        if name.lower() == "none" and not self.required:
+            return Column(())
         return Column((name,), required=True, setting=setting)
+
+    def is_guess(self, heading: str) -> bool:
+        return plain(heading) not in map(plain, self.names)
+
+    @property
+    def overruling(self) -> str:
+        return f"{self.setting}=COLUMN" + ("" if self.required else " or none")
 
     def also(self, name: str | None) -> "Column":
         """This role with one more spelling, which wins over the others."""
@@ -36,9 +49,9 @@ class Column:
         return replace(self, required=True)
 
     def places(self, header: Sequence[str]) -> list[int]:
-        if header.count(self.names[0]) == 1:
+        if self.names and header.count(self.names[0]) == 1:
             return [header.index(self.names[0])]
-        for spellings in (self.names, self.synonyms):
+        for spellings in (self.names, self.synonyms, self.last_resorts):
             wanted = {plain(spelling) for spelling in spellings} - {""}
             if found := [place for place, name in enumerate(header) if plain(name) in wanted]:
                 return found
@@ -51,10 +64,14 @@ def id_column(name: str, *synonyms: str) -> Column:
 
 USER = id_column("user", "customer", "reviewer", "visitor", "member", "client", "uid", "query", "qid")
 ITEM = id_column("item", "movie", "product", "asin", "book", "isbn", "song", "track", "article", "iid", "doc")
-RATING = Column(("rating", "ratings"), ("stars", "overall", "score", "value", "weight"))
+ITEM = replace(ITEM, last_resorts=("artist", "artist_id", "business_id", "parent_asin", "anime_id", "game_id"))
+RATING = Column(
+    ("rating", "ratings"), ("stars", "overall", "score", "value", "weight"), numeric=True, last_resorts=("book_rating",)
+)
 TIMESTAMP = Column(
     ("timestamp",),
     ("time", "date", "datetime", "ts", "unix_review_time", "event_time", "created_at", "rated_at"),
+    last_resorts=("t_dat",),
 )
 
 

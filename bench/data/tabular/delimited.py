@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from bench.data.specs import FileFormat
 from bench.data.tabular.columns import Column
 from bench.data.tabular.text import MAX_LINE, File, read_blocks
 from bench.errors import InputError
@@ -43,17 +44,21 @@ def _is_empty(line: bytes) -> bool:
 
 
 class _Stream(io.RawIOBase):
-    """Blocks of bytes as a file object."""
+    """Blocks of bytes as a file object. A fault ends it and is kept, since raising in Arrow's threads can abort."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self.blocks, self.rest = blocks, memoryview(b"")
+        self.error: InputError | None = None
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         if not self.rest:
-            self.rest = memoryview(next(filter(None, self.blocks), b""))
+            try:
+                self.rest = memoryview(next(filter(None, self.blocks), b""))
+            except InputError as error:
+                self.error = error
         size = min(len(buffer), len(self.rest))
         buffer[:size], self.rest = self.rest[:size], self.rest[size:]
         return size
@@ -68,10 +73,13 @@ class Delimited:
     separator: str
     header: list[str]
     lines_above: int
+    quotes: bool | None = None
+    prefix: str = ""
 
     @classmethod
-    def find(cls, file: File, encoding: str, wanted: Mapping[str, Column], header: Sequence[str] | None) -> "Delimited":
+    def find(cls, file: File, wanted: Mapping[str, Column], format: FileFormat, prefix: str) -> "Delimited":
         """Take for the header the line, and the separator, that show most of the wanted columns."""
+        encoding, header = format.encoding, format.header
         head = next(read_blocks(file, encoding), b"").split(b"\n", MAX_TITLE_LINES + 1)[:-1]
         lines = [(number, line) for number, line in enumerate(head, 1) if not _is_empty(line)]
         if not lines:
@@ -81,8 +89,8 @@ class Delimited:
         if header is not None:
             number, line = lines[0]
             for separator in SEPARATORS:
-                if len(_fields(line, separator)) == len(header):
-                    return cls(file, encoding, separator, list(header), 0)
+                if len(_fields(line.replace(b'"', b"") if format.quotes is False else line, separator)) == len(header):
+                    return cls(file, encoding, separator, list(header), 0, format.quotes, prefix)
             found = max(len(_fields(line, separator)) for separator in SEPARATORS)
             raise InputError(
                 f"{file}, line {number}: {found} fields where {len(header)} are expected ({', '.join(header)})."
@@ -93,7 +101,7 @@ class Delimited:
             return found, len(layout.header) > 1 and layout.separator != " "
 
         layouts = [
-            cls(file, encoding, separator, _fields(line, separator), number)
+            cls(file, encoding, separator, _fields(line, separator), number, format.quotes, prefix)
             for number, line in lines
             for separator in SEPARATORS
         ]
@@ -108,7 +116,8 @@ class Delimited:
         """Each row with its line number. Slow, so it serves only to explain a fault."""
         csv.field_size_limit(MAX_LINE)
         lines = (line.decode() for block in self._body() for line in block.splitlines(keepends=True))
-        reader = csv.reader(lines, delimiter=_delimiter(self.separator), strict=True)
+        quoting = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
+        reader = csv.reader(lines, delimiter=_delimiter(self.separator), quoting=quoting, strict=True)
         line = self.lines_above + 1
         try:
             for fields in reader:
@@ -117,21 +126,33 @@ class Delimited:
                 line = self.lines_above + reader.line_num + 1
         except csv.Error as error:
             raise InputError(
-                f"{self.file}, line {line}: a quote is left open or misplaced ({error}). Mend the row."
+                f"{self.file}, line {line}: a quote is left open or misplaced ({error}). Mend the row. "
+                f"If quotes are plain signs in this file, add {self.prefix}quotes=false."
             ) from error
+
+    def lines(self) -> list[int]:
+        return [line for line, _ in self._rows()]
 
     def line_of(self, row: int) -> int:
         return next(islice(self._rows(), row, None))[0]
 
     def _refuse_torn_rows(self) -> None:
+        delimiter = _delimiter(self.separator)
         for line, fields in self._rows():
+            lines = delimiter.join(fields).split("\n")
+            each_is_a_row = len(lines) > 1 and all(own.count(delimiter) + 1 >= len(self.header) for own in lines)
+            if each_is_a_row and self.quotes is None:
+                raise InputError(
+                    f"{self.file}, line {line}: a quote joins {len(lines)} lines that each look like a row. If quotes "
+                    f"are plain signs in this file, add {self.prefix}quotes=false; if not, {self.prefix}quotes=true."
+                )
             if len(fields) != len(self.header):
                 raise InputError(
                     f"{self.file}, line {line}: {len(fields)} fields where {len(self.header)} are expected. "
                     "Mend or remove the row; a value that holds the separator needs quotes."
                 )
 
-    def read(self, places: Sequence[int]) -> dict[int, pa.ChunkedArray]:
+    def read(self, places: Sequence[int]) -> list[pa.ChunkedArray]:
         """The columns at these places, as text."""
         lines = 0
 
@@ -142,19 +163,27 @@ class Delimited:
                 lines += filled.count(b"\n")
                 yield filled
 
-        names = [str(place) for place in dict.fromkeys(places)]
+        names, stream = [str(place) for place in dict.fromkeys(places)], _Stream(filled_lines())
         try:
             table = arrow_csv.read_csv(
-                io.BufferedReader(_Stream(filled_lines())),
+                io.BufferedReader(stream),
                 arrow_csv.ReadOptions(
                     column_names=[str(place) for place in range(len(self.header))], block_size=MAX_LINE
                 ),
-                arrow_csv.ParseOptions(delimiter=_delimiter(self.separator), newlines_in_values=True),
+                arrow_csv.ParseOptions(
+                    delimiter=_delimiter(self.separator),
+                    quote_char=self.quotes is not False and '"',
+                    newlines_in_values=True,
+                ),
                 arrow_csv.ConvertOptions(include_columns=names, column_types=dict.fromkeys(names, pa.string())),
             )
         except pa.ArrowInvalid as error:
+            if stream.error:
+                raise stream.error from None
             self._refuse_torn_rows()
             raise InputError(f"{self.file}: {error}" if lines else f"{self.file} has no rows.") from error
+        if stream.error:
+            raise stream.error
         if len(table) != lines:  # a quoted line break, or a stray quote that swallowed rows
             self._refuse_torn_rows()
-        return {int(name): table[name] for name in names}
+        return [table[str(place)] for place in places]

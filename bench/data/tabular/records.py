@@ -30,11 +30,11 @@ def _parse(line: str) -> Any:
     return record
 
 
-def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def read_records(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and record."""
     with progress_bar(f"Reading {path.name}", unit=" lines") as bar, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # stray backslashes in descriptions
-        for number, line in read_lines(path):
+        for number, line in read_lines(path, encoding):
             try:
                 record = _parse(line.strip())
             except (RecursionError, MemoryError):

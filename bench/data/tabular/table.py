@@ -1,10 +1,9 @@
 """A user's table, from a file or a DataFrame, with typed access to its columns."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -14,16 +13,12 @@ import pyarrow.compute as pc
 
 from bench.data.ids import Ids
 from bench.data.specs import FileFormat
-from bench.data.tabular.columns import Column, match_columns
+from bench.data.spelling import as_numbers
 from bench.data.tabular.delimited import Delimited
 from bench.data.tabular.numbers import BadValue, parse_numbers
-from bench.data.tabular.text import File, existing_file
 from bench.data.tabular.times import parse_times, seconds_from_numbers, seconds_of
 from bench.errors import InputError, excerpt
 from bench.messages import say
-
-Source: TypeAlias = str | File | pd.DataFrame
-MAX_ROWS = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -37,6 +32,7 @@ class Table:
     format: FileFormat
     prefix: str
     text_file: Delimited | None = None
+    rows: np.ndarray | None = None  # each row's number in the source, if some were left out or repeated
 
     def __contains__(self, role: str) -> bool:
         return role in self.columns
@@ -44,8 +40,25 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
+    def take(self, rows: np.ndarray) -> "Table":
+        columns = {role: column.take(rows) for role, column in self.columns.items()}
+        return replace(self, columns=columns, rows=rows if self.rows is None else self.rows[rows])
+
+    def with_column(self, role: str, values: Any) -> "Table":
+        column = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+        return replace(self, columns=self.columns | {role: column}, headings={role: role} | self.headings)
+
+    def places(self) -> list[str]:
+        """Where each row lies in the source. Slow, so it is for small tables."""
+        return (
+            [f"line {line}" for line in self.text_file.lines()]
+            if self.text_file
+            else [f"row {row + 1}" for row in range(len(self))]
+        )
+
     def fault(self, role: str, row: int, problem: str) -> InputError:
-        place = f"line {self.text_file.line_of(row)}" if self.text_file else f"row {row + 1}"
+        number = row if self.rows is None else int(self.rows[row])
+        place = f"line {self.text_file.line_of(number)}" if self.text_file else f"row {number + 1}"
         value = self.columns[role][row].as_py()
         subject = "the value" if value in (None, "") else excerpt(value)
         return InputError(f"{self.origin}, {place}: {subject} in {excerpt(self.headings[role])} {problem}.")
@@ -68,6 +81,11 @@ class Table:
             raise InputError(f"{self.origin}: {excerpt(self.headings[role])} holds no plain values.") from error
 
     def ids(self, role: str, blanks: bool = False) -> Ids:
+        ids = self.labels(role, blanks)
+        return as_numbers(ids) if self.format.ids == "numbers" else ids
+
+    def labels(self, role: str, blanks: bool = False) -> Ids:
+        """Values as they are spelled."""
         column = self.columns[role]
         if pa.types.is_floating(column.type):
             with suppress(pa.ArrowInvalid):  # whole numbers that pandas turned into floats
@@ -90,10 +108,9 @@ class Table:
         if _is_numeric(column):
             values = np.asarray(pc.cast(column, pa.float64(), safe=False).to_numpy())
         else:
-            decimal = {None: None, "point": ".", "comma": ","}[self.format.decimal]
             semicolons = self.text_file is not None and self.text_file.separator == ";"
             with self._naming_the_row(role):
-                values = parse_numbers(self.text(role), decimal, semicolons)
+                values = parse_numbers(self.text(role), self._decimal, semicolons)
         if not blanks:
             self.refuse(role, np.isnan(values), "is missing. Fill it in or remove the row")
         if not infinite:
@@ -108,8 +125,30 @@ class Table:
         with self._naming_the_row(role):
             has_pattern = "%" in (date_format or "")
             if not has_pattern and (_is_numeric(column) or _looks_numeric(str(column[0]))):
-                return seconds_from_numbers(self.numbers(role), date_format, calendar)
-            return parse_times(self.text(role), date_format if has_pattern else None)
+                seconds, guess = seconds_from_numbers(self.numbers(role), date_format, calendar)
+            else:
+                seconds, guess = parse_times(self.text(role), date_format if has_pattern else None)
+        if guess:
+            heading = excerpt(self.headings[role])
+            say(f"{self.origin}: {heading} is read as {guess}. {self.prefix}date_format=FORMAT overrules that.")
+        return seconds
+
+    def holds_text(self, role: str) -> bool:
+        """Whether most of the column's first values have no number in them."""
+        if _is_numeric(self.columns[role]) or not len(self):
+            return False
+        values = [str(value).strip() for value in self.columns[role][:1_000].to_pylist() if value not in (None, "")]
+        return 2 * sum(any(map(str.isdigit, value)) and _looks_numeric(value) for value in values) <= len(values)
+
+    def numbers_or_text(self, role: str) -> Any:
+        with suppress(BadValue):
+            if not self.holds_text(role):
+                return parse_numbers(self.text(role), self._decimal, False)
+        return self.text(role).to_pylist()
+
+    @property
+    def _decimal(self) -> str | None:
+        return {None: None, "point": ".", "comma": ","}[self.format.decimal]
 
     def optional(self, role: str, read: Callable[[str], np.ndarray]) -> np.ndarray | None:
         return read(role) if role in self else None
@@ -135,81 +174,3 @@ def _integer_ids(values: np.ndarray) -> Ids:
     present = np.zeros(high + 1, dtype=bool)  # dense ids need no hashing
     present[values] = True
     return Ids((np.cumsum(present, dtype=np.int32) - 1).take(values), np.flatnonzero(present))
-
-
-def _arrow(series: pd.Series) -> pa.ChunkedArray:
-    try:
-        array = pa.array(series)
-    except (pa.ArrowException, OverflowError):  # numbers and text in one column
-        array = pa.array(series.astype("string"))
-    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
-
-
-def _read_parquet(path: Path, wanted: Mapping[str, Column]) -> tuple[list[str], dict[str, int], Any]:
-    from pyarrow import parquet
-
-    try:
-        with parquet.ParquetFile(path) as file:
-            if file.metadata.num_rows > MAX_ROWS:
-                raise InputError(f"{path} has more than {MAX_ROWS:,} rows, the limit.")
-            header = file.schema_arrow.names
-            places = match_columns(str(path), header, wanted)
-            table = file.read(list({header[place] for place in places.values()}))
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{path} is not a readable Parquet file: {error}") from error
-    return header, places, {place: table[header[place]] for place in places.values()}
-
-
-def read_table(
-    source: Source, wanted: Mapping[str, Column], format: FileFormat | None = None, prefix: str = ""
-) -> Table:
-    """Read the wanted columns. `prefix` is what messages put before the names of the format's settings."""
-    format = format or FileFormat()
-    source = existing_file(source) if isinstance(source, str) else source
-    text_file = None
-    if isinstance(source, pd.DataFrame):
-        origin, header = "The DataFrame", [str(name) for name in source.columns]
-        places = match_columns(origin, header, wanted)
-        columns = {place: _arrow(source.iloc[:, place]) for place in places.values()}
-    elif isinstance(source, Path) and source.suffix.lower() in (".parquet", ".pq"):
-        origin = str(source)
-        header, places, columns = _read_parquet(source, wanted)
-    else:
-        text_file = Delimited.find(source, format.encoding, wanted, format.header)
-        origin, header = str(source), text_file.header
-        places = _match_text_columns(text_file, wanted, prefix)
-        columns = text_file.read(list(places.values()))
-    if not places:
-        raise InputError(f"{origin} has none of the columns {', '.join(wanted)}.")
-    table = Table(
-        origin,
-        {role: columns[place] for role, place in places.items()},
-        {role: header[place] for role, place in places.items()},
-        header,
-        format,
-        prefix,
-        text_file,
-    )
-    if not len(table):
-        raise InputError(f"{origin} has no rows.")
-    if text_file and text_file.lines_above:
-        _check_header(table, text_file)
-    return table
-
-
-def _match_text_columns(file: Delimited, wanted: Mapping[str, Column], prefix: str) -> dict[str, int]:
-    try:
-        return match_columns(str(file.file), file.header, wanted)
-    except InputError as error:
-        if any(column.places(file.header) for column in wanted.values()):
-            raise
-        example = ",".join([*wanted, *["other"] * 12][: min(len(file.header), 12)])
-        raise InputError(f"{error} If the file has no header, give one: '{prefix}header=[{example}]'.") from None
-
-
-def _check_header(table: Table, file: Delimited) -> None:
-    if file.lines_above > 1:
-        say(f"{table.origin}: the header is on line {file.lines_above}; the lines above it are not read.")
-    roles = list(table.columns)[:2]
-    repeats = [pc.equal(table.columns[role], table.headings[role]).to_numpy() for role in roles]
-    table.refuse(roles[0], np.logical_and.reduce(repeats), "repeats the header. Remove the row")

@@ -8,12 +8,29 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.errors import InputError
+from bench.errors import InputError, MissingFile
 
-File = Path | zipfile.Path
+
+@dataclass(frozen=True)
+class InMemory:
+    """Text that stands for a file of another kind."""
+
+    name: str
+    content: bytes
+    suffix = ""
+
+    def open(self, mode: str) -> io.BytesIO:
+        return io.BytesIO(self.content)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+File = Path | zipfile.Path | InMemory
 
 MAX_LINE = 1 << 24  # characters; Amazon's longest metadata lines hold a few million
 MAX_EXPANSION = 300  # real logs unpack to under 50 times their size
@@ -26,7 +43,7 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, Not
 def existing_file(path: str | Path) -> Path:
     found = Path(path).expanduser()
     if not found.is_file():
-        raise InputError(f"{path} is a folder, not a file." if found.is_dir() else f"No such file: {path}")
+        raise InputError(f"{path} is a folder, not a file.") if found.is_dir() else MissingFile(f"No such file: {path}")
     return found
 
 
@@ -38,8 +55,17 @@ def _only_member(archive: Path) -> zipfile.Path:
     return zipfile.Path(packed, names[0])
 
 
-def _packed_size(file: File) -> int:
-    return file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).compress_size
+def check_expansion(file: object, packed: int, unpacked: int) -> None:
+    if unpacked > max(_ALWAYS_UNPACKED, MAX_EXPANSION * packed):
+        raise InputError(
+            f"{file} unpacks to over {MAX_EXPANSION} times its size, the limit. If you trust it, unpack it first."
+        )
+
+
+def check_archive(file: object, archive: zipfile.ZipFile) -> None:
+    """A zip archive states its sizes, and Python unpacks no more than those."""
+    members = archive.infolist()
+    check_expansion(file, sum(own.compress_size for own in members), sum(own.file_size for own in members))
 
 
 def read_blocks(file: File, encoding: str = "utf-8") -> Iterator[bytes]:
@@ -48,11 +74,17 @@ def read_blocks(file: File, encoding: str = "utf-8") -> Iterator[bytes]:
         with ExitStack() as stack:
             if isinstance(file, Path) and file.suffix.lower() == ".zip":
                 file = _only_member(file)
+            if isinstance(file, zipfile.Path):
+                check_archive(file, file.root)
             raw: Any = stack.enter_context(file.open("rb"))
-            if opener := _OPENERS.get(file.suffix.lower()):
-                raw = stack.enter_context(opener(raw))
-            codec = "utf-8-sig" if encoding == "utf-8" else encoding
-            yield from _checked_blocks(file, io.TextIOWrapper(raw, codec, "surrogateescape"), encoding)
+            opener = _OPENERS.get(file.suffix.lower())
+            text = stack.enter_context(opener(raw)) if opener else raw
+            codec, unpacked = "utf-8-sig" if encoding == "utf-8" else encoding, 0
+            decoded = io.TextIOWrapper(text, codec, "surrogateescape")
+            for block in _checked_blocks(file, decoded, encoding):
+                # Against the bytes read so far, so that a file past the limit is refused at its start.
+                check_expansion(file, raw.tell(), unpacked := unpacked + len(block))
+                yield block
     except UnicodeError as error:
         raise InputError(f"{file} is not {encoding} text: {error}") from error
     except DAMAGE as error:
@@ -60,18 +92,12 @@ def read_blocks(file: File, encoding: str = "utf-8") -> Iterator[bytes]:
 
 
 def _checked_blocks(file: File, text: io.TextIOWrapper, encoding: str) -> Iterator[bytes]:
-    allowance = max(_ALWAYS_UNPACKED, MAX_EXPANSION * _packed_size(file))
     lines = 0
     while block := text.read(_BLOCK):
         block += text.readline(MAX_LINE + 1)
         if len(block) - block.rfind("\n", 0, -1) - 2 > MAX_LINE:
             line = lines + block.count("\n", 0, -1) + 1
             raise InputError(f"{file}, line {line}: longer than the limit of {MAX_LINE:,} characters.")
-        allowance -= len(block)
-        if allowance < 0:
-            raise InputError(
-                f"{file} unpacks to over {MAX_EXPANSION} times its size, the limit. If you trust it, unpack it first."
-            )
         try:
             encoded = block.encode()
         except UnicodeEncodeError as error:

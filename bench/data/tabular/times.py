@@ -1,4 +1,4 @@
-"""Dates and times as people spell them, read as seconds since 1970 in UTC."""
+"""Dates and times as people spell them, read as seconds since 1970 in UTC. A column has one format."""
 
 import re
 import warnings
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.tseries.api import guess_datetime_format
 
 from bench.data.tabular.numbers import BadValue
 from bench.errors import InputError
@@ -14,9 +15,16 @@ from bench.errors import InputError
 DAY = 86_400
 UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "days": float(DAY)}
 _SPREADSHEET_EPOCH = 25_569  # 1970-01-01 as a spreadsheet's day number
-_DAY_AND_MONTH = re.compile(r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?!\d)")
-_HAS_YEAR = r"\d{4}|\d{1,2}[ ./-]\w+[ ./-]\d{2}"
+_PLAUSIBLE = (-2_208_988_800, 4_133_980_800)  # the years 1900 to 2100
+_COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_PER_SECOND = {"nanoseconds": 1e9, "microseconds": 1e6, "milliseconds": 1e3}
+_ALL_DIGITS = re.compile(r"(?<![\d:])\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})(?![\d:])")
+_NAMED_MONTH = r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_YEAR_AND_DAY = r"\d{4}|\d{1,2}[ ./-]\w+[ ./-]\d{2}|\d,? \d{2}(?![\d:])"
 _REMEDY = "Give its format, as in {prefix}date_format=%d/%m/%Y"
+
+# The seconds, and the format if that was a guess.
+Reading = tuple[np.ndarray, str | None]
 
 
 def seconds_of(times: pa.ChunkedArray) -> np.ndarray:
@@ -26,64 +34,104 @@ def seconds_of(times: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(microseconds.to_numpy() / 1e6)
 
 
-def seconds_from_numbers(numbers: np.ndarray, date_format: str | None, calendar: bool) -> np.ndarray:
+def _under(spellings: pd.Series, date_format: str) -> np.ndarray:
+    """NaN where the format does not fit."""
+    try:
+        times = pd.to_datetime(spellings, format=date_format, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise BadValue(0, f"cannot be read ({error}). {_REMEDY}") from error
+    return seconds_of(pa.chunked_array([pa.array(times)]))
+
+
+def _plausible(seconds: np.ndarray, reading: str) -> np.ndarray:
+    outside = (seconds < _PLAUSIBLE[0]) | (seconds >= _PLAUSIBLE[1])
+    if outside.any():
+        raise BadValue(
+            int(np.argmax(outside)),
+            f"is implausible: read as {reading}, it lies outside the years 1900 to 2100. Correct it, or give "
+            "{prefix}date_format: a pattern like %Y%m%d, or seconds, milliseconds, days or spreadsheet",
+        )
+    return seconds
+
+
+def seconds_from_numbers(numbers: np.ndarray, date_format: str | None, calendar: bool) -> Reading:
     """Unix time in any usual unit, or dates like 20240131. `calendar` asks for true dates, not an order."""
     if date_format == "spreadsheet":
-        return (numbers - _SPREADSHEET_EPOCH) * DAY
+        return (numbers - _SPREADSHEET_EPOCH) * DAY, None
     if date_format in UNITS:
-        return numbers * UNITS[date_format]
+        return numbers * UNITS[date_format], None
     largest = np.abs(numbers).max()
-    if numbers.min() >= 19_000_101 and largest <= 21_001_231:
-        dates = pd.to_datetime(numbers.astype(np.int64).astype(str), format="%Y%m%d", errors="coerce")
-        if not dates.hasnans:
-            return seconds_of(pa.chunked_array([pa.array(dates)]))
+    for digits, pattern in _COMPACT.items():
+        if 1900 <= numbers.min() // 10 ** (digits - 4) <= largest // 10 ** (digits - 4) <= 2100:
+            codes, distinct = pd.factorize(numbers.astype(np.int64))
+            seconds = _under(pd.Series(distinct.astype(str)), pattern)[codes]
+            if not np.isnan(seconds).any():
+                return seconds, pattern
+            if digits > 10 and np.isnan(seconds).mean() < 0.5:
+                raise BadValue(int(np.argmax(np.isnan(seconds))), f"is not a date like the others. {_REMEDY}")
     could_be_days = numbers.min() > _SPREADSHEET_EPOCH and largest < 3 * _SPREADSHEET_EPOCH
     if could_be_days or (calendar and largest < 1e8):
         raise BadValue(0, "is too small for Unix time. Give its unit: {prefix}date_format=seconds, days or spreadsheet")
-    for per_second in (1e9, 1e6, 1e3):
+    for unit, per_second in _PER_SECOND.items():
         if largest > per_second * 1e8:
-            return numbers / per_second
-    return numbers
+            if (small := (numbers > 0) & (numbers < per_second * 1e7)).any():
+                raise BadValue(int(np.argmax(small)), f"is implausible beside the others, which are {unit}. Correct it")
+            return _plausible(numbers / per_second, f"Unix time in {unit}"), f"Unix time in {unit}"
+    return _plausible(numbers, "Unix time"), None
 
 
-def _year_first(spellings: pd.Series, codes: np.ndarray) -> pd.Series:
-    """Rewrite 31/01/2024 and 01/31/2024. The whole column must show which number is the day."""
-    parts = spellings.str.extract(_DAY_AND_MONTH).astype(float)
-    first, second = parts[0], parts[1]
-    day_first, month_first = (first > 12).any(), (second > 12).any()
-    unclear = (first.notna() & (first != second)).to_numpy()
-    if day_first == month_first and unclear.any():
-        raise BadValue(int(np.argmax(unclear[codes])), f"is ambiguous: day first or month first? {_REMEDY}")
-
-    def reorder(match: re.Match[str]) -> str:
-        day, month = match.group(1, 2) if day_first else match.group(2, 1)
-        year = int(match[3])
-        year += 0 if year > 99 else 1900 if year > 68 else 2000
-        return f"{year}-{month:0>2}-{day:0>2}"
-
-    return spellings.str.replace(_DAY_AND_MONTH, reorder, regex=True)
+def _formats_of(spelling: str) -> list[str]:
+    """pandas names the format around a date of digits. The order within that date is left open."""
+    found = _ALL_DIGITS.search(spelling)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if found is None:
+            return list(filter(None, [guess_datetime_format(spelling)]))
+        # pandas finds no format for a twelve-hour clock after noon, or at 12.
+        morning = re.sub(r"(?i)\d{1,2}(:[\d:.]+ ?)[ap]m", r"09\1AM", spelling.replace(found[0], "28/11/2019"))
+        around = guess_datetime_format(morning, dayfirst=True) or ""
+    orders = ["%d/%m/%Y", "%m/%d/%Y"] if len(found[2]) == 4 else ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d"]
+    return [around.replace("%d/%m/%Y", order.replace("/", found[1])) for order in orders if "%d/%m/%Y" in around]
 
 
-def parse_times(text: pa.ChunkedArray, date_format: str | None) -> np.ndarray:
+def _candidates(spellings: pd.Series) -> list[str]:
+    if spellings.str.contains(_NAMED_MONTH).all() and spellings.str.contains(_YEAR_AND_DAY).all():
+        return ["mixed"]  # with the month in words, no day can be taken for it
+    formats = (own for spelling in spellings[:: -(-len(spellings) // 20)] for own in _formats_of(spelling))
+    return list(dict.fromkeys([*(own for own in formats if "%y" in own.lower()), "ISO8601"]))
+
+
+def _only_reading(readings: dict[str, np.ndarray], codes: np.ndarray) -> str:
+    fitting = {name: seconds for name, seconds in readings.items() if not np.isnan(seconds).any()}
+    if not fitting:
+        best = min(readings, key=lambda name: np.isnan(readings[name]).sum())
+        like = "" if np.isnan(readings[best]).all() else f" in the format of the others, {best}"
+        raise BadValue(int(np.argmax(np.isnan(readings[best])[codes])), f"is not a date{like}. {_REMEDY}")
+    first, *rivals = fitting
+    for rival in rivals:
+        differing = fitting[first] != fitting[rival]
+        # Nearly any 31/01/24 could start with its year, but days taken for years would stretch a log over decades.
+        is_far_fetched = re.search("%y.%m", rival) and np.ptp(fitting[rival]) > np.ptp(fitting[first])
+        if differing.any() and not is_far_fetched:
+            raise BadValue(int(np.argmax(differing[codes])), f"is ambiguous: {first} and {rival} both fit. {_REMEDY}")
+    return first
+
+
+def parse_times(text: pa.ChunkedArray, date_format: str | None) -> Reading:
     for zone in () if date_format else (None, "UTC"):
         try:
             pc.cast(text[:100], pa.timestamp("us", zone))  # a failing cast is slow, so try a little first
-            return seconds_of(pc.cast(text, pa.timestamp("us", zone)))
+            return _plausible(seconds_of(pc.cast(text, pa.timestamp("us", zone))), "ISO 8601"), None
         except pa.ArrowInvalid:
             pass
     encoded = pc.dictionary_encode(text.combine_chunks())
     codes, spellings = encoded.indices.to_numpy(), pd.Series(encoded.dictionary.to_pylist(), dtype=object)
-    if not date_format:
-        spellings = _year_first(spellings, codes).where(spellings.str.contains(_HAS_YEAR), "")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            times = pd.to_datetime(spellings, format=date_format or "mixed", errors="coerce", utc=True)
-        except (ValueError, re.error) as error:
-            raise BadValue(0, f"cannot be read ({error}). {_REMEDY}") from error
-    if times.hasnans:
-        raise BadValue(int(np.argmax(times.isna().to_numpy()[codes])), f"is not a date. {_REMEDY}")
-    return seconds_of(pa.chunked_array([pa.array(times)]))[codes]
+    spellings = spellings.where(spellings.str.contains(r"\d"), "")  # pandas would take "now" for a date
+    readings = {name: _under(spellings, name) for name in ([date_format] if date_format else _candidates(spellings))}
+    chosen = _only_reading(readings, codes)
+    if date_format:
+        return readings[chosen][codes], None
+    return _plausible(readings[chosen][codes], chosen), chosen if "%" in chosen else None
 
 
 def parse_date(text: str, setting: str) -> float:

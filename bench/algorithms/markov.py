@@ -1,0 +1,38 @@
+"""A first-order Markov chain: the floor for models of sequences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from bench.data.interactions import Interactions
+from bench.spec import NonNegative
+
+
+@dataclass
+class Markov:
+    """The chance of each item after the user's last, smoothed by `smoothing` steps that follow popularity."""
+
+    smoothing: NonNegative
+
+    deterministic = True
+    thread_independent = True
+
+    def fit(self, train: Interactions) -> None:
+        sources, targets = (np.concatenate([own[part] for own in train.sequences]) for part in (np.s_[:-1], np.s_[1:]))
+        self.steps = sparse.csr_matrix((np.ones(len(sources)), (sources, targets)), (train.shape[1],) * 2)
+        self.prior, self.last = self.smoothing * train.item_counts / len(train), _last_items(train)
+
+    def _after(self, items: np.ndarray) -> np.ndarray:
+        counts = self.steps[items].toarray() + self.prior
+        return counts / counts.sum(axis=1, keepdims=True).clip(min=1e-300)
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self._after(self.last[users])
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        return self._after(_last_items(histories))
+
+
+def _last_items(data: Interactions) -> np.ndarray:
+    return np.array([own[-1] for own in data.sequences])

@@ -1,0 +1,90 @@
+"""SASRec (Kang and McAuley 2018), with its own loss or with cross-entropy over all items."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import torch
+from pydantic import Field
+
+from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.negatives import one_of_each
+from bench.algorithms.kernels.neural import Neural
+from bench.algorithms.kernels.softmax import log_partition
+from bench.algorithms.kernels.transformer import Dropout, Packed, Transformer
+from bench.algorithms.protocol import Log, Validate
+from bench.data.interactions import Interactions
+from bench.errors import RunError
+from bench.spec import Count, NonNegative
+
+
+@dataclass
+class SASRec(Neural):
+    factors: Count
+    blocks: Count
+    heads: Count
+    dropout: Annotated[NonNegative, Field(lt=1)]
+    max_length: Count
+    loss: Literal["ce", "bce"]
+
+    def prepare(self, train: Interactions) -> tuple[Transformer, Callable[[], float]]:
+        """The network, and a function that trains it for an epoch and returns the mean loss."""
+        if self.factors % self.heads:
+            raise RunError(f"sasrec's {self.factors} factors cannot be shared among {self.heads} heads.")
+        torch.manual_seed(self.seed)
+        generator, rated = np.random.default_rng(self.seed), binary(train, bool)
+        sizes = (train.shape[1], self.max_length, self.factors, self.blocks, self.heads)
+        network = Transformer(*sizes, Dropout(self.dropout, self.seed)).to(self.device)
+        optimizer = torch.optim.Adam(network.parameters(), lr=self.learning_rate, fused=True)
+        self.sequences = [own[-self.max_length - 1 :] for own in train.sequences]
+        learners = np.flatnonzero(train.user_counts > 1)
+
+        def logits(hidden: torch.Tensor, items: np.ndarray) -> torch.Tensor:
+            return (hidden * network.items.index_select(0, torch.from_numpy(items).to(self.device))).sum(dim=1)
+
+        def loss_of(users: np.ndarray) -> torch.Tensor:
+            sequences = [self.sequences[user] for user in users]
+            hidden = network(Packed.of([own[:-1] for own in sequences], self.device))
+            right = logits(hidden, np.concatenate([own[1:] for own in sequences]))
+            if self.loss == "ce":
+                return (log_partition(hidden, network.items, torch.ones_like(right)) - right.sum()) / len(right)
+            owners = np.repeat(users, [len(own) - 1 for own in sequences])
+            _, lacked = one_of_each(
+                rated.indptr, rated.indices, train.shape[1], owners, generator.random((2, len(owners)))
+            )
+            return torch.nn.functional.softplus(torch.cat([-right, logits(hidden, lacked)])).mean()
+
+        def one_epoch() -> float:
+            order, losses = generator.permutation(learners), []
+            for first in range(0, len(order), self.batch_size):
+                loss = loss_of(order[first : first + self.batch_size])
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
+                losses.append(loss.detach())
+            return float(sum(losses)) / max(len(losses), 1)
+
+        return network, one_epoch
+
+    def fit(self, train: Interactions, log: Log, validate: Validate | None) -> None:
+        network, one_epoch = self.prepare(train)
+
+        def freeze() -> Callable[[Any], torch.Tensor]:
+            frozen = copy.deepcopy(network).eval()
+
+            def scorer(sequences: list[np.ndarray]) -> torch.Tensor:
+                recent = [own[-self.max_length :] for own in sequences]
+                ends = np.cumsum([len(own) for own in recent]) - 1
+                return frozen(Packed.of(recent, self.device))[ends] @ frozen.items.T
+
+            return torch.no_grad()(scorer)
+
+        self.train_epochs(one_epoch, freeze, log, validate)
+
+    def score(self, users: np.ndarray) -> torch.Tensor:
+        return self.scorer([self.sequences[user] for user in users])
+
+    def score_histories(self, histories: Interactions) -> torch.Tensor:
+        return self.scorer(histories.sequences)

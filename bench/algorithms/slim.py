@@ -1,0 +1,118 @@
+"""SLIM (Ning and Karypis 2011): each item as a sparse, non-negative combination of the others, on 0/1 data.
+
+Each item's elastic net has scikit-learn's objective, and is solved by coordinate descent on one shared Gram
+matrix. Descent runs on a working set, whose part of that matrix fits in the cache.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numba import njit, prange
+from pydantic import Field
+from scipy import sparse
+
+from bench.algorithms.kernels.matrices import binary, gram, require_memory
+from bench.data.interactions import Interactions
+from bench.spec import Count, NonNegative, Positive
+
+_TOLERANCE = 1e-4  # of the largest weight, as in scikit-learn
+_MAX_SWEEPS, _MAX_ROUNDS, _STRIPES, _FIRST_SET = 200, 50, 64, 64
+
+
+@dataclass
+class SLIM:
+    alpha: Positive
+    l1_ratio: Annotated[NonNegative, Field(le=1)]
+    neighbors: Count
+
+    deterministic = True
+    thread_independent = True
+
+    def fit(self, train: Interactions) -> None:
+        users, items = train.shape
+        require_memory("slim", items, 16 * items**2)
+        self.rated, penalty = binary(train), self.alpha * users
+        shared = np.ascontiguousarray(gram(self.rated), dtype=np.float32)
+        kept = min(self.neighbors, items)
+        sources, weights = _solve_all(shared, penalty * self.l1_ratio, penalty * (1 - self.l1_ratio), kept)
+        columns = sparse.csc_matrix((weights.ravel(), sources.ravel(), np.arange(items + 1) * kept), (items, items))
+        columns.eliminate_zeros()
+        self.weights = columns.tocsr()
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return (self.rated[users] @ self.weights).toarray()
+
+    def score_histories(self, histories: Interactions) -> np.ndarray:
+        return (binary(histories) @ self.weights).toarray()
+
+
+@njit(cache=True, parallel=True)
+def _solve_all(shared: np.ndarray, l1: float, l2: float, kept: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each item, the `kept` others with the highest weights, and those weights."""
+    sources, weights = np.zeros((len(shared), kept), np.int32), np.zeros((len(shared), kept))
+    for stripe in prange(_STRIPES):
+        for item in range(stripe, len(shared), _STRIPES):
+            own = _solve(shared, item, np.float32(l1), np.float32(l2))
+            used = np.flatnonzero(own)
+            for slot, source in enumerate(used[np.argsort(-own[used], kind="mergesort")[:kept]]):
+                sources[item, slot], weights[item, slot] = source, own[source]
+    return sources, weights
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _subtract(total: np.ndarray, scale: float, row: np.ndarray) -> None:
+    for place in range(len(total)):
+        total[place] -= scale * row[place]
+
+
+@njit(cache=True)
+def _solve(shared: np.ndarray, item: int, l1: float, l2: float) -> np.ndarray:
+    weights, curvatures, is_tight = np.zeros(len(shared), np.float32), np.diag(shared) + l2, False
+    for _ in range(_MAX_ROUNDS):
+        used, slopes = np.flatnonzero(weights), shared[item] - l1
+        for source in used:
+            _subtract(slopes, weights[source], shared[source])
+        gains = np.where(weights > 0, np.float32(0), slopes / curvatures)
+        gains[item] = 0
+        wanted = np.flatnonzero(gains > _TOLERANCE * weights.max())
+        if is_tight and not len(wanted):
+            break
+        room = max(_FIRST_SET, len(used))
+        is_tight = 4 * len(wanted) <= room  # until few are left, the set will change too much to solve it closely
+        if len(wanted) > room:
+            wanted = wanted[np.argsort(-slopes[wanted] * gains[wanted])[:room]]
+        members = np.sort(np.concatenate((used, wanted)))
+        _descend(shared, members, slopes[members], weights, l2, _TOLERANCE if is_tight else 300 * _TOLERANCE)
+    return weights
+
+
+@njit(cache=True)
+def _descend(
+    shared: np.ndarray, members: np.ndarray, slopes: np.ndarray, weights: np.ndarray, l2: float, tolerance: float
+) -> None:
+    block, own = np.empty((len(members), len(members)), np.float32), weights[members]
+    columns, is_filled = members.astype(np.uint32), np.zeros(len(members), np.bool_)
+    curvatures = np.array([shared[member, member] + l2 for member in members], np.float32)
+    order = np.arange(len(members))
+    for sweep in range(_MAX_SWEEPS if len(members) else 0):
+        largest_step = np.float32(0)
+        for turn in range(len(members)):
+            # Items are strongly correlated, and one fixed order would need many times the sweeps.
+            other = turn + (turn * 2654435761 + sweep * 40503 * (turn + 7) >> 7) % (len(members) - turn)
+            place, order[other] = order[other], order[turn]
+            order[turn] = place
+            step = max((slopes[place] - l2 * own[place]) / curvatures[place], -own[place])
+            if step == 0:
+                continue
+            if not is_filled[place]:
+                row, is_filled[place] = shared[members[place]], True
+                for column in range(len(columns)):
+                    block[place, column] = row[columns[column]]
+            own[place] += step
+            _subtract(slopes, step, block[place])
+            largest_step = max(largest_step, abs(step))
+        if largest_step <= tolerance * own.max():
+            break
+    for place, member in enumerate(members):
+        weights[member] = own[place]

@@ -1,0 +1,154 @@
+"""The jobs that read what is given or stored."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from bench.api.calling import DEFAULT, Cutoffs, Data, File, Metrics, Model, composed
+from bench.jobs.abtest import ABResult, analyse_log
+from bench.jobs.check import Checked, run_contract
+from bench.jobs.evaluate import EvaluateResult, evaluate_files
+from bench.jobs.report import Report, build_report
+from bench.jobs.result import or_raise
+from bench.jobs.runs import list_runs
+
+
+def evaluate(
+    *overrides: str,
+    truth: Data = DEFAULT,
+    recommendations: Data | Mapping[str, Data] = DEFAULT,
+    predictions: Data | Mapping[str, Data] = DEFAULT,
+    train: Data = DEFAULT,
+    catalog: Data = DEFAULT,
+    metrics: Metrics = DEFAULT,
+    k: Cutoffs = DEFAULT,
+    convention: str | Sequence[str] = DEFAULT,
+    relevance_threshold: float | None = DEFAULT,
+    row_order: bool = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> EvaluateResult:
+    """Score given output: `evaluate(truth=test, recommendations=lists, k=10).metrics`.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        truth: the held-out rows.
+        recommendations: the lists, or several by label.
+        predictions: the predicted ratings, or several by label.
+        train: the training rows, which coverage and novelty need.
+        catalog: every item, with its categories.
+        metrics: a suite, metrics' names, or functions of your own.
+        k: the length of a list, or several.
+        convention: whose definitions of the metrics to use; several are set side by side.
+        relevance_threshold: the lowest rating that is relevant.
+        row_order: take the order of the lists' rows as the rank.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    return evaluate_files(*composed("evaluate", locals()))
+
+
+def abtest(
+    *overrides: str,
+    path: Data = DEFAULT,
+    outcomes: str | Sequence[str] = DEFAULT,
+    variant: str = DEFAULT,
+    user: str = DEFAULT,
+    control: str = DEFAULT,
+    assignments: Data = DEFAULT,
+    change_date: str = DEFAULT,
+    alpha: float = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> ABResult:
+    """Analyse an event log: `abtest(path=frame, variant="arm", outcomes=["ctr", "retention@7"]).lifts`.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        path: the event log.
+        outcomes: columns or business metrics.
+        variant: the variant's column.
+        user: the user's column.
+        control: the variant that the others are set against.
+        assignments: rows of user and variant, which add the users without events.
+        change_date: compare before and after this date.
+        alpha: intervals cover 1 - alpha.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    return analyse_log(*composed("abtest", locals()))
+
+
+def check_algorithm(
+    algorithm: Model,
+    *overrides: str,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> Checked:
+    """Raise RunError unless a class, or `file.py:Class`, passes the contract suite. Nothing is stored.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    return or_raise(run_contract(*composed("check", locals())))
+
+
+def write_report(
+    *overrides: str,
+    export: Sequence[str] = DEFAULT,
+    table: Mapping[str, Any] = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> Report:
+    """Write report.html into the workspace: `write_report(export=["latex", "pdf"]).path`.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        export: any of latex, svg and pdf.
+        table: `metrics`, `digits` and `label` of each comparison's LaTeX table.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    return build_report(*composed("report", locals()))
+
+
+def runs(
+    *overrides: str,
+    kind: str | Sequence[str] = DEFAULT,
+    status: str | Sequence[str] = DEFAULT,
+    dataset: str | Sequence[str] = DEFAULT,
+    algorithm: str | Sequence[str] = DEFAULT,
+    before: str = DEFAULT,
+    after: str = DEFAULT,
+    metrics: str | Sequence[str] = DEFAULT,
+    delete: bool = DEFAULT,
+    confirm: bool = DEFAULT,
+    workspace: File = DEFAULT,
+    **options: Any,
+) -> pd.DataFrame:
+    """A workspace's runs, one row each: `runs(algorithm="ease", metrics=["ndcg@10"])`.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        kind: fit, evaluation, comparison, study, abtest or reproduction.
+        status: finished, failed, killed or running.
+        dataset: only runs on these; * stands for any text.
+        algorithm: only runs of these.
+        before: only runs started before this date.
+        after: only runs started from this date on.
+        metrics: the metrics to show.
+        delete: return the runs that deleting these would remove.
+        confirm: with `delete`, remove them.
+        workspace: the folder of the MLflow store and the report.
+        options: any other key of the command.
+    """
+    return list_runs(*composed("runs", locals())).frame

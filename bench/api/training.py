@@ -1,0 +1,272 @@
+"""The jobs that train."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, cast
+
+from bench.api.calling import DEFAULT, Choice, Cutoffs, Data, File, Metrics, Model, composed
+from bench.jobs.compare import ComparisonPlan
+from bench.jobs.conclusion import Comparison
+from bench.jobs.reproduce import Reproduction, reproduce_paper
+from bench.jobs.result import or_raise
+from bench.jobs.run import RunResult, run_sweep
+from bench.jobs.similarity import SimilarityResult, similarity_sweep
+from bench.jobs.tune import TuneResult, plan_tuning
+
+
+def run(
+    *overrides: str,
+    dataset: Data | Choice = DEFAULT,
+    algorithm: Model = DEFAULT,
+    split: Choice = DEFAULT,
+    candidates: Choice = DEFAULT,
+    metrics: Metrics = DEFAULT,
+    k: Cutoffs = DEFAULT,
+    convention: str = DEFAULT,
+    relevance_threshold: float | None = DEFAULT,
+    exclude_seen: bool = DEFAULT,
+    ties: Literal["id", "seed"] = DEFAULT,
+    refit: bool = DEFAULT,
+    seed: int = DEFAULT,
+    keep_model: bool = False,
+    force: bool = DEFAULT,
+    dry_run: bool = DEFAULT,
+    device: str = DEFAULT,
+    threads: int | None = DEFAULT,
+    executor: Choice = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> RunResult:
+    """Fit and evaluate one algorithm: `run(dataset=frame, algorithm="ease", k=10).metrics`.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        dataset: a name that `recsys-bench list` shows, a file, or a table in memory.
+        algorithm: a name, `file.py:Class`, a class, or a mapping of `name` and settings.
+        split: how rows are held out, as a name or a mapping of `name` and keys.
+        candidates: what held-out items are ranked against: all, uniform, popular or file.
+        metrics: a suite, metrics' names, or functions of your own.
+        k: the length of a list, or several.
+        convention: whose definitions of the metrics to use.
+        relevance_threshold: the lowest rating that is relevant.
+        exclude_seen: False lets lists hold items that the user has had.
+        ties: the order of equal scores.
+        refit: train on the validation part too.
+        seed: the model's seed.
+        keep_model: train in this process, and return the fitted object as `model`.
+        force: train even if a finished fit is stored.
+        dry_run: return what would be downloaded, reused and trained, and do none of it.
+        device: cpu or cuda.
+        threads: for each fit.
+        executor: local, serial or dask.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    config, composer = composed("run", locals() | {"keep_model": DEFAULT})
+    return cast(RunResult, or_raise(run_sweep([config], composer, keep_model)[0]))
+
+
+def tune(
+    *overrides: str,
+    dataset: Data | Choice = DEFAULT,
+    algorithm: Model = DEFAULT,
+    trials: int = DEFAULT,
+    objective: str | Callable[..., Any] = DEFAULT,
+    prune: bool = DEFAULT,
+    split: Choice = DEFAULT,
+    candidates: Choice = DEFAULT,
+    metrics: Metrics = DEFAULT,
+    k: Cutoffs = DEFAULT,
+    convention: str = DEFAULT,
+    relevance_threshold: float | None = DEFAULT,
+    exclude_seen: bool = DEFAULT,
+    ties: Literal["id", "seed"] = DEFAULT,
+    refit: bool = DEFAULT,
+    seed: int = DEFAULT,
+    force: bool = DEFAULT,
+    dry_run: bool = DEFAULT,
+    device: str = DEFAULT,
+    threads: int | None = DEFAULT,
+    executor: Choice = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> TuneResult:
+    """Tune one algorithm: `tune(dataset=frame, algorithm="ials", trials=30).best`.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        dataset: a name that `recsys-bench list` shows, a file, or a table in memory.
+        algorithm: a name, `file.py:Class`, a class, or a mapping of `name` and settings.
+        trials: the budget for tuning.
+        objective: the metric that tuning seeks.
+        prune: drop the worse trials after a fifth of their epochs.
+        split: how rows are held out, as a name or a mapping of `name` and keys.
+        candidates: what held-out items are ranked against: all, uniform, popular or file.
+        metrics: a suite, metrics' names, or functions of your own.
+        k: the length of a list, or several.
+        convention: whose definitions of the metrics to use.
+        relevance_threshold: the lowest rating that is relevant.
+        exclude_seen: False lets lists hold items that the user has had.
+        ties: the order of equal scores.
+        refit: train on the validation part too.
+        seed: the model's seed.
+        force: train even if a finished fit is stored.
+        dry_run: return what would be downloaded, reused and trained, and do none of it.
+        device: cpu or cuda.
+        threads: for each fit.
+        executor: local, serial or dask.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    return cast(TuneResult, plan_tuning(*composed("tune", locals()))())
+
+
+def compare(
+    *overrides: str,
+    dataset: Data | Choice = DEFAULT,
+    datasets: Sequence[Data | Choice] | None = DEFAULT,
+    algorithms: Sequence[Model] = DEFAULT,
+    seeds: int = DEFAULT,
+    splits: int = DEFAULT,
+    trials: int = DEFAULT,
+    objective: str | Callable[..., Any] = DEFAULT,
+    prune: bool = DEFAULT,
+    reference: str | None = DEFAULT,
+    alpha: float = DEFAULT,
+    study: File = DEFAULT,
+    copy_data: bool = DEFAULT,
+    split: Choice = DEFAULT,
+    candidates: Choice = DEFAULT,
+    metrics: Metrics = DEFAULT,
+    k: Cutoffs = DEFAULT,
+    convention: str = DEFAULT,
+    relevance_threshold: float | None = DEFAULT,
+    exclude_seen: bool = DEFAULT,
+    ties: Literal["id", "seed"] = DEFAULT,
+    refit: bool = DEFAULT,
+    seed: int = DEFAULT,
+    force: bool = DEFAULT,
+    dry_run: bool = DEFAULT,
+    device: str = DEFAULT,
+    threads: int | None = DEFAULT,
+    executor: Choice = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> Comparison:
+    """Compare algorithms: `compare(dataset=frame, algorithms=["ease", MyModel], seeds=5).tests`.
+
+    If a model fails, the `result` of the RunError is the comparison of the others.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        dataset: a name that `recsys-bench list` shows, a file, or a table in memory.
+        datasets: several of those.
+        algorithms: the models, each as in `run`; a mapping may add a `label`.
+        seeds: how many model seeds, from `seed` on.
+        splits: how many folds or split seeds.
+        trials: the budget for tuning.
+        objective: the metric that tuning seeks.
+        prune: drop the worse trials after a fifth of their epochs.
+        reference: test every model against this one, in place of all pairs.
+        alpha: intervals cover 1 - alpha.
+        study: a YAML file with any of these keys.
+        copy_data: put your own data files into the comparison's folder.
+        split: how rows are held out, as a name or a mapping of `name` and keys.
+        candidates: what held-out items are ranked against: all, uniform, popular or file.
+        metrics: a suite, metrics' names, or functions of your own.
+        k: the length of a list, or several.
+        convention: whose definitions of the metrics to use.
+        relevance_threshold: the lowest rating that is relevant.
+        exclude_seen: False lets lists hold items that the user has had.
+        ties: the order of equal scores.
+        refit: train on the validation part too.
+        seed: the model's seed.
+        force: train even if a finished fit is stored.
+        dry_run: return what would be downloaded, reused and trained, and do none of it.
+        device: cpu or cuda.
+        threads: for each fit.
+        executor: local, serial or dask.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    return cast(Comparison, or_raise(ComparisonPlan(*composed("compare", locals()))()))
+
+
+def reproduce(
+    *overrides: str,
+    paper: File = DEFAULT,
+    tables: Sequence[int | str] = DEFAULT,
+    datasets: Sequence[str] | None = DEFAULT,
+    algorithms: Sequence[str] | None = DEFAULT,
+    strict: bool = DEFAULT,
+    force: bool = DEFAULT,
+    dry_run: bool = DEFAULT,
+    device: str = DEFAULT,
+    threads: int | None = DEFAULT,
+    executor: Choice = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> Reproduction:
+    """Regenerate and judge a paper's tables: `reproduce(paper="paper.yaml").cells`.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        paper: a name that `recsys-bench list` shows, or a YAML file.
+        tables: only these tables.
+        datasets: only these data sets.
+        algorithms: only these subjects.
+        strict: raise if a cell differs or was not run.
+        force: train even if a finished fit is stored.
+        dry_run: return what would be downloaded, reused and trained, and do none of it.
+        device: cpu or cuda.
+        threads: for each fit.
+        executor: local, serial or dask.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    config, composer = composed("reproduce", locals())
+    result = reproduce_paper(config, composer, show=False)
+    return cast(Reproduction, or_raise(result) if config["strict"] else result)
+
+
+def similarity(
+    *overrides: str,
+    dataset: Data | Choice = DEFAULT,
+    split: Mapping[str, Any] = DEFAULT,
+    embedding: Mapping[str, Any] = DEFAULT,
+    convention: str = DEFAULT,
+    seed: int = DEFAULT,
+    force: bool = DEFAULT,
+    dry_run: bool = DEFAULT,
+    threads: int | None = DEFAULT,
+    executor: Choice = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> SimilarityResult:
+    """Embed a graph, and score its held-out edges with the nine measures: `similarity(dataset=edges).auc`.
+
+    Args:
+        overrides: as on the command line, such as "split.seed=7".
+        dataset: a name that `recsys-bench list` shows, a file, or a table in memory.
+        split: `test_share` and `seed`.
+        embedding: settings of the walks and the skip-gram.
+        convention: whose definitions of the metrics to use.
+        seed: the model's seed.
+        force: train even if a finished fit is stored.
+        dry_run: return what would be downloaded, reused and trained, and do none of it.
+        threads: for each fit.
+        executor: local, serial or dask.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+    """
+    config, composer = composed("similarity", locals())
+    return cast(SimilarityResult, or_raise(similarity_sweep([config], composer)[0]))

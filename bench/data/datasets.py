@@ -1,0 +1,100 @@
+"""What every data set is. A config's `reader` names the module of `sources/` that defines its class."""
+
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import Annotated, Literal
+
+import numpy as np
+
+from bench.data.catalog import read_catalog
+from bench.data.filters import merge_repeats, passing_rows
+from bench.data.graph import Graph
+from bench.data.interactions import Interactions
+from bench.data.provenance import Provenance
+from bench.data.sources.downloads import fetch
+from bench.data.sources.publishers import Published
+from bench.data.specs import FileFormat, IdSpelling, OptionalSource
+from bench.data.spelling import check_spelling
+from bench.data.tabular.text import existing_file
+from bench.errors import InputError
+from bench.spec import Count, Number, Spec, chosen_by
+
+
+class Dataset(Spec):
+    name: str
+    reader: str
+    label: str | None = None
+
+    @property
+    def title(self) -> str:
+        """What tables and runs call it: its label, its file's name, or its own name."""
+        path = getattr(self, "path", None)
+        return self.label or (PurePath(path).name if isinstance(path, str) else self.name)
+
+    def published(self) -> list[Published]:
+        """The publisher's files behind it. A user's own file has none."""
+        return []
+
+    def locate(self) -> Path:
+        """Its first file, downloaded if need be."""
+        published = self.published()
+        return fetch(published[0]) if published else existing_file(getattr(self, "path", ""))
+
+    def as_ratings(self) -> "Ratings":
+        if not isinstance(self, Ratings):
+            raise InputError(f"{self.name} is a graph, which `similarity` takes. This command needs ratings.")
+        return self
+
+    def load_graph(self) -> tuple[Graph, Provenance]:
+        raise InputError(f"{self.name} holds ratings. This command needs a graph, such as amazon-photo.")
+
+
+class Ratings(Dataset):
+    duplicates: Literal["latest", "mean", "sum", "refuse", "keep"] = "latest"
+    min_rating: Number | None = None
+    core: Count | None = None
+    item_core: Count | None = None
+    items: OptionalSource = None
+    ids: IdSpelling = None
+
+    def read(self) -> tuple[Interactions, Provenance]:
+        """Every row, before repeats are merged and filters applied."""
+        raise NotImplementedError
+
+    def read_parts(self) -> tuple[list[Interactions], Provenance]:
+        """The publisher's own training and test rows."""
+        raise InputError(f"{self.title} comes without a split of its own. Choose another, such as split=per_user.")
+
+    def negatives_file(self) -> Path:
+        raise InputError("candidates=file needs candidates.path=FILE.")
+
+    @property
+    def side_format(self) -> FileFormat:
+        """How the files that go with it are read, such as its items and candidates."""
+        return FileFormat(
+            ids=self.ids, encoding=getattr(self, "encoding", "utf-8"), quotes=getattr(self, "quotes", None)
+        )
+
+    def with_items(self, data: Interactions) -> Interactions:
+        if self.items is None:
+            return data
+        catalog = read_catalog(self.items, self.side_format, every_column=True)
+        names = {self.title: data.item_ids, "dataset.items": catalog.index.to_numpy(object)}
+        check_spelling("item", names, self.ids, "dataset.ids")
+        if not catalog.index.isin(data.item_ids).any():
+            raise InputError(f"No item of dataset.items, such as {catalog.index[0]!r}, occurs in {self.title}.")
+        return data.with_features(catalog)
+
+    def passing_rows(self, data: Interactions) -> np.ndarray:
+        return passing_rows(data, self.title, self.min_rating, self.core, self.item_core)
+
+    def load(self) -> tuple[Interactions, Provenance]:
+        read, provenance = self.read()
+        data = merge_repeats(self.with_items(read), self.duplicates)
+        keep = self.passing_rows(data)
+        provenance = replace(provenance, repeated_pairs=len(read) - len(data), filtered_rows=int((~keep).sum()))
+        provenance.tell(self.title)
+        return (data.take(np.flatnonzero(keep)).compact()[0] if provenance.filtered_rows else data), provenance
+
+
+DatasetSpec = Annotated[Dataset, chosen_by("reader", "bench.data.sources", Dataset)]

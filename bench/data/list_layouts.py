@@ -1,0 +1,76 @@
+"""Lists that do not come as one row for each item: one row for each user, and ranx's nested JSON."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bench.data.specs import FileFormat
+from bench.data.tabular.columns import Column
+from bench.data.tabular.formats import kind_of, whole_json
+from bench.data.tabular.reading import Source, read_table
+from bench.data.tabular.table import Table
+from bench.errors import InputError, excerpt
+from bench.messages import say
+
+_WHOLE_LIST = Column(
+    ("items", "item_ids", "recommendations", "recommended", "recs", "predictions", "prediction", "labels", "products")
+)
+
+
+def from_nested(source: Source, format: FileFormat, value: str) -> Source:
+    """{user: {item: value}} or {user: [items]} becomes a table. Any other source is left as it is."""
+    whole = whole_json(source, format.encoding) if isinstance(source, str) and kind_of(source) == ".json" else None
+    if not (isinstance(whole, dict) and whole and all(isinstance(own, dict | list) for own in whole.values())):
+        return source
+    if all(isinstance(own, dict) for own in whole.values()):
+        rows = [(user, *entry) for user, own in whole.items() for entry in own.items()]
+    else:
+        rows = [(user, str(item), len(own) - place) for user, own in whole.items() for place, item in enumerate(own)]
+    frame = pd.DataFrame(rows, columns=["user", "item", value])
+    frame.attrs["origin"] = source
+    return frame
+
+
+def _is_list(column: pa.ChunkedArray) -> bool:
+    return any(test(column.type) for test in (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list))
+
+
+def _unfolded(table: Table, role: str) -> Table:
+    lists = table.columns[role].combine_chunks()
+    if not _is_list(table.columns[role]):  # "3 5 8", or "['3', '5']" as pandas writes a list
+        bare = pc.replace_substring_regex(table.text(role), r"""^\[|\]$|(^|[\[\s,])['"]|['"]($|[\]\s,])|,""", " ")
+        lists = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(bare)).combine_chunks()
+    rows, items = pc.list_parent_indices(lists).to_numpy(), pc.list_flatten(lists)
+    if not _is_list(table.columns[role]):
+        filled = pc.not_equal(items, "").to_numpy(zero_copy_only=False)
+        rows, items = rows[filled], items.filter(filled)
+    if not len(rows):
+        raise InputError(f"{table.origin}: every list in {excerpt(table.headings[role])} is empty.")
+    table.refuse("user", pd.Series(table.ids("user").codes).duplicated().to_numpy(), "has a second list. Keep one")
+    users = replace(table, columns={"user": table.columns["user"]}).take(rows)
+    return users.with_column("item", items).with_column("rank", np.arange(len(rows)))
+
+
+def read_lists(source: Source, wanted: Mapping[str, Column], format: FileFormat, row_order: bool) -> Table:
+    """A table with a row for each listed item."""
+    optional = {"item": replace(wanted["item"], required=False), "list": _WHOLE_LIST}
+    table = read_table(from_nested(source, format, "score"), {**wanted, **optional}, format)
+    if "item" not in table and "list" not in table:
+        return read_table(source, wanted, format)  # for its message
+    role = "item" if "item" in table else "list"
+    if role == "list" and "rank" in table:
+        return table.with_column("item", table.columns["list"])
+    if role == "item" and not _is_list(table.columns[role]):
+        is_ordered = row_order or "rank" in table or "score" in table
+        if (
+            is_ordered
+            or len(table.ids("user").names) < len(table)
+            or not pc.any(pc.match_substring(table.text(role), " ")).as_py()
+        ):
+            return table.with_column("rank", np.arange(len(table))) if row_order else table
+    say(f"{table.origin}: {excerpt(table.headings[role])} is read as each user's whole list, best first.")
+    return _unfolded(table, role)

@@ -1,0 +1,20 @@
+"""Amazon Beauty as in BERT4Rec, from Klenitskiy and Vasilev. Its rows are in order of time."""
+
+from bench.data.datasets import Ratings
+from bench.data.interactions import Interactions
+from bench.data.provenance import Provenance
+from bench.data.sources.downloads import checked_provenance
+from bench.data.sources.publishers import Published
+from bench.data.sources.ratings_file import read_known_layout
+
+_BASES = ("https://github.com/antklen/sasrec-bert4rec-recsys23/raw/29c272e155cad52c8958b04e9e98557526a646e5/data/",)
+_FILE = Published("beauty.txt", _BASES, 3_912_093, "dd90fb68bf1f5a5533d8202e24dd042b", "beauty/beauty.txt")
+
+
+class Beauty(Ratings):
+    def published(self) -> list[Published]:
+        return [_FILE]
+
+    def read(self) -> tuple[Interactions, Provenance]:
+        path = self.locate()
+        return read_known_layout(path, ("user", "item")), checked_provenance({_FILE: path})

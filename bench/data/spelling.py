@@ -1,0 +1,45 @@
+"""Ids that pandas or a spreadsheet has respelled, such as 7.0 or 7 for 007."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from bench.data.ids import Ids, as_text
+from bench.errors import InputError
+
+_NUMBER = re.compile(r"[+-]?[0-9]{1,100}(?:[.,]0*|\.[0-9]{1,100})?(?:[eE][+-]?[0-9]{1,2})?")
+
+
+def as_number(name: str) -> str:
+    if not _NUMBER.fullmatch(name):
+        return name
+    digits = format(Decimal(name.replace(",", ".")), "f")
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def as_numbers(ids: Ids) -> Ids:
+    """Ids that are one number become one id, in that number's shortest spelling."""
+    if ids.names.dtype != object:
+        return ids
+    codes, names = pd.factorize(np.array(list(map(as_number, ids.names)), dtype=object))
+    return Ids(codes[ids.codes], names)
+
+
+def check_spelling(kind: str, names: Mapping[str, np.ndarray], choice: str | None, setting: str) -> None:
+    """Stop if two origins each have an id that the other lacks, and the two are one number."""
+    if choice is not None or all(own.dtype != object for own in names.values()):
+        return
+    texts = {origin: set(as_text(own)) for origin, own in names.items()}
+    for (first, ours), (second, theirs) in combinations(texts.items(), 2):
+        only_ours, only_theirs = ours - theirs, theirs - ours
+        by_number = {as_number(name): name for name in sorted(only_theirs)} if only_ours else {}
+        if twins := [name for name in only_ours if by_number and as_number(name) in by_number]:
+            raise InputError(
+                f"The {kind} {min(twins)!r} of {first} and {by_number[as_number(min(twins))]!r} of {second} are one "
+                f"number in two spellings ({len(twins):,} such ids). Add {setting}=numbers to read ids as numbers, "
+                f"or {setting}=text to keep them apart."
+            )

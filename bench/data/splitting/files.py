@@ -1,0 +1,31 @@
+"""A user's own files, one for each part."""
+
+from bench.data.datasets import Ratings
+from bench.data.provenance import Provenance
+from bench.data.sources.ratings_file import RatingsFile
+from bench.data.specs import OptionalSource, RequiredSource, source_name
+from bench.data.spelling import check_spelling
+from bench.data.split import Split
+from bench.data.splitting.given import GivenParts
+from bench.data.splitting.rule import Loaded
+from bench.errors import InputError
+from bench.spec import Share
+
+
+class Files(GivenParts):
+    train: RequiredSource
+    test: RequiredSource
+    history: OptionalSource = None
+    validation: bool | Share | RequiredSource = False
+
+    def load(self, dataset: Ratings, loaded: Loaded | None = None) -> tuple[Split, Provenance]:
+        if not isinstance(dataset, RatingsFile) or dataset.path is not None:
+            raise InputError("split=files reads split.train and split.test. Use dataset=file, without a path.")
+        given = {name: getattr(self, name) for name in ("train", "validation", "history", "test")}
+        sources = {name: source for name, source in given.items() if not isinstance(source, bool | float | None)}
+        read = {name: dataset.read_file(source) for name, source in sources.items()}
+        for kind in ("user", "item"):
+            names = {f"split.{name}": getattr(part, f"{kind}_ids") for name, part in read.items()}
+            check_spelling(kind, names, dataset.ids, "dataset.ids")
+        rule = self.but(validation=True) if "validation" in read else self
+        return rule.joined(read, dataset, Provenance(source_name(self.train)))

@@ -1,0 +1,22 @@
+"""The latest rows of all, by share or from a date on."""
+
+import numpy as np
+
+from bench.data.interactions import Interactions
+from bench.data.splitting.rule import Cut, Rule, Shuffling, tails
+from bench.data.tabular.times import parse_date
+from bench.spec import Share
+
+
+class GlobalTime(Shuffling):
+    test_share: Share
+    date: str | None = None
+
+    def cut_shuffled(self, shuffled: Interactions) -> Cut:
+        self.require_timestamps(shuffled)
+        if self.date is not None:
+            return np.arange(len(shuffled)), shuffled.timestamps >= parse_date(self.date, "split.date")
+        return tails(np.argsort(shuffled.timestamps, kind="stable"), np.array([0, len(shuffled)]), self.test_share)
+
+    def for_validation(self) -> Rule:
+        return super().for_validation().but(date=None)

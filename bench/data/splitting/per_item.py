@@ -1,0 +1,17 @@
+"""A random share of each item's rows. It depends on the order of the file, and keeps an order of its own."""
+
+import numpy as np
+
+from bench.data.grouping import sort_within_groups
+from bench.data.interactions import Interactions
+from bench.data.splitting.rule import Cut, Rule, tails
+from bench.spec import Share
+
+
+class PerItem(Rule):
+    name: str = "per_item"
+    test_share: Share = 0.25
+
+    def cut(self, data: Interactions) -> Cut:
+        draws = np.random.RandomState(self.seed).random_sample(len(data))
+        return tails(*sort_within_groups(data.items, data.shape[1], draws), self.test_share)

@@ -1,0 +1,14 @@
+"""A random share of each user's rows."""
+
+from bench.data.grouping import group_rows
+from bench.data.interactions import Interactions
+from bench.data.splitting.rule import Cut, Shuffling, tails
+from bench.spec import Share
+
+
+class PerUser(Shuffling):
+    name: str = "per_user"
+    test_share: Share = 0.25
+
+    def cut_shuffled(self, shuffled: Interactions) -> Cut:
+        return tails(*group_rows(shuffled.users, shuffled.shape[0]), self.test_share)

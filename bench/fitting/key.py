@@ -1,0 +1,53 @@
+"""What decides a fit, digested into its key."""
+
+import uuid
+from pathlib import Path
+from typing import Any
+
+from bench.digest import digest, file_digest
+from bench.errors import InputError
+from bench.plugins.algorithm import Algorithm
+from bench.plugins.tracing import library_version, own_code
+
+# Raise it when a change outside this folder alters what a model is shown, as one to `Interactions.matrix` would.
+_REVISION = 1
+_LIBRARIES = ("numpy", "scipy", "numba")
+
+
+def libraries_of(algorithm: Algorithm) -> dict[str, str]:
+    return {name: library_version(name) for name in _LIBRARIES} | algorithm.libraries
+
+
+def modules_of(algorithm: Algorithm) -> dict[str, str]:
+    """The digest of the syntax of each module that computes the fit."""
+    adapter = algorithm.adapter.syntax if algorithm.adapter else {}
+    return own_code("bench.fitting.fit_task").syntax | algorithm.code.syntax | adapter
+
+
+def files_in(path: Path) -> dict[str, Path]:
+    """By their paths from `path`, which is . for a file."""
+    files = [path] if path.is_file() else sorted(path.rglob("*"))
+    return {str(file.relative_to(path)): file for file in files if file.is_file()}
+
+
+def _content_digest(path: Path) -> str:
+    try:
+        return digest({name: file_digest(file) for name, file in files_in(path).items()})
+    except OSError as error:
+        raise InputError(f"{error.filename}, which a setting names, cannot be read: {error.strerror}.") from error
+
+
+def _exactly(value: Any) -> Any:
+    """Settings in a form whose digest misses nothing. An object from Python never matches a stored fit."""
+    if isinstance(value, dict):
+        return {repr(key): _exactly(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_exactly(part) for part in value]
+    return value if isinstance(value, str | int | float | None) else uuid.uuid4().hex
+
+
+def algorithm_digest(algorithm: Algorithm) -> str:
+    """A setting's text always counts. If it also names a file or folder, that counts by content beside it."""
+    contents = {name: _content_digest(path) for name, path in algorithm.files().items()}
+    code = algorithm.code.digest, modules_of(algorithm), libraries_of(algorithm)
+    return digest(_REVISION, _exactly(algorithm.settings), contents, code)

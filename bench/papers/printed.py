@@ -1,0 +1,64 @@
+"""A paper's printed values, from a table with one row for each cell."""
+
+import math
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+
+from bench.data.tabular.columns import Column
+from bench.data.tabular.reading import read_table
+from bench.data.tabular.table import Table
+from bench.metrics.registry import lookup
+from bench.papers.paper import Printed
+
+_NAMES = ("table", "dataset", "subject", "metric")
+_OPTIONAL = ("tolerance", "gpu_tolerance", "provisional")
+_COLUMNS = {name: Column((name,), required=name not in _OPTIONAL) for name in (*_NAMES, "published", *_OPTIONAL)}
+_SPREADSHEET_GUARD = re.compile(r"^'(?=\s*[=+@-])")
+
+
+def _unit(spelling: str, value: float) -> float:
+    """That of the last digit, wherever the decimal mark, an exponent or a per cent sign put it."""
+    digits = re.sub(r"\D", "", spelling.lower().partition("e")[0])
+    if value and digits.strip("0"):
+        return float(Decimal(10) ** round(math.log10(abs(value) / int(digits))))
+    return float(Decimal(10) ** -max(len(digits) - 1, 0))
+
+
+def _numbers(table: Table, role: str) -> list[float | None]:
+    values = table.numbers(role, blanks=True) if role in table else np.full(len(table), np.nan)
+    if role != "published":
+        table.refuse(role, values < 0, "is below 0. Correct it")
+    return [None if math.isnan(value) else value for value in values.tolist()]
+
+
+def read_printed(path: str) -> Iterator[tuple[str, Printed]]:
+    """Each cell, with its table's name."""
+    table = read_table(path, _COLUMNS)
+    spellings = ["" if text in ("-", "\u2013") else text for text in table.text("published").to_pylist()]
+    table = table.with_column("published", spellings)
+    names = {role: [str(ids.names[code]) for code in ids.codes] for role in _NAMES for ids in [table.labels(role)]}
+    numbers, places, seen = {role: _numbers(table, role) for role in ("published", *_OPTIONAL)}, table.places(), set()
+    for row, spelling in enumerate(spellings):
+        number, dataset, subject, metric = key = tuple(_SPREADSHEET_GUARD.sub("", names[role][row]) for role in _NAMES)
+        if key in seen:
+            raise table.fault("metric", row, f"comes twice for {subject} on {dataset}. Keep one row")
+        seen.add(key)
+        value, tolerance, on_gpu, provisional = (own[row] for own in numbers.values())
+        yield (
+            number,
+            Printed(
+                dataset=dataset,
+                subject=subject,
+                metric=metric.lower() if lookup(metric.lower()) else metric,
+                value=value,
+                unit=_unit(spelling, value or 0),
+                tolerance=tolerance,
+                gpu_tolerance=on_gpu,
+                provisional=bool(provisional),
+                place=f"{Path(path).name}, {places[row]}",
+            ),
+        )

@@ -1,0 +1,115 @@
+"""Drawing lines and intervals. Series differ in marker and dash as well as colour, so they read without it."""
+
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import cycle
+from textwrap import fill
+from typing import Any
+
+from bench.digest import digest
+
+Row = dict[str, Any]
+Series = Mapping[str, Sequence[tuple[float, float]]]
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#b8860b", "#56b4e9")
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "osD^vPX*<>hp"
+_STYLE = {
+    "font.size": 9,
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "recsys-bench",
+    "text.parse_math": False,  # a $ in a user's label is a dollar sign
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+}
+_MAX_LABEL = 30
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`name` is safe in a file's name. Nothing is drawn until an image is asked for."""
+
+    name: str
+    title: str
+    draw: partial[None]
+    height: float = 3.2
+
+    @property
+    def digest(self) -> str:
+        return digest(self.title, self.height, self.draw.func.__name__, self.draw.args and repr(self.draw.args), _STYLE)
+
+    def on(self, dataset: str) -> "Plot":
+        return replace(self, title=f"{self.title} on {dataset}")
+
+
+def as_image(plot: Plot, format: str, titled: bool = True) -> bytes:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    image = io.BytesIO()
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure = Figure(figsize=(5.2, plot.height + 0.3 * titled), dpi=130, layout="constrained")
+        plot.draw(axes := figure.add_subplot())
+        if titled:
+            axes.set_title(fill(" ".join(plot.title.split()), 55), fontsize=9)
+        figure.savefig(image, format=format)
+    return image.getvalue()
+
+
+def _short(label: str) -> str:
+    label = "".join(sign if sign.isprintable() else " " for sign in label)
+    return label if len(label) <= _MAX_LABEL else "..." + label[3 - _MAX_LABEL :]
+
+
+def _draw_series(series: Series, x_label: str, y_label: str, log_x: bool, axes: Any) -> None:
+    from matplotlib.ticker import FormatStrFormatter, NullFormatter
+
+    lines = []
+    for points, colour, dash, marker in zip(series.values(), cycle(_COLOURS), cycle(_DASHES), cycle(_MARKERS)):
+        if not points:  # it still takes its turn, so that a model looks the same in every plot
+            continue
+        style = {"linestyle": dash, "markersize": 4} if len(points) > 1 else {"linestyle": "none", "markersize": 7}
+        lines += axes.plot(
+            *zip(*points, strict=True),
+            color=colour,
+            marker=marker,
+            markevery=max(1, len(points) // 7),
+            **style,
+        )
+    axes.set(xlabel=x_label, ylabel=y_label, xscale="log" if log_x else "linear")
+    if log_x:
+        low, high = axes.get_xlim()
+        axes.set_xlim(min(low, high / 30), high)  # wide enough for a labelled power of ten
+        axes.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+    axes.figure.legend(
+        lines, [_short(label) for label, points in series.items() if points], loc="outside right upper", fontsize=8
+    )
+
+
+def series_plot(name: str, title: str, series: Series, x_label: str, y_label: str, log_x: bool = False) -> list[Plot]:
+    return [Plot(name, title, partial(_draw_series, series, x_label, y_label, log_x))] if any(series.values()) else []
+
+
+def _draw_intervals(
+    rows: Sequence[tuple[str, float, float | None, float | None]], x_label: str, at_zero: bool, axes: Any
+) -> None:
+    for place, (_, value, low, high) in enumerate(rows):
+        if low is not None and high is not None:
+            axes.plot([low, high], [place, place], color=_COLOURS[0], marker="|")
+        axes.plot(value, place, "o", color=_COLOURS[0], markersize=4)
+    axes.set_yticks(range(len(rows)), [_short(row[0]) for row in rows])
+    axes.set(xlabel=x_label, ylim=(len(rows) - 0.5, -0.5))
+    if at_zero:
+        axes.axvline(0, color="black", linewidth=0.8)
+
+
+def interval_plot(name: str, title: str, rows: Sequence[Any], x_label: str, at_zero: bool = False) -> list[Plot]:
+    return [Plot(name, title, partial(_draw_intervals, rows, x_label, at_zero), 0.9 + 0.24 * len(rows))] if rows else []

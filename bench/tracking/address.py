@@ -1,0 +1,47 @@
+"""A tracking URI, and keeping its password out of everything that is shown or stored."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import unquote
+
+_USER_PART = re.compile(r"(?<=://)([^:/@]*)(?::(.*))?@")
+
+
+def external_uri() -> str | None:
+    return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def is_server(uri: str) -> bool:
+    return uri.startswith(("http://", "https://"))
+
+
+def without_password(uri: str) -> str:
+    return uri if uri.startswith(("sqlite:", "file:")) else _USER_PART.sub("", uri, 1).rstrip("/")
+
+
+def redacted(text: str) -> str:
+    found = _USER_PART.search(external_uri() or "")
+    if not (found and found[2]):
+        return text
+    return text.replace(found[0], "").replace(found[2], "***").replace(unquote(found[2]), "***")
+
+
+@contextmanager
+def environment(values: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name) if value is None else os.environ.update({name: value})
+
+
+def login(uri: str) -> dict[str, str]:
+    """A server's user and password as MLflow's own variables, which it never prints, as it does a URI."""
+    found = _USER_PART.search(uri) if is_server(uri) else None
+    if not (found and found[2]):
+        return {}
+    return {"MLFLOW_TRACKING_USERNAME": unquote(found[1]), "MLFLOW_TRACKING_PASSWORD": unquote(found[2])}

@@ -1,0 +1,67 @@
+"""Runs as plain values, before and after they are stored."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Description:
+    """What is known of a run before it starts. `dataset` has the keys name, digest, source, profile and parts."""
+
+    experiment: str
+    name: str
+    tags: dict[str, Any] = field(default_factory=dict)
+    params: dict[str, Any] = field(default_factory=dict)
+    dataset: dict[str, Any] | None = None
+    parent: str | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    """A stored run. In `values`, metrics proper have no slash; times, counts and curves have one."""
+
+    run_id: str
+    experiment_id: str
+    name: str
+    status: str
+    tags: dict[str, str]
+    params: dict[str, str]
+    values: dict[str, float]
+    artifact_uri: str
+    started: float = 0.0
+    is_deleted: bool = False
+
+    @classmethod
+    def of(cls, run: Any) -> "Record":
+        values = {re.sub(r"_at_(\d+)$", r"@\1", name): value for name, value in run.data.metrics.items()}
+        info, data = run.info, run.data
+        return cls(
+            info.run_id,
+            info.experiment_id,
+            info.run_name,
+            info.status,
+            data.tags,
+            data.params,
+            values,
+            info.artifact_uri,
+            (info.start_time or 0) / 1000,
+            info.lifecycle_stage != "active",
+        )
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return {name: value for name, value in self.values.items() if "/" not in name}
+
+    def section(self, prefix: str) -> dict[str, float]:
+        start = f"{prefix}/"
+        return {name.removeprefix(start): value for name, value in self.values.items() if name.startswith(start)}
+
+    @property
+    def used_at(self) -> float:
+        return float(self.tags.get("used_at", self.started))
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        return dict(json.loads(self.tags.get("artifacts", "{}")))

@@ -1,0 +1,2 @@
+# Every unseen training item
+name: all

@@ -1,0 +1,32 @@
+# Ferrari Dacrema et al.'s baselines on the NCF split of ML-1M: sampled negatives
+# Values from Table 55 of the online appendix, and settings from its Tables 58 and 59.
+# Tolerances:
+#   0.002, or 12 of the 6,040 users, where nothing is random. The order of ties alone moves popularity by that much.
+#   0.005 for puresvd. Theirs is one draw of a randomised SVD, and ours is exact.
+#   random and ials have none, so they are judged by their spread over five seeds.
+title: Ferrari Dacrema, Boglio, Cremonesi and Jannach, A Troubling Analysis of Reproducibility and Progress in Recommender Systems Research (TOIS 2021)
+published: dacrema2021.csv
+tables:
+  - table: 55
+    title: Baselines on ML-1M, among 99 listed negatives
+    layout: rows
+    datasets: [ncf-ml-1m]
+    split: published
+    candidates: file
+    seeds: 5
+    algorithms:
+      - random
+      - popularity
+      - {name: userknn, label: userknn-dice, similarity: dice, neighbors: 246}
+      - {name: userknn, label: userknn-jaccard, similarity: jaccard, neighbors: 259}
+      - {name: itemknn, label: itemknn-dice, similarity: dice, neighbors: 61, neighbors_of: scored}
+      - {name: itemknn, label: itemknn-jaccard, similarity: jaccard, neighbors: 62, neighbors_of: scored,
+         shrinkage: 19, shrink: denominator}
+      - {name: rp3beta, label: p3alpha, alpha: 1.2177, beta: 0, neighbors: 1000, prune_columns: true}
+      - {name: rp3beta, alpha: 1.0807, beta: 0.7029, neighbors: 546, normalize: true, prune_columns: true}
+      - {name: ease, regularization: 1320}
+      - {name: slim, alpha: 0.0788, l1_ratio: 1.19e-5, neighbors: 544}
+      - {name: puresvd, factors: 52}
+      - {name: ials, factors: 46, epochs: 10, regularization: 1.0e-5, alpha: 5.7655, exact: true}
+    errata:
+      - For 156 users the test item is also among its own negatives. It is one candidate.
