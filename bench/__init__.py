@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+from bench.version import VERSION
+
+__version__ = VERSION
 __all__ = [
     "ABResult",
     "Checked",

@@ -1,7 +1,6 @@
 """How often the paired test calls ALS different from itself on ML-100k, and whether it finds a real gap."""
 
 import numpy as np
-from bench.data.loading import load_split
 from scipy import stats
 
 from bench.fitting.fit_task import FitTask
@@ -17,7 +16,7 @@ _POOL, _DRAWS = 60, 200
 
 def main() -> None:
     own = settings("ml-100k")
-    split, _ = load_split(own.dataset, own.split)
+    split, _ = own.split.load(own.dataset)
 
     def per_user(name: str, seeds: int) -> np.ndarray:
         tasks = [FitTask(task_of(name).algorithm, own.seed + offset, "cpu", THREADS, 10) for offset in range(seeds)]

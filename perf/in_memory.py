@@ -4,14 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from bench.config.composer import Composer
-from bench.config.overrides import from_mapping
 from bench.config.settings import typed
 from bench.jobs.evaluate import EvaluateSettings, plan_evaluations
 
 
 def evaluator(**options: Any) -> Callable[[], dict[str, float]]:
     composer = Composer()
-    settings = typed(EvaluateSettings, composer.command("evaluate", from_mapping(options)))
+    settings = typed(EvaluateSettings, composer.command("evaluate", options.items()))
 
     def evaluate() -> dict[str, float]:
         (planned,) = plan_evaluations(settings, composer)

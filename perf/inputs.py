@@ -4,13 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bench.data.loading import load_ratings
 from scipy import sparse
 
 from bench.config.composer import Composer
-from bench.config.overrides import from_mapping
 from bench.config.settings import typed
-from bench.data.split import split_by_rule
 from bench.fitting.topk import rank_items
 from bench.jobs.run import RunSettings
 from perf import generate
@@ -20,7 +17,7 @@ _USERS, _ITEMS = 70_000, 10_700
 
 
 def settings(dataset: str) -> RunSettings:
-    return typed(RunSettings, Composer().command("run", from_mapping({"dataset": dataset})))
+    return typed(RunSettings, Composer().command("run", {"dataset": dataset}.items()))
 
 
 def ranking(folder: Path) -> None:
@@ -42,7 +39,7 @@ def top_ten(folder: Path) -> None:
 
 def table_7(folder: Path) -> None:
     own = settings("ml-100k")
-    split = split_by_rule(load_ratings(own.dataset)[0], own.split)
+    split = own.split.apply(own.dataset.load()[0])
     with fitted("als", split) as trained:
         lists = rank_items(trained.model.score, split.seen, 10, np.arange(split.train.shape[0])).lists
     users, slots = np.indices(lists.shape).reshape(2, -1)
@@ -54,7 +51,7 @@ def table_7(folder: Path) -> None:
 
 
 def ml_1m(folder: Path) -> None:
-    load_ratings(settings("ml-1m").dataset)[0].frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
+    settings("ml-1m").dataset.load()[0].frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
 
 
 def skip_gram(folder: Path) -> None:

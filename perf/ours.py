@@ -17,13 +17,14 @@ from scipy import sparse
 from bench.config.composer import Composer
 from bench.data.filters import merge_repeats
 from bench.data.interactions import Interactions
-from bench.data.sources.ratings_file import read_ratings
-from bench.data.specs import RatingsFileSpec, ShareSplit
-from bench.data.split import Split, split_by_rule
+from bench.data.sources.ratings_file import RatingsFile
+from bench.data.split import Split
+from bench.data.splitting.per_item import PerItem
+from bench.data.splitting.random import RandomRows
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
 from bench.fitting.task import Computed
 from bench.fitting.topk import rank_items
-from bench.fitting.trained import Trained, outputs_of
+from bench.fitting.trained import Trained
 from bench.metrics import ranking as ranking_metrics
 from bench.metrics.evidence import Evidence
 from bench.plugins.algorithm import Algorithm
@@ -32,7 +33,7 @@ from perf.in_memory import evaluator
 from perf.side import THREADS, Timed, Work, per_step
 
 RANKING = ("ndcg", "map", "precision", "recall", "mrr")
-_FILE = RatingsFileSpec(name="file", reader="ratings_file")
+_FILE = RatingsFile(name="file", reader="ratings_file")
 
 
 @cache
@@ -52,8 +53,8 @@ def _model(name: str, **settings: Any) -> Any:
 
 
 def _training_part(folder: Path) -> Interactions:
-    data = read_ratings(str(folder / "ratings.parquet"), _FILE)
-    return split_by_rule(data, ShareSplit(name="per_item", seed=42, test_share=0.25)).train
+    data = _FILE.read_file(str(folder / "ratings.parquet"))
+    return PerItem(seed=42, test_share=0.25).apply(data).train
 
 
 def ranking(folder: Path) -> Work:
@@ -81,10 +82,10 @@ def pipeline(folder: Path) -> Work:
     frame = pd.read_parquet(folder / "ratings.parquet")
 
     def work() -> list[float]:
-        data = merge_repeats(read_ratings(frame, _FILE), "latest")
-        split = split_by_rule(data, ShareSplit(name="random", seed=42, test_share=0.25))
+        data = merge_repeats(_FILE.read_file(frame), "latest")
+        split = RandomRows(seed=42, test_share=0.25).apply(data)
         with fitted("ials", split, factors=64) as trained:
-            evidence = Evidence(split.test, outputs_of(trained, False, MIN_DEPTH, True, Computed()), 10)
+            evidence = Evidence(split.test, trained.rank(split, MIN_DEPTH, True), 10)
         return [getattr(ranking_metrics, name)(evidence).value for name in RANKING]
 
     return work

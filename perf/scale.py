@@ -18,15 +18,15 @@ from perf import generate
 _WATCHED_SECONDS = 25
 _PHASES = """
 import json, sys
-from bench.data.loading import load_ratings
-from bench.data.specs import RatingsFileSpec, ShareSplit
-from bench.data.split import split_by_rule
+from bench.data.sources.ratings_file import RatingsFile
+from bench.data.splitting.per_item import PerItem
+from bench.data.splitting.random import RandomRows
 from bench.fitting.machine import Meter
-meter, spec = Meter(), RatingsFileSpec(name="file", reader="ratings_file", path=sys.argv[1])
+meter, spec = Meter(), RatingsFile(name="file", reader="ratings_file", path=sys.argv[1])
 with meter.phase("load"):
     data, _ = load_ratings(spec)
 with meter.phase("split"):
-    split_by_rule(data, ShareSplit(name="per_item", seed=42, test_share=0.25))
+    split_by_rule(data, PerItem(seed=42, test_share=0.25))
 print(json.dumps({name: value for name, value in meter.readings.items() if "time" in name}))
 """
 

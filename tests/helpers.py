@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bench.data.loading import load_ratings
 
 from bench.config.composer import Composer
-from bench.data.specs import RatingsFileSpec, ShareSplit
-from bench.data.split import split_by_rule
+from bench.data.sources.ratings_file import RatingsFile
+from bench.data.splitting.per_item import PerItem
 from bench.fitting.fit_task import FitTask
 from bench.running.resolving import resolve_algorithm
 from perf.in_memory import evaluator
@@ -40,7 +39,7 @@ def generated_ratings(users=60, items=40, seed=0):
 
 
 def load(source, **settings):
-    return load_ratings(RatingsFileSpec(name="file", reader="ratings_file", path=source, **settings))[0]
+    return RatingsFile(name="file", reader="ratings_file", path=source, **settings).load()[0]
 
 
 def rows_of(data):
@@ -49,7 +48,7 @@ def rows_of(data):
 
 
 def paper_split(data, **settings):
-    return split_by_rule(data, ShareSplit(name="per_item", seed=42, test_share=0.25, **settings))
+    return PerItem(seed=42, test_share=0.25, **settings).apply(data)
 
 
 def algorithm(name, **settings):

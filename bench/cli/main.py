@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from bench.cli.commands import COMMANDS
+from bench.cores import cores
 from bench.errors import InputError, RunError, unknown
 from bench.messages import complain, say
+from bench.version import VERSION
 
 _INTERRUPTED = 130
 
@@ -41,12 +43,10 @@ def _parser(command: str) -> _Parser:
     return parser
 
 
-def _dispatch(arguments: Sequence[str]) -> int:
+def _dispatch(arguments: Sequence[str], owns_process: bool) -> int:
     command, *rest = arguments or ["--help"]
     if command in ("-h", "--help", "help", "--version"):
-        from bench import __version__
-
-        print(f"recsys-bench {__version__}" if command == "--version" else _overview())
+        print(f"recsys-bench {VERSION}" if command == "--version" else _overview())
         return 0
     if command not in COMMANDS:
         raise unknown("command", command, COMMANDS)
@@ -63,15 +63,19 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
         print(parser.format_help(), keys_help(command), sep="\n")
         return 0
+    if owns_process and COMMANDS[command].stores and not options.cfg and cores() > 1 and os.name == "posix":
+        from bench.tracking import service
+
+        service.start()
     from bench.cli.invocation import invoke
 
     return invoke(command, options)
 
 
-def main(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str], owns_process: bool = False) -> int:
     """Run a command, and return its exit status."""
     try:
-        return _dispatch(arguments)
+        return _dispatch(arguments, owns_process)
     except (InputError, RunError) as error:
         complain(str(error))
         return 2 if isinstance(error, InputError) else 1
@@ -91,7 +95,7 @@ def console() -> NoReturn:
     os.dup2(2, 1)
     gc.set_threshold(50_000)  # importing MLflow and torch would otherwise set off many full collections
     try:
-        status = main(sys.argv[1:])
+        status = main(sys.argv[1:], owns_process=True)
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

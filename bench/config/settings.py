@@ -9,11 +9,12 @@ from pydantic import Field, ValidationError
 
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
+from bench.cores import default_threads
 from bench.data.catalog import read_catalog
 from bench.data.datasets import DatasetSpec
 from bench.data.specs import FileFormat, OptionalSource
 from bench.errors import InputError, excerpt, unknown
-from bench.fitting.machine import default_threads, require_device
+from bench.fitting.machine import require_device
 from bench.metrics.settings import ConventionName, Cutoffs, MetricOptions, Suite
 from bench.metrics.suites import plan_metrics
 from bench.running.executors.base import ExecutorSpec

@@ -16,16 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.errors import InputError
 
-_MAX_DEFAULT_THREADS = 8
 _SAMPLE_SECONDS = 0.05
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def default_threads() -> int:
-    return min(cores(), _MAX_DEFAULT_THREADS)
 
 
 @contextmanager

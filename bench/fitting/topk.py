@@ -33,12 +33,14 @@ def rank_items(
     """Score `users` in batches. With several threads, `score` is called from all of them at once."""
     user_count, item_count = seen.shape
     held_users, held_items = held_out or (np.empty(0, np.int32), np.empty(0, np.int32))
+    order, starts = group_rows(held_users, user_count)
     ranked = Ranked(
         np.full((user_count, min(depth, item_count)), NO_ITEM, dtype=np.int32),
         np.full((user_count, min(depth, item_count)), np.nan),
         np.full((3, len(held_users)), np.nan),
         held_items,
-        *group_rows(held_users, user_count),
+        order,
+        starts,
         None if negatives is None else np.full(negatives.nnz, np.nan),
     )
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any
 
-import bench
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.config.settings import typed
@@ -30,6 +29,7 @@ from bench.running.resolving import resolve_algorithm
 from bench.running.runner import Job, Runner
 from bench.tracking.records import Description
 from bench.tracking.store import Store
+from bench.version import VERSION
 
 ENOUGH_SEEDS = 5
 _NO_PART_OF_A_RESULT = ("executor", "dry_run", "force")
@@ -74,7 +74,7 @@ class ComparisonPlan:
         asked = {name: own for name, own in self.settings.params.items() if name not in _NO_PART_OF_A_RESULT}
         fits = [[job.key, job.negatives] for entry in self._all for job in entry.jobs(Purpose(""))]
         searches = [[search.params, search.trials] for entry in self._all for search in entry.searches]
-        code = own_code("bench.running.contrasts").digest, bench.__version__
+        code = own_code("bench.running.contrasts").digest, VERSION
         return digest(
             plain(asked), fits, plain(searches), self.judgement.key, code, [own.label for own in self.algorithms]
         )

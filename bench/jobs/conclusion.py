@@ -85,10 +85,16 @@ def stored_comparison(store: Store, key: str) -> Comparison | None:
     """An earlier comparison of the same things, if it had no failure and all of it is still there."""
     for record in store.search(key=key, limit=1):
         found, folder = store.artifacts(record, "comparison.json"), _folder(store, record.run_id)
-        comparison = json.loads(found["comparison.json"]) if found else {"errors": True}
-        if comparison["errors"] or not all((folder / name).is_file() for name in json.loads(record.tags["files"])):
+        comparison: Any = found and json.loads(found["comparison.json"])
+        if (
+            not comparison
+            or comparison["errors"]
+            or not all((folder / name).is_file() for name in json.loads(record.tags["files"]))
+        ):
             return None
-        evaluations = {own.run_id: own for own in store.search(**{"mlflow.parentRunId": record.run_id})}
+        evaluations = {
+            own.run_id: own for own in store.search("FINISHED", None, None, **{"mlflow.parentRunId": record.run_id})
+        }
         if not evaluations.keys() >= {run_id for own in comparison["algorithms"] for run_id in own["run_ids"]}:
             return None
         say("The same comparison is stored, so nothing is computed. force=true makes it anew.")

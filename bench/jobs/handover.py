@@ -102,10 +102,10 @@ class Handover:
         if code.module not in code.local:
             return f"{code.module}:{code.name}"
         folder, names = self._place("plugins", code.digest), {}
-        for name, module in code.local.items():
-            stem = module.path.stem if name == PLUGIN_MODULE else name.replace(".", "/")
-            names[name] = f"{folder}/{stem}{'/__init__' if module.path.stem == '__init__' else ''}.py"
-            self.copies[names[name]] = module.source
+        for name, (path, source) in code.local.items():
+            stem = path.stem if name == PLUGIN_MODULE else name.replace(".", "/")
+            names[name] = f"{folder}/{stem}{'/__init__' if path.stem == '__init__' else ''}.py"
+            self.copies[names[name]] = source
         return f"{names[code.module]}:{code.name}"
 
     def _algorithm(self, entry: Entry) -> Settings | None:
@@ -149,7 +149,7 @@ class Handover:
         return table, {name for name, reference in own_metrics.items() if reference is None}
 
     def files(self, comparison: dict[str, Any]) -> dict[str, bytes | Path]:
-        tables, rows = [], [["table", "dataset", "subject", "metric", "published"]]
+        tables, rows = list[Settings](), [["table", "dataset", "subject", "metric", "published"]]
         for title, entries in self.entries.items():
             if not (algorithms := list(filter(None, map(self._algorithm, entries)))):
                 continue

@@ -72,16 +72,15 @@ class TablePlan:
             ):
                 if name not in known:
                     raise InputError(f"{cell.place}: {unknown(f'{kind} of table {self.table.name}:', name, known)}")
-        for key, names, known in (
-            ("not_comparable", self.table.not_comparable, self.datasets),
-            ("on_dataset", self.table.on_dataset, self.datasets),
-            ("digests", self.table.digests, self.datasets),
-            ("on_dataset", [own for one in self.table.on_dataset.values() for own in one], subjects),
-            ("computed_as", self.table.computed_as, subjects),
-            ("uses_timestamps", self.table.uses_timestamps or (), subjects),
-        ):
-            for name in (name for name in names if name not in known):
-                raise unknown(f"name in {key} of table {self.table.name}:", name, known)
+        table = self.table
+        named: list[tuple[str, Iterable[str], Iterable[str]]] = [
+            *((key, getattr(table, key), self.datasets) for key in ("not_comparable", "on_dataset", "digests")),
+            *((key, getattr(table, key) or (), subjects) for key in ("computed_as", "uses_timestamps")),
+            ("on_dataset", [own for one in table.on_dataset.values() for own in one], subjects),
+        ]
+        for key, names, choices in named:
+            for name in (name for name in names if name not in choices):
+                raise unknown(f"name in {key} of table {table.name}:", name, choices)
 
     def _purpose(self, dataset: str, subject: str | None, provenance: Provenance, found: str | None = None) -> Purpose:
         table = self.table

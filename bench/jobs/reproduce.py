@@ -123,7 +123,8 @@ def _plans(settings: ReproduceSettings, paper: Paper, composer: Composer) -> lis
         raise InputError("No cell lies in all of these tables, datasets and algorithms.")
     if files := sorted({path for plan in plans for path in plan.code_files()}):
         say(
-            f"{Path(paper.file).name} {'would' if settings.dry_run else 'will'} import and run this code: {', '.join(map(str, files))}"
+            f"{Path(paper.file).name} {'would' if settings.dry_run else 'will'} import and run this code: "
+            f"{', '.join(map(str, files))}"
         )
     for plan in plans:
         if settings.dry_run and plan.code_files():  # a dry run is how a reader sees that list without running it
@@ -151,7 +152,8 @@ def _announce_fits(jobs: list[Job]) -> None:
         by_dataset[tags["dataset"]][tags["subject"] or tags["algorithm"]] += 1
     for dataset, counts in by_dataset.items():
         say(
-            f"{dataset}: will train {', '.join(name if count == 1 else f'{name} ({count} fits)' for name, count in counts.items())}"
+            f"{dataset}: will train "
+            f"{', '.join(name if count == 1 else f'{name} ({count} fits)' for name, count in counts.items())}"
         )
     if not jobs:
         say("Every fit is stored, so nothing will be trained.")

@@ -46,7 +46,7 @@ class RunsSettings(Output):
     @property
     def filters(self) -> dict[str, tuple[str, ...]]:
         found = {name: getattr(self, name) for name in ("kind", "status", "dataset", "algorithm", "command")}
-        return {name: own for name, own in (found | {"id": self.id and [f"{own}*" for own in self.id]}).items() if own}
+        return {name: own for name, own in (found | {"id": tuple(f"{own}*" for own in self.id or ())}).items() if own}
 
     def admits(self, record: Record, command: str) -> bool:
         tags = record.tags

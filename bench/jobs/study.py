@@ -118,7 +118,7 @@ class Entry:
 
     def jobs(self, purpose: Purpose) -> list[Job]:
         """Split by split, and within each, seed by seed."""
-        jobs = []
+        jobs: list[Job] = []
         for number, (data, algorithm) in enumerate(zip(self.splits, self.chosen, strict=True)):
             for seed in range(self.settings.seed, self.settings.seed + self.seeds):
                 tags = (

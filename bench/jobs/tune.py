@@ -10,10 +10,11 @@ from pydantic import Field
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.config.settings import typed
+from bench.data.datasets import DatasetSpec
 from bench.errors import InputError, RunError
 from bench.jobs.rehearsal import is_on_disk, rehearse
 from bench.jobs.result import Result
-from bench.jobs.run import RunResult, RunSettings
+from bench.jobs.run import RunResult
 from bench.jobs.study import MAX_TRIALS, Entry, Tuning, check_pruning
 from bench.jobs.sweeps import attempt, in_order
 from bench.report.grid import as_markdown
@@ -25,7 +26,9 @@ from bench.running.tuning import Tuned, settings_text
 from bench.spec import Count
 
 
-class TuneSettings(RunSettings, Tuning):
+class TuneSettings(Tuning):
+    dataset: DatasetSpec
+    algorithm: dict[str, Any]
     trials: Annotated[Count, Field(le=MAX_TRIALS)]
 
 

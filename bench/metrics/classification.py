@@ -31,7 +31,9 @@ def _confusion(evidence: Evidence) -> tuple[np.ndarray, ...]:
     positive = evidence.relevant & is_candidate(test.users.copy(), test.items.copy())
     found = evidence.at_slots(positive).sum(axis=1).astype(np.float64)
     missed = evidence.per_user(positive) - found
-    candidates = evidence.outputs.candidates if evidence.sampled else known.sum() - excluded @ known.astype(np.int64)
+    candidates = (
+        present(evidence.outputs.candidates) if evidence.sampled else known.sum() - excluded @ known.astype(np.int64)
+    )
     return found, listed - found, missed, candidates - listed - missed
 
 

@@ -18,9 +18,11 @@ from bench.plugins.code import Code, Module
 NOT_INSTALLED, PLUGIN_MODULE = "not installed", "recsys_bench_plugin"
 ADAPTED_LIBRARIES = tuple(path.stem for path in sorted((PACKAGE / "algorithms/libraries").glob("[!_]*.py")))
 # Our modules that check, carry or report values and compute none, and the libraries that serve them.
-_INERT_MODULES = ("bench.errors", "bench.messages", "bench.spec", "bench.digest", "bench.locations", "bench.plugins")
-_INERT_MODULES += ("bench.data.interactions", "bench.data.ids", "bench.data.split", "bench.algorithms.protocol")
-_INERT_MODULES += ("bench.metrics.settings", "bench.metrics.outputs")
+_INERT_MODULES = (
+    *("bench.errors", "bench.messages", "bench.spec", "bench.digest", "bench.locations", "bench.plugins"),
+    *("bench.data.interactions", "bench.data.ids", "bench.data.split", "bench.algorithms.protocol"),
+    *("bench.metrics.settings", "bench.metrics.outputs"),
+)
 _INERT_LIBRARIES = ("pydantic", "psutil", "threadpoolctl", "tqdm", "pyarrow", "yaml")
 
 

@@ -36,12 +36,13 @@ def ab_opening(analysis: dict[str, Any]) -> list[str]:
         for name, lift in lifts
         if lift["p_adjusted"] is not None and lift["p_adjusted"] < analysis["alpha"]
     ]
-    none = f"Nobody is clearly ahead: no outcome differs from {analysis['control']} at a corrected p < {analysis['alpha']:g}."
+    none = f"Nobody is clearly ahead: no outcome differs from {analysis['control']} after Holm's correction."
     sentences = [f"{'; '.join(clear)}." if clear else none] if lifts else []
     if analysis.get("change_date"):
         sentences.append("This is no experiment: whatever else changed at that time is in these lifts too.")
     return sentences + [
-        f"{few['units']} {analysis['unit']}{' makes' if few['units'] == 1 else 's make'} {few['share']:.0%} of the lift "
+        f"{few['units']} {analysis['unit']}{' makes' if few['units'] == 1 else 's make'} {few['share']:.0%} "
+        f"of the lift "
         f"of {lift['variant']} in {name}."
         for name, lift in lifts
         if (few := lift.get("made_by_few"))

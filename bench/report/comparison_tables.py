@@ -80,10 +80,16 @@ class Standings:
             return f"{self.names[best]} has the best mean {on}, and was tested against no other."
         if close := [label for label in others if label in tests and tests[label]["better"] != best]:
             p = p_value(tests[close[0]]["p_adjusted"])
-            return f"Nobody is clearly ahead {on}: {self.names[best]} has the best mean, but not surely above {self.names[close[0]]} (corrected p {_is(p)})."
+            return (
+                f"Nobody is clearly ahead {on}: {self.names[best]} has the best mean, but not surely above "
+                f"{self.names[close[0]]} (corrected p {_is(p)})."
+            )
         p = p_value(max(test["p_adjusted"] for test in tests.values()))
         rivals = "every other" if len(tests) == len(others) > 1 else " and ".join(self.names[label] for label in tests)
-        return f"{self.names[best]} is ahead of {rivals} {on} (corrected p {_is(p) if len(tests) == 1 or p[0] == '<' else f'<= {p}'})."
+        return (
+            f"{self.names[best]} is ahead of {rivals} {on} (corrected p "
+            f"{_is(p) if len(tests) == 1 or p[0] == '<' else f'<= {p}'})."
+        )
 
 
 def _is(p: str) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bench import __version__
 from bench.atomic import write_whole
 from bench.metrics.registry import all_metrics
 from bench.papers.cells import count_verdicts
@@ -15,6 +14,7 @@ from bench.papers.stored import JudgedPaper
 from bench.report.drawing import Plot, as_image
 from bench.report.latex import StudyTable, as_latex, study_table
 from bench.report.sections import Gatherer, Section
+from bench.version import VERSION
 
 _MEANINGS = {
     "exact": "within one unit of the last printed digit",
@@ -38,7 +38,7 @@ class Page:
         used = set()
 
         def inline(plot: Plot) -> str:
-            used.add(path := drawn / f"{__version__}-{plot.digest[:32]}.svg")
+            used.add(path := drawn / f"{VERSION}-{plot.digest[:32]}.svg")
             try:
                 image = path.read_bytes()
             except OSError:

@@ -51,7 +51,8 @@ def lift_plots(analysis: Row) -> list[Plot]:
         if lift["relative"] is not None
     ]
     title = (
-        f"Relative lift over {analysis['control']} in {analysis['log']}. The {1 - analysis['alpha']:.0%} intervals take "
+        f"Relative lift over {analysis['control']} in {analysis['log']}. The {1 - analysis['alpha']:.0%} "
+        f"intervals take "
         "each outcome alone, and p is corrected for testing them all"
     )
     return interval_plot("lifts", title, rows[:100], "per cent", at_zero=True)

@@ -194,7 +194,8 @@ class Gatherer:
             )
             lead = (
                 [
-                    f"The best of {len(kept)} trials is {settings_text(best['settings'])}, at {objective} {figure(best['value'])} on the validation part."
+                    f"The best of {len(kept)} trials is {settings_text(best['settings'])}, at {objective} "
+                    f"{figure(best['value'])} on the validation part."
                 ]
                 if best
                 else []

@@ -94,7 +94,8 @@ def check_ids(judgement: Judgement, test: Interactions, choice: str | None, sett
         check_spelling("item", names, choice, setting)
     if any(own.code for own in judgement.metrics) and all_integers(test.item_ids):
         warn(
-            f"Your metric gets ids as text, such as {test.item_ids[0]!r}. They never equal a number like {int(test.item_ids[0])}."
+            f"Your metric gets ids as text, such as {test.item_ids[0]!r}. They never equal a number like "
+            f"{int(test.item_ids[0])}."
         )
 
 

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, cast, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -67,7 +67,7 @@ def _checked(algorithm: Algorithm) -> Algorithm:
 
 
 def _inspected(algorithm: Algorithm, model_class: Any) -> Algorithm:
-    if not inspect.isclass(model_class):
+    if not isinstance(cast(object, model_class), type):
         raise InputError(f"{algorithm.name} is not a class. An algorithm is a class with fit and score.")
     for method, example in (("fit", "fit(self, train)"), ("score", "score(self, users)")):
         if not callable(getattr(model_class, method, None)):

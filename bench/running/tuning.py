@@ -163,7 +163,8 @@ class Search:
             else store.start(Description("tune", name, tags, self.params, self.data.as_input))
         )
         say(
-            f"Tuning {algorithm.shown} on {self.data.title}: {self.trials} trials, by {metric.label} on the validation part"
+            f"Tuning {algorithm.shown} on {self.data.title}: {self.trials} trials, by {metric.label} on the "
+            f"validation part"
         )
         history, early = list[Trial](), list[float]()
         for first in range(0, self.trials, _ROUND):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from bench.fitting.machine import cores
+from bench.cores import cores
 from bench.locations import CHECKOUT
 from bench.plugins.tracing import library_version
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 from bench.errors import InputError, StoreError
-from bench.tracking import address
+from bench.tracking import address, service
 from bench.tracking.store import Store
 from bench.tracking.workspace import Workspace
 
@@ -21,7 +22,7 @@ def open_store(folder: str | Path, create: bool = True) -> Iterator[Store]:
         raise InputError(f"{workspace.folder} holds no runs. Run something first, or give workspace=DIR.")
     try:
         with workspace.in_use(), address.environment(address.login(address.external_uri() or "")):
-            store = Store(workspace)
+            store = cast(Store, service.RemoteStore(workspace)) if service.is_started() else Store(workspace)
             try:
                 yield store
             except KeyboardInterrupt:
@@ -30,6 +31,7 @@ def open_store(folder: str | Path, create: bool = True) -> Iterator[Store]:
             except BaseException:
                 store.abandon_open_runs("FAILED")
                 raise
+            store.release()
     except BrokenPipeError:
         raise
     except Exception as error:

@@ -50,10 +50,14 @@ def _flat(values: Mapping[str, Any]) -> dict[str, str]:
     return {_safe_key(name): value[:_MAX_VALUE] for name, value in flattened(values).items()}
 
 
+def prepare_mlflow() -> None:
+    for name, value in MLFLOW_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+
+
 class Store:
     def __init__(self, workspace: Workspace) -> None:
-        for name, value in MLFLOW_ENVIRONMENT.items():
-            os.environ.setdefault(name, value)
+        prepare_mlflow()
         from mlflow import MlflowClient
         from mlflow.exceptions import MlflowException
 
@@ -305,6 +309,9 @@ class Store:
                 self.client.log_artifacts(run_id, str(folder))
         finally:
             shutil.rmtree(folder)
+
+    def release(self) -> None:
+        """The command is done with it. Only a store in another process has anything to do."""
 
     def abandon_open_runs(self, status: str) -> None:
         # On a full disk or a failing server, the next command finds them dead.

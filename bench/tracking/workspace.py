@@ -23,7 +23,7 @@ FORMAT = 1
 
 
 class Workspace:
-    def __init__(self, folder: str | Path) -> None:
+    def __init__(self, folder: str | Path, process: str | None = None) -> None:
         self.folder = Path(folder).expanduser().resolve()
         self.stamp = self.folder / "workspace.json"
         self.database = self.folder / "mlflow.db"
@@ -31,7 +31,7 @@ class Workspace:
         self.processes = self.folder / ".processes"
         # On a shared server this tells our runs from others'. A copy of the folder gets another one.
         self.identity = digest(socket.gethostname(), str(self.folder))[:16]
-        self.process = uuid.uuid4().hex
+        self.process = process or uuid.uuid4().hex
         self.scratch = self.processes / self.process
         self._lock = FileLock(self.processes / "workspace")
         self.schema: str | None = None  # the MLflow that found the database current, and its revision

@@ -8,7 +8,8 @@ from pydantic import TypeAdapter
 
 from bench.cli.main import COMMANDS
 from bench.config.composer import Composer
-from bench.data.specs import DatasetSpec, SplitSpec
+from bench.data.datasets import DatasetSpec
+from bench.data.splitting.rule import SplitSpec
 from bench.locations import config_names
 from bench.metrics.settings import Suite
 from tests.helpers import ROOT

@@ -8,7 +8,7 @@ from pathlib import Path
 import bench
 from bench.cli.main import COMMANDS
 from bench.config.composer import Composer
-from bench.config.overrides import GROUPS, from_mapping
+from bench.config.overrides import GROUPS
 from bench.jobs.data import describe_data
 from bench.locations import config_names
 from bench.metrics.registry import CONVENTION_SOURCES, all_metrics
@@ -44,7 +44,7 @@ def run_every_job():
         "reproduce": bench.reproduce(tables=[8], datasets=["ml-100k"], algorithms=["als"]),
         "check": bench.check_algorithm("my_model.py:MostRated"),
         "report": bench.write_report(),
-        "data": describe_data(Composer().command("data", from_mapping({"dataset": "ratings.csv"})), Composer()),
+        "data": describe_data(Composer().command("data", {"dataset": "ratings.csv"}.items()), Composer()),
     }
 
 

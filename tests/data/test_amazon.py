@@ -3,11 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bench.data.loading import load_graph
 
 from bench.data.sources import amazon_metadata
+from bench.data.sources.amazon_metadata import AmazonMetadata
 from bench.data.sources.amazon_reviews import read_reviews
-from bench.data.specs import AmazonMetadataSpec, AmazonSubgraphSpec, EdgesSpec
+from bench.data.sources.amazon_subgraph import AmazonSubgraph
+from bench.data.sources.edges import Edges
 from bench.errors import InputError
 from tests.helpers import rows_of
 
@@ -24,9 +25,9 @@ PRODUCTS = [
 
 
 def metadata(path, **settings):
-    return load_graph(
-        AmazonMetadataSpec(name="own", reader="amazon_metadata", category="Books", path=str(path), **settings)
-    )
+    return AmazonMetadata(
+        name="own", reader="amazon_metadata", category="Books", path=str(path), **settings
+    ).load_graph()
 
 
 def write(lines):
@@ -93,7 +94,7 @@ def test_real_samples_of_other_kinds(real_data):
         with pytest.raises(InputError, match="leaves an empty graph"):
             metadata(samples / name)
     for name, edges in (("amazon-photo", 119_081), ("amazon-computers", 245_861)):
-        assert len(load_graph(AmazonSubgraphSpec(name=name, reader="amazon_subgraph"))[0]) == edges
+        assert len(AmazonSubgraph(name=name, reader="amazon_subgraph").load_graph()[0]) == edges
     instruments = read_reviews(samples / "amazon-2014/reviews_Musical_Instruments_5.json.gz")
     assert (len(instruments), *instruments.shape) == (10_261, 1_429, 900)
     assert read_reviews(samples / "amazon-2014/ratings_Electronics.head.csv").item_ids[0] == "0132793040"
@@ -116,15 +117,15 @@ def test_every_review_format_gives_the_same_row(content):
 
 def test_an_edge_list_sums_both_directions():
     Path("edges.csv").write_text("Source;Target;Weight\n007;7;1,5\n7;007;2\n")
-    spec = EdgesSpec(name="edges", reader="edges", path="edges.csv")
-    assert edges_of(load_graph(spec)[0]) == {("007", "7"): 3.5}
+    spec = Edges(name="edges", reader="edges", path="edges.csv")
+    assert edges_of(spec.load_graph()[0]) == {("007", "7"): 3.5}
     Path("edges.csv").write_text("source,target,weight\na,b,0\n")
     with pytest.raises(InputError, match=r"line 2: .* is not above 0"):
-        load_graph(spec)
+        spec.load_graph()
 
 
 def test_an_adjacency_file_is_never_unpickled(monkeypatch, tmp_path):
     np.savez("amazon_electronics_photo.npz", adj_data=np.array([{}], dtype=object))
     monkeypatch.setenv("RECSYS_BENCH_DATA", str(tmp_path))
     with pytest.raises(InputError, match="not a readable adjacency file"):
-        load_graph(AmazonSubgraphSpec(name="amazon-photo", reader="amazon_subgraph"))
+        AmazonSubgraph(name="amazon-photo", reader="amazon_subgraph").load_graph()

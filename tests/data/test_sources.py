@@ -5,16 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from bench.data.loading import load_ratings
 
 from bench.data.sources import downloads as sources
 from bench.data.sources import package_index, publishers
-from bench.data.specs import MovieLensSpec
+from bench.data.sources.movielens import MovieLens
 from bench.errors import InputError, MissingData
 
 
 def movielens(name):
-    return load_ratings(MovieLensSpec(name=name, reader="movielens"))
+    return MovieLens(name=name, reader="movielens").load()
 
 
 def cached():
@@ -81,7 +80,7 @@ def test_the_real_files_are_recognised(real_data):
     assert (len(data), *data.shape, provenance.difference) == (100_000, 943, 1_682, None)
     assert data.item_features.loc[0].tolist() == ["Toy Story (1995)", "Animation|Children's|Comedy"]
     assert data.item_features["title"].str.contains("Misérables").any()
-    assert movielens("ml-1m")[1].only_timestamps_differ
+    assert movielens("ml-1m")[1].difference is None
     assert movielens("ml-latest-small")[0].shape == (610, 9_724)
 
 

@@ -3,15 +3,15 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
-from bench.data.loading import load_ratings, load_split
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from bench.config.composer import Composer
 from bench.data import spark_random
-from bench.data.specs import MovieLensSpec, RatingsFileSpec, SplitSpec
-from bench.data.split import split_by_rule
+from bench.data.sources.movielens import MovieLens
+from bench.data.sources.ratings_file import RatingsFile
+from bench.data.splitting.rule import SplitSpec
 from bench.errors import InputError
 from tests.helpers import generated_ratings, load, pairs, rows_of
 
@@ -23,7 +23,7 @@ def rule(name, **settings):
 
 
 def movielens(name):
-    return load_ratings(MovieLensSpec(name=name, reader="movielens"))[0]
+    return MovieLens(name=name, reader="movielens").load()[0]
 
 
 def test_fingerprints_of_the_split_by_item(real_data):
@@ -31,15 +31,15 @@ def test_fingerprints_of_the_split_by_item(real_data):
         text = "".join(f"{user},{item}\n" for user, item, *_ in rows_of(part))
         return len(part), part.ratings.sum(), hashlib.sha256(text.encode()).hexdigest()[:16]
 
-    split = split_by_rule(movielens("ml-100k"), rule("per_item"))
+    split = rule("per_item").apply(movielens("ml-100k"))
     assert fingerprint(split.train) == (75_066, 264_970, "6d82b5996f416464")
     assert fingerprint(split.test) == (24_934, 88_016, "b4f9fe6e2baacccf")
-    larger = split_by_rule(movielens("ml-1m"), rule("per_item"))
+    larger = rule("per_item").apply(movielens("ml-1m"))
     assert (len(larger.train), len(larger.test)) == (750_261, 249_948)
 
 
 def test_fingerprint_of_the_coin_flip(real_data):
-    train = split_by_rule(movielens("ml-100k"), rule("coin_flip")).train.compact()[0]
+    train = rule("coin_flip").apply(movielens("ml-100k")).train.compact()[0]
     assert (len(train), *train.shape, train.ratings.sum()) == (75_018, 943, 1_645, 264_488)
 
 
@@ -51,14 +51,14 @@ def test_the_streams_are_those_of_spark():
 
 def test_halves_round_to_even():
     frame = pd.DataFrame([(user, size) for size in (1, 2, 6, 10) for user in range(size)], columns=["user", "item"])
-    assert split_by_rule(load(frame), rule("per_item")).train.item_counts.tolist() == [1, 2, 4, 8]
+    assert rule("per_item").apply(load(frame)).train.item_counts.tolist() == [1, 2, 4, 8]
 
 
 @pytest.mark.parametrize("name", RULES)
 @given(seed=st.integers(0, 2**31 - 1), validation=st.booleans())
 def test_parts_are_disjoint_and_whole(name, seed, validation):
     data = load(generated_ratings(20, 15))
-    split = split_by_rule(data, rule(name).but(seed=seed, validation=validation))
+    split = rule(name).but(seed=seed, validation=validation).apply(data)
     parts = [part for part in (split.train, split.validation, split.test) if part is not None]
     assert len(parts) == 2 + validation
     assert sorted(row for part in parts for row in rows_of(part)) == sorted(rows_of(data))
@@ -67,7 +67,7 @@ def test_parts_are_disjoint_and_whole(name, seed, validation):
 @pytest.mark.parametrize("name", RULES[1:])
 def test_the_seed_decides_and_row_order_does_not(name):
     def held_out(frame, seed):
-        return rows_of(split_by_rule(load(frame), rule(name, seed=seed)).test)
+        return rows_of(rule(name, seed=seed).apply(load(frame)).test)
 
     frame = generated_ratings()
     assert held_out(frame, 0) == held_out(frame.sample(frac=1, random_state=1), 0) != held_out(frame, 1)
@@ -75,30 +75,30 @@ def test_the_seed_decides_and_row_order_does_not(name):
 
 def test_splits_by_time_hold_out_the_future():
     data = load(generated_ratings())
-    split = split_by_rule(data, rule("global_time", validation=True))
+    split = rule("global_time", validation=True).apply(data)
     assert split.train.timestamps.max() <= split.validation.timestamps.min()
     assert split.validation.timestamps.max() <= split.test.timestamps.min()
-    dated = split_by_rule(data, rule("global_time", date="2020-10-01"))
+    dated = rule("global_time", date="2020-10-01").apply(data)
     assert dated.train.timestamps.max() < pd.Timestamp("2020-10-01").timestamp() <= dated.test.timestamps.min()
-    last = split_by_rule(data, rule("leave_last_out")).test
+    last = rule("leave_last_out").apply(data).test
     assert last.timestamps.tolist() == data.frame.groupby("user")["timestamp"].max().tolist()
 
 
 @pytest.mark.parametrize("name", ["global_time", "leave_last_out"])
 def test_splits_by_time_need_real_timestamps(name):
     with pytest.raises(InputError, match="needs real timestamps"):
-        split_by_rule(load(generated_ratings().assign(timestamp=0)), rule(name))
+        rule(name).apply(load(generated_ratings().assign(timestamp=0)))
 
 
 def test_folds_cover_every_row_once():
     data = load(generated_ratings())
-    held = [row for fold in range(5) for row in rows_of(split_by_rule(data, rule("kfold", fold=fold)).test)]
+    held = [row for fold in range(5) for row in rows_of(rule("kfold", fold=fold).apply(data).test)]
     assert sorted(held) == sorted(rows_of(data))
 
 
 def test_own_files_never_share_a_pair(capsys):
     files = rule("files", train=pairs({"u": "A B"}), test=pairs({"u": "B C", "v": "A"}))
-    split, _ = load_split(RatingsFileSpec(name="file", reader="ratings_file"), files)
+    split, _ = files.load(RatingsFile(name="file", reader="ratings_file"))
     assert [row[:2] for row in rows_of(split.test)] == [("u", "C"), ("v", "A")]
     assert split.cold_counts() == {"cold_users": 1, "cold_items": 1}
     assert "1 held-out rows repeat a pair" in capsys.readouterr().err

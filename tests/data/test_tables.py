@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench.data import text
+from bench.data.tabular import text
 from bench.errors import InputError
 from tests.helpers import load, rows_of
 

@@ -35,7 +35,9 @@ def parameters_of(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 
 
 def wrapped(base: type[Wrapper], target: Callable[..., Any], quiet: dict[str, Any], **claims: Any) -> type:
-    """A subclass of `base` for `target`, with its settings. `quiet` are defaults of ours, where it has such settings."""
+    """A subclass of `base` for `target`, with its settings. `quiet` are defaults of ours, where it has such
+    settings.
+    """
     parameters, keyword = parameters_of(target), inspect.Parameter.KEYWORD_ONLY
     fixed = {name: value for name, value in quiet.items() if name in parameters}
     settings = [

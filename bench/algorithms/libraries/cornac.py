@@ -4,7 +4,7 @@ import inspect
 import re
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from cornac import models
@@ -82,7 +82,7 @@ def _uses_torch(target: type) -> bool:
 def adapt(target: Any) -> Any:
     if not (isinstance(target, type) and issubclass(target, models.Recommender)) or target is models.Recommender:
         raise InputError(f"{target.__name__} is no model of Cornac.")
-    if next(iter(list(parameters_of(target.fit))[1:]), None) == "train" and len(parameters_of(target.score)) == 2:
+    if not target.__module__.startswith("cornac.") and "val_set" not in parameters_of(cast(Any, target).fit):
         return target  # a subclass that has our own interface
     stock = [own.__name__ for own in target.__mro__ if own.__module__.startswith("cornac.")]
     if need := _lacks(stock):

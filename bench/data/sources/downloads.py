@@ -2,17 +2,19 @@
 
 import os
 import zipfile
+from collections import deque
 from pathlib import Path
 
+from bench.atomic import replacing
 from bench.data.provenance import Provenance
 from bench.data.sources.publishers import Published
-from bench.data.tabular.text import DAMAGE, File
+from bench.data.tabular.text import DAMAGE, File, check_archive, read_blocks
 from bench.digest import file_digest
 from bench.errors import InputError, MissingData, unknown
 from bench.locations import data_cache
-from bench.messages import say, warn
+from bench.messages import progress_bar, say, warn
 
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS, _RETRIES, _BUSY = 30, 4, (429, 500, 502, 503, 504)
 
 
 def download_policy() -> str:
@@ -45,26 +47,63 @@ def _addresses(published: Published) -> list[str]:
     return [base + published.name for base in ([mirror.rstrip("/") + "/"] if mirror else published.bases)]
 
 
-def _download(published: Published) -> Path | None:
-    import pooch
+def _check_kind(path: Path, published: Published) -> None:
+    """Raise unless the file is whole, and what its name says."""
+    if published.md5:
+        if file_digest(path, "md5") != published.md5:
+            raise InputError("does not have the publisher's checksum")
+        return
+    try:
+        if path.suffix in (".zip", ".npz"):
+            with zipfile.ZipFile(path) as archive:
+                check_archive(published.name, archive)
+                is_sound = archive.testzip() is None and published.member in (None, *archive.namelist())
+        else:
+            is_sound = next(blocks := read_blocks(path), b"").lstrip()[:1] not in (b"", b"<")
+            deque(blocks, maxlen=0)
+    except (InputError, *DAMAGE):
+        is_sound = False
+    if not is_sound:
+        raise InputError(f"is not a whole {path.suffix} file of that data set")
 
-    pooch.get_logger().setLevel("WARNING")
+
+def _save(address: str, path: Path, name: str) -> None:
+    import requests
+    from requests.adapters import HTTPAdapter, Retry
+
+    busy = Retry(
+        _RETRIES, connect=0, read=0, backoff_factor=0.5, status_forcelist=_BUSY, respect_retry_after_header=False
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=busy))
+        with session.get(
+            address, stream=True, timeout=_TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"}
+        ) as reply:
+            reply.raise_for_status()
+            # Some servers call a .gz file's own packing an encoding. Any other encoding is undone.
+            is_own_packing = path.suffix == ".gz" and reply.headers.get("Content-Encoding") == "gzip"
+            with path.open("wb") as file, progress_bar(name, unit=" MB") as bar:
+                for block in reply.raw.stream(1 << 20, decode_content=not is_own_packing):
+                    file.write(block)
+                    bar.update()
+
+
+def _download(published: Published) -> Path | None:
+    """A file gets its name only once it has been checked."""
+    from urllib3.exceptions import HTTPError
+
     for address in _addresses(published):
         say(f"Downloading {address} ({published.size_in_words})")
         try:
-            # pooch writes under a temporary name, and renames only a whole file with the right checksum.
-            path = pooch.retrieve(
-                address,
-                published.md5 and f"md5:{published.md5}",
-                fname=published.name,
-                path=data_cache(),
-                downloader=pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16),
-            )
-            return Path(path)
-        except OSError as error:
+            with replacing(data_cache() / published.name) as scratch:
+                _save(address, scratch, published.name)
+                _check_kind(scratch, published)
+            return data_cache() / published.name
+        except InputError as error:
+            warn(f"{address} {error}, so it was discarded.")
+        except (OSError, HTTPError) as error:
             warn(f"{address} could not be fetched ({type(error).__name__}: {str(error)[:120]})")
-        except ValueError:
-            warn(f"{address} does not have the publisher's checksum, so it was discarded.")
     return None
 
 

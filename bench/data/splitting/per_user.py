@@ -11,4 +11,5 @@ class PerUser(Shuffling):
     test_share: Share = 0.25
 
     def cut_shuffled(self, shuffled: Interactions) -> Cut:
-        return tails(*group_rows(shuffled.users, shuffled.shape[0]), self.test_share)
+        order, starts = group_rows(shuffled.users, shuffled.shape[0])
+        return tails(order, starts, self.test_share)

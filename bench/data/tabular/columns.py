@@ -17,7 +17,9 @@ def plain(name: str) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """A role that a column plays. `names` are its own spellings, which win over `synonyms`, and those over `last_resorts`."""
+    """A role that a column plays. `names` are its own spellings, which win over `synonyms`, and those over
+    `last_resorts`.
+    """
 
     names: tuple[str, ...]
     synonyms: tuple[str, ...] = ()

@@ -116,7 +116,7 @@ class Delimited:
         """Each row with its line number. Slow, so it serves only to explain a fault."""
         csv.field_size_limit(MAX_LINE)
         lines = (line.decode() for block in self._body() for line in block.splitlines(keepends=True))
-        quoting = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
         reader = csv.reader(lines, delimiter=_delimiter(self.separator), quoting=quoting, strict=True)
         line = self.lines_above + 1
         try:

@@ -227,7 +227,8 @@ def _workbook(name: str, wanted: Mapping[str, Column], format: FileFormat) -> In
             )
         if len(sheets) > 1 and not format.sheet:
             say(
-                f"{name}: took the sheet {excerpt(chosen[0])}. sheet=NAME overrules that (dataset.sheet for a data set)."
+                f"{name}: took the sheet {excerpt(chosen[0])}. sheet=NAME overrules that (dataset.sheet for a "
+                f"data set)."
             )
         rows, text = list(sheets[chosen[0]].values), io.StringIO()
     width = max(map(len, rows), default=0)

@@ -16,8 +16,8 @@ import dask
 from distributed import Client, KilledWorker, LocalCluster
 from pydantic import model_validator
 
+from bench.cores import cores
 from bench.errors import InputError, RunError
-from bench.fitting.machine import cores
 from bench.fitting.task import Computed, Watch
 from bench.messages import say
 from bench.running.executors import dask_worker

@@ -1,5 +1,6 @@
 """On this machine: fits that use one thread run side by side, and the others one at a time on all threads."""
 
+import os
 import queue
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from bench.fitting.machine import cores
+from bench.cores import cores
 from bench.fitting.task import Computed, Watch
 from bench.messages import say
 from bench.running.executors.base import Executor, Started, Work, carry_out
@@ -23,7 +24,7 @@ _BYTES_AT_FIRST, _BYTES_PER_ROW = 1 << 29, 600
 
 class Local:
     def __init__(self, threads: int) -> None:
-        self.threads, self.lanes = threads, min(threads, cores())
+        self.threads, self.lanes = threads, min(threads, cores()) if os.name == "posix" else 1
         self.helpers: list[Helper] = []
 
     def close(self) -> None:
