@@ -108,7 +108,20 @@ def cli(workspace, capsys):
 
 
 class Mirror(SimpleHTTPRequestHandler):
-    """Serves a folder. A file with a `.cut` beside it is broken off halfway."""
+    """Serves a folder. A file with a `.cut` beside it is broken off halfway, one with a `.busy` gets one 503,
+    and one with an `.encoded` is said to be gzip-encoded.
+    """
+
+    def do_GET(self):
+        if (busy := Path(self.translate_path(self.path) + ".busy")).exists():
+            busy.unlink()
+            return self.send_error(503)
+        return super().do_GET()
+
+    def end_headers(self):
+        if Path(self.translate_path(self.path) + ".encoded").exists():
+            self.send_header("Content-Encoding", "gzip")
+        super().end_headers()
 
     def copyfile(self, source, outputfile):
         content = source.read()

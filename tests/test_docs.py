@@ -19,6 +19,15 @@ PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
 _SMALL_BUDGETS = {"compare": ["seeds=2"], "tune": ["trials=2"]}
 
 
+_FIGURES = {
+    **dict.fromkeys(("run", "tune", "evaluate"), lambda document: [own or 0 for own in document["metrics"].values()]),
+    "compare": lambda document: [row["mean"] for row in document["results"]],
+    "reproduce": lambda document: [cell["value"] or 0 for cell in document["cells"]],
+    "similarity": lambda document: document["auc"].values(),
+    "abtest": lambda document: [mean or 0 for own in document["outcomes"] for mean in own["means"].values()],
+}
+
+
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
@@ -59,13 +68,21 @@ def stand_ins(workspace, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if commands(page) or blocks(page, "python")], ids=lambda page: page.name
 )
-def test_what_a_page_shows_runs(page, stand_ins, cli):
+def test_what_a_page_shows_runs(page, stand_ins, cli, capsys):
     for arguments in commands(page):
         is_tuned = any(argument.startswith(("trials=", "study=")) for argument in arguments)
-        assert cli(*arguments, *_SMALL_BUDGETS.get(arguments[0], []), *["trials=1"] * is_tuned).out
+        budgets = [*_SMALL_BUDGETS.get(arguments[0], []), *["trials=1"] * is_tuned]
+        finished = cli(*arguments, *budgets, *["format=json"] * ("--cfg" not in arguments))
+        if arguments[0] in _FIGURES and not {"--cfg", "dry_run=true"} & set(arguments):
+            for document in finished.json if "-m" in arguments else [finished.json]:
+                assert any(np.isfinite(value) and value for value in _FIGURES[arguments[0]](document)), arguments
     for block in blocks(page, "python"):
         Path("shown.py").write_text(block)
-        runpy.run_path("shown.py")
+        capsys.readouterr()
+        classes = [own for own in runpy.run_path("shown.py").values() if isinstance(own, type) and hasattr(own, "fit")]
+        assert classes or re.search(r"0\.\d\d", capsys.readouterr().out)
+        for own in classes:
+            assert bench.run(algorithm=own, metrics="ndcg").metrics["ndcg@10"] > 0
 
 
 def test_the_example_of_own_data(workspace, capsys):

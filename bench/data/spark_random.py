@@ -1,4 +1,4 @@
-"""Spark's random streams. Table 7's split and the start of its ALS depend on their exact numbers."""
+"""Spark's random streams. `coin_flip` and the start of `als` depend on their exact numbers."""
 
 import mmh3
 import numpy as np

@@ -4,7 +4,6 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from bench.data.split import Split
@@ -16,7 +15,6 @@ from bench.fitting.machine import Meter, require_device
 from bench.fitting.task import Computed, Watch
 from bench.fitting.trained import Trained
 from bench.fitting.training import Training
-from bench.locations import PACKAGE
 from bench.metrics.outputs import Outputs
 from bench.plugins.algorithm import Algorithm
 
@@ -108,7 +106,7 @@ class FitTask:
     def _traceback(self, error: BaseException) -> str:
         """From the first frame of the user's own code, if there is one."""
         frames = error.__traceback__
-        while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(PACKAGE):
+        while frames and (frames.tb_frame.f_globals.get("__name__") or "").partition(".")[0] in ("bench", "contextlib"):
             frames = frames.tb_next
         shown = error.__traceback__ if frames is None or self.algorithm.code.built_in else frames
         return "".join(traceback.format_exception(type(error), error, shown)).rstrip()

@@ -24,7 +24,11 @@ def test_proportions_against_statsmodels():
     a, b, c = (mean_of(np.arange(size) < hits) for hits, size in ((60, 500), (40, 600), (50, 550)))
     found = compared(a, b)
     assert found["p"] == pytest.approx(proportions_ztest([60, 40], [500, 600])[1])
-    assert (found["low"], found["high"]) == pytest.approx(confint_proportions_2indep(60, 500, 40, 600, method="wald"))
+    assert (found["low"], found["high"]) == pytest.approx(
+        confint_proportions_2indep(60, 500, 40, 600, method="score", correction=False), abs=2e-4
+    )
+    quotients = confint_proportions_2indep(60, 500, 40, 600, method="score", compare="ratio", correction=False)
+    assert (found["relative_low"] + 1, found["relative_high"] + 1) == pytest.approx(quotients, rel=1e-5)
     assert found["relative"] == pytest.approx(0.8)
     assert any_difference([a, b, c]) == pytest.approx(
         proportions_chisquare(np.array([60, 40, 50]), np.array([500, 600, 550]))[1]

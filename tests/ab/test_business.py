@@ -61,7 +61,7 @@ def test_each_works_as_an_outcome_of_a_test(log):
     result = bench.abtest(path=both, outcomes=list(BY_HAND))
     assert result.means["a"].to_dict() == result.means["b"].to_dict() == pytest.approx(BY_HAND)
     assert result.lifts["difference"].tolist() == [0] * len(BY_HAND)
-    assert result.lifts["p"].dropna().tolist() == [1] * (len(BY_HAND) - 1)  # one user has a purchase_diversity
+    assert result.lifts["p"].dropna().tolist() == [1] * (len(BY_HAND) - 3)  # too few buyers for the others
 
 
 def test_before_and_after_a_date(log):

@@ -1,6 +1,7 @@
 """The one suite that every built-in algorithm passes."""
 
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from bench.data.split import Split
 from bench.locations import config_names
 from bench.metrics import ranking
 from bench.metrics.evidence import Evidence
-from tests.helpers import algorithm, fit, generated_ratings, load, paper_split
+from tests.helpers import MOST_RATED, algorithm, fit, generated_ratings, load, paper_split
 
 _BIVAE = {"epochs": 40, "factors": 8, "hidden": 16, "learning_rate": 0.02}
 QUICK = {
@@ -24,7 +25,12 @@ QUICK = {
     "lightgcn": {"epochs": 15, "learning_rate": 0.02},
     "lightgcn_pyg": {"epochs": 15, "learning_rate": 0.02},
     "ials": {"factors": 2, "regularization": 1},
-    "userknn": {"neighbors": 10},
+    "userknn": {"neighbors": 10, "shrinkage": 5},
+    "itemknn": {"neighbors": 10, "shrinkage": 5},
+    "rp3beta": {"neighbors": 10},
+    "puresvd": {"factors": 2},
+    "multvae": {"epochs": 30, "factors": 4, "hidden": 16, "learning_rate": 0.02, "anneal_steps": 10},
+    "sasrec": {"epochs": 30, "factors": 8, "learning_rate": 0.02},
 }
 _NEEDS_EXTRA = pytest.mark.skipif(find_spec("recommenders") is None, reason="`make parity` runs it with the extra")
 NAMES = [
@@ -38,7 +44,27 @@ def brief(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_shipped_suite(name):
-    assert not any(bench.check_algorithm({"name": name} | brief(name)).checks.values())
+    checks = bench.check_algorithm({"name": name} | brief(name)).checks
+    assert len(checks) == 10 and set(checks.values()) == {None}
+
+
+@pytest.mark.parametrize(
+    ("fault", "check"),
+    [
+        ("self.counts = train.matrix.getnnz(axis=1)", "takes more items than users"),
+        ("self.counts = np.random.default_rng().random(train.shape[1])", "repeats under one seed"),
+        (
+            "self.counts = train.item_counts; type(self).score_histories = lambda _, own: "
+            "own.matrix.toarray() * own.shape[0]",
+            "scores histories",
+        ),
+    ],
+)
+def test_the_suite_fails_a_faulty_model(fault, check):
+    source = MOST_RATED.replace("self.counts = train.matrix.getnnz(axis=0)", fault)
+    Path("faulty.py").write_text(source + "    score_histories = lambda self, own: self.score(own.sequences)\n")
+    with pytest.raises(bench.RunError, match=check):
+        bench.check_algorithm("faulty.py:MostRated")
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -54,7 +80,7 @@ def test_seen_items_stay_out_and_short_lists_are_not_padded(name):
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name.values[0] not in ("random", "popularity")])
 def test_it_finds_the_two_camps(name, small_split):
-    lists = fit(name, small_split, **QUICK.get(name, {}))[0].lists[:, :3]
+    lists = fit(name, small_split, **QUICK.get(name, {}))[0].lists[:, : 1 if name == "markov" else 3]
     assert (lists % 2 == np.arange(len(lists))[:, None] % 2).mean() > 0.85
 
 
@@ -71,7 +97,14 @@ def test_the_seed_and_each_setting_change_the_scores(name, small_split):
         "rating_scale": [3, 3.1],
         "batch_size": 16,
         "neighbors": 3,
+        "shrink": "denominator",
+        "neighbors_of": "scored",
+        "loss": "bce",
+        "max_length": 3,
+        "dropout": 0.3,
+        "factors": 6,
     }
+    others |= {setting: not value for setting, value in own.settings.items() if isinstance(value, bool)}
     for setting, value in own.settings.items():
         if setting != "patience":
             changed = (
@@ -87,13 +120,13 @@ def test_threads_change_nothing_where_that_is_claimed(name, small_split):
     assert np.array_equal(runs[0], runs[2]) or not algorithm(name).thread_independent
 
 
-@pytest.mark.parametrize("name", ["ncf", "bivae", "lightgcn"])
+@pytest.mark.parametrize("name", ["ncf", "bivae", "lightgcn", "multvae", "sasrec"])
 def test_early_stopping_keeps_the_best_epoch(name):
     split = paper_split(load(generated_ratings()), validation=True)
     settings = QUICK[name] | {"epochs": 500}
     stopped, computed = fit(name, split, patience=3, **settings)
     best_epoch, best = max(computed.curves["epoch/validation"], key=lambda point: point[1])
     assert len(computed.curves["epoch/loss"]) == best_epoch + 3 < 500
-    assert np.array_equal(stopped.lists, fit(name, split, **settings | {"epochs": best_epoch})[0].lists)
+    assert np.array_equal(stopped.lists, fit(name, split, patience=None, **settings | {"epochs": best_epoch})[0].lists)
     on_validation = fit(name, Split(split.train, split.validation), **settings | {"epochs": best_epoch})[0]
     assert ranking.ndcg(Evidence(split.validation, on_validation, 10)).value == pytest.approx(best)

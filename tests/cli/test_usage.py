@@ -6,7 +6,7 @@ import pytest
 import yaml
 from pydantic import TypeAdapter
 
-from bench.cli.main import COMMANDS
+from bench.cli.commands import COMMANDS
 from bench.config.composer import Composer
 from bench.data.datasets import DatasetSpec
 from bench.data.splitting.rule import SplitSpec

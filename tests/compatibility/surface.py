@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 import bench
-from bench.cli.main import COMMANDS
-from bench.config.composer import Composer
-from bench.config.overrides import GROUPS
+from bench.cli.commands import COMMANDS
+from bench.config.composer import GROUPS, Composer
 from bench.jobs.data import describe_data
+from bench.jobs.runs import list_runs
 from bench.locations import config_names
 from bench.metrics.registry import CONVENTION_SOURCES, all_metrics
 from tests.helpers import MOST_RATED, ROOT, generated_ratings
@@ -44,13 +44,16 @@ def run_every_job():
         "reproduce": bench.reproduce(tables=[8], datasets=["ml-100k"], algorithms=["als"]),
         "check": bench.check_algorithm("my_model.py:MostRated"),
         "report": bench.write_report(),
+        "runs": list_runs(Composer().command("runs"), Composer()),
+        "sampled": bench.run(**small, candidates="uniform"),
+        "dry_run": bench.run(**small, dry_run=True),
         "data": describe_data(Composer().command("data", {"dataset": "ratings.csv"}.items()), Composer()),
     }
 
 
 def surface(results):
     composer = Composer()
-    configs = {command: composer.command(command, {}) for command in COMMANDS}
+    configs = {command: composer.command(command) for command in COMMANDS}
     configs = {
         command: {key: {} if key in GROUPS else value for key, value in own.items()} for command, own in configs.items()
     }

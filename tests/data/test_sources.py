@@ -1,9 +1,12 @@
+import gzip
 import hashlib
+import os
 import shutil
 import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from bench.data.sources import downloads as sources
@@ -39,6 +42,58 @@ def test_a_cut_download_leaves_nothing(published, mirror, has_checksum):
     with pytest.raises(MissingData, match="could not be downloaded"):
         sources.fetch(published if has_checksum else replace(published, md5=None))
     assert cached() == []
+
+
+RECORDS = gzip.compress(b'{"asin": "B1"}\n' * 500)
+BAD_DOWNLOADS = {
+    "a page": b"<!doctype html><p>Please sign in</p>",
+    "a packed page": gzip.compress(b"<html>Not found</html>"),
+    "a body that the server cut": RECORDS[:-12],
+    "packed twice": gzip.compress(RECORDS),
+    "nothing": b"",
+}
+
+
+@pytest.mark.parametrize("name", ["data.json.gz", "data.npz"])
+@pytest.mark.parametrize("fault", BAD_DOWNLOADS)
+def test_a_bad_file_without_a_checksum_is_not_kept_and_the_second_source_is_tried(fault, name, mirror, monkeypatch):
+    base = os.environ["RECSYS_BENCH_MIRROR"] + "/"
+    monkeypatch.delenv("RECSYS_BENCH_MIRROR")
+    (mirror / "first").mkdir()
+    (mirror / "first" / name).write_bytes(BAD_DOWNLOADS[fault])
+    file = publishers.Published(name, (base + "first/", base))
+    with pytest.raises(MissingData):
+        sources.fetch(file)
+    assert cached() == []
+    np.savez(mirror / "data.npz", values=[1])
+    (mirror / "data.json.gz").write_bytes(RECORDS)
+    assert sources.fetch(file).read_bytes() == (mirror / name).read_bytes()
+
+
+def test_an_encoded_reply_is_decoded_unless_that_is_the_files_own_packing(mirror):
+    np.savez("whole.npz", values=[1])
+    wanted = {"data.npz": Path("whole.npz").read_bytes(), "data.json.gz": RECORDS}
+    for name, content in {"data.npz": gzip.compress(wanted["data.npz"]), "data.json.gz": RECORDS}.items():
+        (mirror / name).write_bytes(content)
+        (mirror / f"{name}.encoded").touch()
+        assert sources.fetch(publishers.Published(name, ("unused",))).read_bytes() == wanted[name]
+
+
+def test_a_busy_server_is_asked_again_and_the_file_follows_the_umask(published, mirror):
+    (mirror / "data.zip.busy").touch()
+    before = os.umask(0o002)
+    try:
+        assert sources.fetch(published).stat().st_mode & 0o777 == 0o664
+    finally:
+        os.umask(before)
+    assert not (mirror / "data.zip.busy").exists()
+
+
+def test_the_data_sets_of_the_other_papers(real_data, cli):
+    ncf = cli("data", "dataset=ncf-ml-1m", "split=published", "candidates=file", "format=json").json
+    assert (ncf["train_rows"], ncf["test_rows"], ncf["cold_items"], ncf["difference"]) == (994_169, 6_040, 2, None)
+    beauty = cli("data", "dataset=beauty", "split=next_item", "format=json").json
+    assert (beauty["rows"], beauty["users"], beauty["items"], beauty["difference"]) == (353_962, 40_226, 54_542, None)
 
 
 def test_a_wrong_checksum_moves_on_to_the_second_source(published, mirror, monkeypatch, capsys):

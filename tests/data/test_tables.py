@@ -4,11 +4,14 @@ import bz2
 import gzip
 import lzma
 import zipfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bench.data.tabular import text
 from bench.errors import InputError
@@ -118,6 +121,28 @@ def test_settings_resolve_what_a_file_leaves_open():
     assert read(CLEAN.encode("utf-16"), encoding="utf-16") == ROWS
     assert read(CLEAN.partition("\n")[2], header=("user", "item", "rating", "timestamp")) == ROWS
     assert read("who,what\n1,a\n", user="who", item="what") == [("1", "a", 1, 0)]
+
+
+_FORMATS = [
+    *("%Y-%m-%d %H:%M:%S", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%m/%d/%y", "%d-%m-%y", "%y/%m/%d", "%Y/%m/%d"),
+    *("%a %d/%m/%Y", "%H:%M %d/%m/%Y", "%H:%M %m/%d/%Y", "%m/%d/%Y %I:%M %p", "%d %B %Y", "%b %d, %Y", "%d-%b-%y"),
+    *("%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S", "%a, %d %b %Y %H:%M:%S GMT", "%d/%m/%Y %H:%M:%S.%f"),
+]
+
+
+@pytest.mark.parametrize("pattern", _FORMATS)
+@given(seed=st.integers(0, 10**6), rows=st.sampled_from([1, 2, 3, 60]))
+def test_dates_in_any_one_format_are_read_back_or_called_ambiguous(pattern, seed, rows):
+    rows = 60 if pattern == "%y/%m/%d" else rows  # a few such dates can pass for day-first ones, as the format is said
+    seconds = 1_600_000_000 + np.random.default_rng(seed).integers(0, 10**8, rows)
+    texts = [datetime.fromtimestamp(own, UTC).strftime(pattern) for own in seconds.tolist()]
+    expected = [datetime.strptime(own, pattern).replace(tzinfo=UTC).timestamp() for own in texts]
+    frame = pd.DataFrame({"user": 1, "item": range(rows), "timestamp": texts})
+    assert load(frame, date_format=pattern).timestamps.tolist() == expected
+    try:
+        assert load(frame).timestamps.tolist() == expected
+    except InputError as error:
+        assert "ambiguous" in str(error) and (rows < 60 or pattern == "%y/%m/%d")
 
 
 def test_booleans():

@@ -2,14 +2,19 @@
 
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
+from pprint import pformat
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import bench
-from bench.plugins import code
-from tests.helpers import MOST_RATED, generated_ratings
+from bench.fitting.key import algorithm_digest, libraries_of, modules_of
+from bench.plugins import tracing as code
+from tests.helpers import MOST_RATED, algorithm, generated_ratings
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -66,7 +71,9 @@ def test_editing_a_plug_in_or_its_imports_retrains():
     Path("models/parts/sign.py").write_text("SIGN = -1\n")
     assert reused() == (False, False)
     for name in ("models/signed.py", "my_model.py"):
-        Path(name).write_text(Path(name).read_text() + "# edited\n")
+        Path(name).write_text(f'"""Documented."""\n\n{Path(name).read_text()}\n# a comment\n')
+        assert reused() == (True, False)
+        Path(name).write_text(Path(name).read_text() + "EDITED = 1\n")
         assert reused() == (False, False)
     assert not list(Path().rglob("__pycache__"))
 
@@ -78,7 +85,12 @@ def test_a_setting_that_names_a_file_counts_by_content():
         Path(name).write_text(content)
         return bench.run("dataset=ratings.csv", "algorithm=my_model.py:MostRated", f"algorithm.path={name}").reused
 
-    assert [reused("a.txt", "1"), reused("b.txt", "1"), reused("a.txt", "2")] == [False, True, False]
+    assert [reused("a.txt", "1"), reused("a.txt", "1"), reused("b.txt", "1"), reused("a.txt", "2")] == [
+        False,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_a_library_upgrade_changes_the_key(monkeypatch):
@@ -126,6 +138,11 @@ def test_what_mlflow_holds():
     assert {"version.numba", "hardware", "dataset", "algorithm", "seed"} <= data.tags.keys()
     assert evaluation.inputs.dataset_inputs[0].dataset.digest == data.params["data_digest"][:12]
     assert len(client.get_metric_history(fit.info.run_id, "epoch/training_rmse")) == 20
+    bench.write_report()
+    assert [own.tags[0].value for own in fit.inputs.dataset_inputs if own.tags] in (
+        ["training", "testing"],
+        ["testing", "training"],
+    )
     names = {artifact.path for artifact in client.list_artifacts(result.run_id)}
     assert {"config.json", "lists.parquet", "per_user.parquet", "sample_lists.json", "metrics-by-k.png"} <= names
     assert sorted(path.name for path in Path().iterdir()) == ["my_model.py", "ratings.csv", "results"]
@@ -146,14 +163,14 @@ def test_a_module_found_through_sys_path_and_a_default_folder_count_too(monkeypa
 
     assert [reused(), reused()] == [False, True]
     for name in ("elsewhere/far_helper.py", "vectors/a.txt"):
-        Path(name).write_text("# edited")
+        Path(name).write_text("EDITED = 1")
         assert not reused()
 
 
 def test_the_source_of_the_metrics_is_no_part_of_a_fit(monkeypatch):
     def edited(folder, name):
         found = find_in(folder, name)
-        return found._replace(source=found.source + b"# edited") if name == "bench.metrics.ranking" else found
+        return found._replace(source=found.source + b"EDITED = 1") if name == "bench.metrics.ranking" else found
 
     first, find_in = run(), code._find_in
     with monkeypatch.context() as patch:
@@ -162,3 +179,43 @@ def test_the_source_of_the_metrics_is_no_part_of_a_fit(monkeypatch):
         again = run()
     code.own_code.cache_clear()
     assert again.reused and again.run_id != first.run_id
+
+
+def test_the_list_of_what_a_key_depends_on():
+    fitting = (
+        "artifacts",
+        "fit_task",
+        "key",
+        "machine",
+        "ranked",
+        "task",
+        "ties",
+        "topk",
+        "topk_torch",
+        "trained",
+        "training",
+        "validation",
+    )
+    assert set(modules_of(algorithm("ease"))) == {
+        *(f"bench.fitting.{name}" for name in fitting),
+        *("bench.data.grouping", "bench.algorithms.ease", "bench.algorithms.kernels.matrices"),
+    }
+    assert set(libraries_of(algorithm("popularity"))) == {"numpy", "scipy", "numba"}
+    assert set(libraries_of(algorithm("bpr"))) == {"numpy", "scipy", "numba", "pandas", "cornac"}
+
+
+_TEXTS = st.sampled_from(["bpr", "warp", "1", "true", "null", ""])
+_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 2) | st.sampled_from([0.5, 1.0]) | _TEXTS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_TEXTS | st.just(1), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@given(values=st.lists(_VALUES, min_size=10, max_size=10, unique_by=lambda value: pformat(value)))
+def test_different_settings_have_different_keys(values):
+    for name in ("bpr", "warp", "1"):
+        Path(name).mkdir(exist_ok=True)
+    own = algorithm("my_model.py:MostRated")
+    keys = [algorithm_digest(replace(own, settings={"loss": value})) for value in [*values, values[0]]]
+    assert len(set(keys)) == len(values) and keys[0] == keys[-1]

@@ -7,7 +7,7 @@ from scipy import stats
 
 import bench
 from bench.locations import config_names
-from bench.running.tuning import search_space
+from bench.running.search_space import search_space
 from tests.helpers import MOST_RATED, algorithm, generated_ratings, pairs
 
 pytestmark = pytest.mark.usefixtures("workspace")

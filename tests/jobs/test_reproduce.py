@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import bench
-from bench.data.sources import publishers
+from bench.data.sources import amazon
 from tests.helpers import generated_ratings
 
 PHOTO = {"cosine": 0.9548, "adjusted_cosine": 0.9546, "pearson": 0.9547, "euclidean": 0.0463, "manhattan": 0.0548}
@@ -31,7 +31,7 @@ def test_from_real_files_to_exact_tables(real_data, cli, workspace):
         cell for cell in again["cells"] if cell["subject"] == "als" and cell["metric"] in ("r2", "explained_variance")
     )
     assert r2["value"] == explained["standard"] > explained["value"] == r2["standard"]
-    assert ",standard,0.0681,0.6434,0.1965" in (workspace / "tables/table-9.csv").read_text()
+    assert ",standard,0.0681,0.6434,0.1965," in (workspace / "tables/table-9.csv").read_text()
 
 
 def test_other_timestamps_touch_only_sar(real_data, workspace, monkeypatch, tmp_path):
@@ -83,7 +83,7 @@ def test_tables_5_and_6_from_a_mirror_to_verdicts(mirror, cli, monkeypatch):
         (mirror / f"meta_{name}.json.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
     # The generated file stands in for the publisher's, so that its cells are judged.
     checksum = hashlib.md5((mirror / "meta_Electronics.json.gz").read_bytes()).hexdigest()
-    monkeypatch.setitem(publishers.AMAZON_CHECKSUMS, "meta_Electronics.json.gz", (186_594_679, checksum))
+    monkeypatch.setitem(amazon.CHECKSUMS, "meta_Electronics.json.gz", (186_594_679, checksum))
     finished = cli("reproduce", "tables=[5,6]", "format=json")
     cells = finished.json["cells"]
     assert "will download meta_Electronics.json.gz (187 MB)" in finished.err and len(cells) == 36

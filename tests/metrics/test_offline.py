@@ -63,7 +63,7 @@ class World:
             def score(self, rows):
                 return scores[rows]
 
-        ranked = Trained(Model(), split, 1).rank(split.test, split.seen, 100, True)
+        ranked = Trained(Model(), split, 1).rank(split, 100, True)
         outputs = Outputs(**vars(ranked) | {"predictions": scores[split.test.users, split.test.items]})
         return Evidence(split.test, outputs, K, split.train, split.seen, **settings)
 
@@ -196,9 +196,10 @@ def test_renaming_ids_changes_nothing(seed, users, items):
     world = World(seed)
     expected = ours(world.evidence())
     assert ours(world.evidence(users)) == pytest.approx(expected)
-    # Items tie in popularity here, and those ties go by id.
-    tied = {name: pytest.approx(0, abs=1) for name in ("serendipity", "long_tail_share")}
-    assert ours(world.evidence(users, items)) == {name: pytest.approx(value) for name, value in expected.items()} | tied
+    renamed = ours(world.evidence(users, items))
+    for name in ("serendipity", "long_tail_share"):  # items tie in popularity here, and those ties go by id
+        del renamed[name], expected[name]
+    assert renamed == pytest.approx(expected)
 
 
 def test_renaming_items_of_distinct_popularity_changes_nothing():

@@ -1,39 +1,65 @@
 import csv
 
 import pytest
-from bench.papers.published import printed_tables
-from bench.papers.tolerances import tolerance
 
-from bench.papers.cells import verdict
-
-CELLS = {
-    (table.number, *run, metric): values[metric]
-    for table in printed_tables().values()
-    for run, values in table.values.items()
-    for metric in table.metrics
-    if values[metric] is not None
-}
+from bench.config.composer import Composer
+from bench.config.paper_files import read_paper
+from bench.locations import PACKAGE, config_names
+from bench.papers.cells import tolerance, verdict
+from bench.papers.paper import Printed
 
 
-def test_the_printed_values(outside):
-    with (outside / "paper/published.csv").open() as file:
-        assert {(int(row[0]), *row[1:4]): float(row[4]) for row in list(csv.reader(file))[1:]} == CELLS
+def printed(paper):
+    tables = read_paper(paper, Composer()).tables
+    cells = {
+        (table.name, *run, cell.metric): cell for table in tables for run in table.runs for cell in table.judged(run)
+    }
+    return {place: cell for place, cell in cells.items() if cell.value is not None}
 
 
-def test_a_result_of_zero_fails_every_check():
-    assert len(CELLS) == 205
-    assert {verdict(0, printed, tolerance(*cell, printed).value) for cell, printed in CELLS.items()} == {"differs"}
+@pytest.mark.parametrize("paper", config_names("paper"))
+def test_the_printed_values(outside, paper):
+    rows = [[paper, *row] for row in csv.reader((outside / "paper/published.csv").read_text().splitlines()[1:])]
+    if paper != "jadon2023":
+        rows = csv.reader((outside / "other-papers/published.csv").read_text().splitlines())
+    expected = {tuple(row[1:5]): float(row[5]) for row in rows if row[0] == paper}
+    assert {place: cell.value for place, cell in printed(paper).items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("paper", "count"), {"jadon2023": 205, "dacrema2021": 60, "klenitskiy2023": 8, "surprise": 40}.items()
+)
+def test_a_result_of_zero_fails_every_check(paper, count):
+    assert [verdict(0, cell, tolerance(cell, [-9, 9])) for cell in printed(paper).values()] == ["differs"] * count
+
+
+CELL = Printed(dataset="d", subject="s", metric="m", value=0.445, unit=1e-4)
 
 
 @pytest.mark.parametrize(
     ("value", "expected"), [(0.4451, "exact"), (0.4449, "exact"), (0.44511, "within-noise"), (0.4551, "differs")]
 )
 def test_verdicts(value, expected):
-    assert verdict(value, 0.445, 0.01) == expected
+    assert verdict(value, CELL, 0.01) == expected
+
+
+def test_without_a_tolerance_the_spread_decides():
+    assert tolerance(CELL, [0.44, 0.45, 0.46]) == pytest.approx(3 * 0.01 * (4 / 3) ** 0.5)
+    assert tolerance(CELL, [0.44]) == 1e-4
 
 
 def test_seeded_cells_must_be_exact_and_unmeasured_tolerances_are_provisional():
-    assert tolerance(9, "ml-100k", "bivae", "ndcg@10", 0.4753) == (0.0001, False)
-    assert tolerance(9, "ml-100k", "ncf", "ndcg@10", 0.3687) == (pytest.approx(0.015 * 4.2426, abs=1e-5), False)
-    assert tolerance(10, "ml-1m", "als", "map@10", 0.0022) == (0.0011, True)
-    assert tolerance(5, "amazon-electronics", "hamming", "auc", 0.274) == (0.12, True)
+    cells = printed("jadon2023")
+    bivae = cells["9", "ml-100k", "bivae", "ndcg@10"]
+    assert (tolerance(bivae, []), bivae.provisional) == (0.0001, False)
+    assert tolerance(bivae, [], "cuda") == pytest.approx(0.0022 * 4.2426, abs=1e-5)
+    assert cells["9", "ml-100k", "ncf", "ndcg@10"].tolerance == pytest.approx(0.015 * 4.2426, abs=1e-5)
+    als = cells["10", "ml-1m", "als", "map@10"]
+    assert (als.tolerance, als.provisional) == (0.0011, True)
+
+
+def test_no_python_names_a_paper():
+    source = " ".join(path.read_text().lower() for path in PACKAGE.rglob("*.py") if path.name != "paper_convention.py")
+    assert [
+        word for word in ("jadon", "2312.16015", "dacrema", "table 7", "tables 5", "tables 7") if word in source
+    ] == []

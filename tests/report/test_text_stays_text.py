@@ -3,7 +3,8 @@ import io
 from pathlib import Path
 
 import bench
-from bench.report.grid import Entry, Grid, as_csv, as_latex, as_markdown
+from bench.report.grid import Entry, Grid, as_csv, as_markdown
+from bench.report.latex import as_latex
 
 HOSTILE = "=1+1' OR '1'='1 <script>alert(1)</script> $\\frac{a}_%&# | *b*"
 

@@ -1,13 +1,17 @@
 import os
+import socket
 import subprocess
 import sys
+import threading
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 
-from bench.running import dask_executor
+from bench.running.executors import dask_worker
 from tests.helpers import MOST_RATED, ROOT
 
 WEIGHTED = """
@@ -29,24 +33,95 @@ DASKS_SETTINGS = ("MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "OPENBLAS_NUM_THR
 SWEEP = ("compare", "dataset=ratings.csv", "seeds=3", "metrics=[ndcg,novelty]", "force=true", "format=json")
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return str(probe.getsockname()[1])
+
+
+def kill_all(process):
+    for own in [*psutil.Process(process.pid).children(recursive=True), process] if process.poll() is None else []:
+        own.kill()
+
+
 @pytest.fixture
-def cluster(tmp_path):
-    """A scheduler and two workers on loopback, started as a user would, each in a folder of its own."""
+def machines():
+    return []
+
+
+@pytest.fixture
+def cluster(tmp_path, machines):
+    """A scheduler and two workers on fixed ports of loopback, started as a user would, each in a folder of its own."""
     environment = os.environ | {"FUSE": str(tmp_path / "fuse"), "PYTHONPATH": str(ROOT)}
     file = str(tmp_path / "scheduler.json")
     shared = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard", "--scheduler-file", file]
+    workers = [["worker", "--nthreads", "1", "--memory-limit", "0", "--worker-port", free_port()] for _ in range(2)]
     with ExitStack() as stack:
-        for number, role in enumerate(
-            [["scheduler", "--port", "0"], *[["worker", "--no-nanny", "--nthreads", "1"]] * 2]
-        ):
+        for number, role in enumerate([["scheduler", "--port", "0"], *workers]):
             (folder := tmp_path / f"machine{number}").mkdir()
             command = [sys.executable, "-m", "dask", *role, *shared]
-            process = subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
-            stack.callback(stack.enter_context(process).kill)
+            machines.append(subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL))
+            stack.callback(kill_all, stack.enter_context(machines[-1]))
         with Client(scheduler_file=file, set_as_default=False, timeout=120) as client:
             client.wait_for_workers(2, timeout=120)
             address = client.scheduler.address
         yield address
+
+
+TROUBLE = """
+import multiprocessing, os, pathlib, signal, time
+from my_model import MostRated
+
+class Crashes(MostRated):
+    def __init__(self):
+        os.kill(os.getpid(), signal.SIGSEGV)
+
+class EndsItsWorker(MostRated):
+    def __init__(self):
+        if os.path.exists(os.environ["FUSE"]):
+            os.remove(os.environ["FUSE"])
+            os.kill(os.getppid(), signal.SIGKILL)
+            time.sleep(60)
+
+class Forks(MostRated):
+    def __init__(self, loss="warp"):
+        assert loss == "warp", loss
+        child = multiprocessing.get_context("fork").Process(target=time.sleep, args=(0,))
+        child.start()
+        child.join()
+
+class Waits(MostRated):
+    def __init__(self):
+        pathlib.Path(os.environ["FUSE"]).touch()
+        time.sleep(120)
+"""
+
+
+def test_trouble_on_a_cluster_is_told_apart_and_stays_with_its_job(cli, cluster, machines):
+    Path("trouble.py").write_text(TROUBLE)
+    Path("warp").mkdir()
+    Path("fuse").touch()
+    sweep = (
+        "run",
+        "-m",
+        "dataset=ratings.csv",
+        "metrics=ndcg",
+        "format=json",
+        "executor=dask",
+        f"executor.address={cluster}",
+    )
+    models = "algorithm=trouble.py:Crashes,trouble.py:EndsItsWorker,trouble.py:Forks,popularity,random"
+    crashed, *others = cli(*sweep, models, status=1).json
+    assert "killed 2 workers" in crashed["error"] and not Path("fuse").exists()
+    assert [own["metrics"]["ndcg@10"] > 0 for own in others] == [True] * 4
+
+    def end_the_scheduler():
+        while not Path("fuse").exists():
+            time.sleep(0.1)
+        machines[0].kill()
+
+    threading.Thread(target=end_the_scheduler, daemon=True).start()
+    error = cli(*sweep, "algorithm=trouble.py:Waits", status=1).err
+    assert "scheduler" in error and "could not be stored" not in error
 
 
 def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(cli, cluster, stored, monkeypatch):
@@ -56,11 +131,11 @@ def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(cli, clust
     algorithms = "algorithms=[als,ease,{name:weighted.py:Weighted,path:weight.txt}]"
     on_cluster = (*SWEEP, algorithms, "executor=dask", f"executor.address={cluster}")
     serial, parallel = cli(*SWEEP, algorithms), cli(*on_cluster)
-    assert "will run again" in parallel.err and not Path("fuse").exists()
+    assert "was run again" in parallel.err and not Path("fuse").exists()
     assert parallel.json["results"] == [pytest.approx(row, abs=1e-6) for row in serial.json["results"]]
     assert {record.status for record in stored(None)} == {"FINISHED"}
 
-    monkeypatch.setattr(dask_executor, "library_version", lambda name: "0.1")
+    monkeypatch.setattr(dask_worker, "library_version", lambda name: "0.1")
     assert "is refused" in cli(*on_cluster, status=2).err
 
 

@@ -42,7 +42,7 @@ def test_without_user_noise_it_is_the_welch_test():
 def test_without_any_noise():
     values = np.random.default_rng(0).random(20)
     assert paired_test(np.tile(values, (5, 1)), values[None]).p == 1
-    assert paired_test(np.ones((1, 20)), np.zeros((1, 20))).p == 0
+    assert paired_test(np.ones((1, 20)), np.zeros((1, 20))).p == stats.binomtest(20, 20).pvalue
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 5])

@@ -14,6 +14,7 @@ import pytest
 
 import bench
 from bench.tracking import workspace as workspaces
+from bench.tracking.mlflow_internals import sqlite_uri
 from bench.tracking.opening import open_store
 from bench.tracking.store import Store
 from tests.helpers import MOST_RATED, start
@@ -126,7 +127,7 @@ def test_an_older_schema_is_backed_up_and_migrated(cli, workspace):
 
     first = cli(*RUN, "format=json").json
     shutil.copytree(workspace, "old")  # a path that MLflow has no open connection to
-    command.downgrade(_get_alembic_config(workspaces.sqlite_uri(Path("old/mlflow.db").resolve())), "-1")
+    command.downgrade(_get_alembic_config(sqlite_uri(Path("old/mlflow.db").resolve())), "-1")
     again = cli(*RUN, "workspace=old", "format=json")
     assert "Migrating" in again.err and again.json["run_id"] == first["run_id"]
     assert len(list(Path("old").glob("mlflow.*.backup.db"))) == 1

@@ -26,6 +26,8 @@ _NEEDS = {
     "reviews": ("HRDR", "HypAR", "NARRE"),
     "sentiments from reviews": ("Companion", "ComparERObj", "ComparERSub", "EFM", "LRPPM", "MTER", "TriRank"),
     "a second matrix of views": ("VEBPR",),
+    "a NumPy older than 1.24": ("COE",),
+    "a repair in Cornac, where its libFM crashes the process": ("FM",),
     "the package dgl": ("GCMC", "LightGCN", "NGCF"),
     "the package tensorflow": ("WMF",),
     "the package sansa": ("SANSA",),
@@ -36,7 +38,7 @@ _KINDS = {
     "BaseANN": "another fitted model, as it is only an index",
 }
 # Their scores are on the scale of the ratings.
-_PREDICTING = {"BaselineOnly", "FM", "GlobalAvg", "ItemKNN", "MF", "NMF", "PMF", "UserKNN"}
+_PREDICTING = {"BaselineOnly", "GlobalAvg", "ItemKNN", "MF", "NMF", "PMF", "UserKNN"}
 
 
 class _Cornac(Wrapper):
@@ -86,7 +88,7 @@ def adapt(target: Any) -> Any:
         return target  # a subclass that has our own interface
     stock = [own.__name__ for own in target.__mro__ if own.__module__.startswith("cornac.")]
     if need := _lacks(stock):
-        raise InputError(f"{target.__name__} of Cornac needs {need}, and gets only interactions here.")
+        raise InputError(f"{target.__name__} of Cornac cannot run here: it needs {need}.")
     is_plain = target.__module__.startswith("cornac.") and not _uses_torch(target)
     predicts = _PREDICTING & set(stock) or stock == ["Recommender"]
     return wrapped(

@@ -1,0 +1,176 @@
+"""Models of sequences and of histories, and the sparse linear ones, against other implementations."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.softmax import log_partition
+from bench.algorithms.kernels.transformer import Dropout, Packed, Transformer
+from bench.algorithms.multvae import MultVAE
+from bench.data.split import Split
+from bench.data.splitting.next_item import NextItem
+from bench.fitting.trained import Histories
+from perf.ours import fitted
+from tests.helpers import fit, generated_ratings, load, pairs, paper_split
+
+
+def dense(split):
+    return binary(split.train).toarray()
+
+
+def scores(name, split, **settings):
+    with fitted(name, split, **settings) as trained:
+        return np.asarray(trained.model.score(np.arange(split.train.shape[0])))
+
+
+@pytest.mark.parametrize(("alpha", "l1_ratio"), [(0.05, 1e-5), (0.01, 0.5)])
+def test_slim_against_elastic_net(alpha, l1_ratio):
+    from sklearn.linear_model import ElasticNet
+
+    split = paper_split(load(generated_ratings(150, 200)))
+    rated, net = dense(split), ElasticNet(alpha, l1_ratio=l1_ratio, positive=True, fit_intercept=False, tol=1e-8)
+    weights = np.array([net.fit(rated * (np.arange(200) != item), rated[:, item]).coef_.copy() for item in range(20)]).T
+    np.testing.assert_allclose(
+        scores("slim", split, alpha=alpha, l1_ratio=l1_ratio)[:, :20], rated @ weights, atol=1e-3
+    )
+
+
+def test_puresvd_against_a_dense_svd(small_split):
+    left, values, right = np.linalg.svd(dense(small_split))
+    np.testing.assert_allclose(
+        scores("puresvd", small_split, factors=5), left[:, :5] * values[:5] @ right[:5], atol=1e-8
+    )
+
+
+def test_markov_against_counting():
+    train = load(pairs({"u": "A B C A2", "v": "B C", "w": "B A", "x": "C B"}))
+    assert scores("markov", Split(train, train), smoothing=0)[3] == pytest.approx([1 / 3, 0, 0, 2 / 3])
+
+
+def test_dice_and_shrinkage_in_the_denominator(small_split):
+    from scipy.spatial.distance import cdist
+
+    rated = dense(small_split)
+    dice, shared, sizes = 1 - cdist(rated.T > 0, rated.T > 0, "dice"), rated.T @ rated, rated.sum(axis=0)
+    shrunk = shared / (sizes + sizes[:, None] - shared + 7)
+    for settings, weights in (
+        ({"similarity": "dice"}, dice),
+        ({"similarity": "jaccard", "shrinkage": 7, "shrink": "denominator"}, shrunk),
+    ):
+        np.fill_diagonal(weights, 0)
+        np.testing.assert_allclose(scores("itemknn", small_split, **settings), rated @ weights)
+
+
+def test_normalised_rp3beta(small_split):
+    rated = dense(small_split)
+    walk = (rated.T / rated.sum(axis=0)[:, None]) @ (rated / rated.sum(axis=1)[:, None]) / rated.sum(axis=0) ** 0.5
+    np.fill_diagonal(walk, 0)
+    np.testing.assert_allclose(
+        scores("rp3beta", small_split, normalize=True), rated @ (walk / walk.sum(axis=1)[:, None])
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["popularity", "itemknn", "ease", "rp3beta", "sar", "slim", "puresvd", "markov", "multvae", "sasrec"]
+)
+def test_a_training_users_history_gets_that_users_scores(name, small_split):
+    with fitted(name, small_split, **({"epochs": 2} if name in ("multvae", "sasrec") else {})) as trained:
+        users = np.array([7, 2, 30])
+        found = trained.model.score_histories(Histories(small_split.train, trained).of(users))
+        np.testing.assert_allclose(found, trained.model.score(users), atol=1e-6)
+
+
+def test_folding_in_and_a_new_users_neighbours(small_split):
+    rated, users = dense(small_split), np.array([4])
+    with fitted("ials", small_split, factors=4) as trained:
+        items, weights = trained.model.item_factors.T, 1 + rated[4]
+        vector = np.linalg.solve(items.T * weights @ items + 10 * np.eye(4), items.T @ (weights * rated[4]))
+        found = trained.model.score_histories(Histories(small_split.train, trained).of(users))
+        np.testing.assert_allclose(found[0], items @ vector, atol=1e-4)
+    with fitted("userknn", small_split) as trained:
+        unit = rated / np.linalg.norm(rated, axis=1, keepdims=True)
+        found = trained.model.score_histories(Histories(small_split.train, trained).of(users))
+        np.testing.assert_allclose(found[0], unit @ unit[4] @ rated)
+
+
+@given(seed=st.integers(0, 10**6), rows=st.integers(1, 600))
+def test_the_log_partition_and_its_gradients_against_torch(seed, rows):
+    torch.manual_seed(seed)
+    hidden, table, weights = (torch.randn(size, 8).mul(3).requires_grad_() for size in (rows, 37, rows))
+    weights = weights[:, 0].detach().abs()
+    ours, theirs = log_partition(hidden, table, weights), (hidden @ table.T).logsumexp(dim=1) @ weights
+    found, expected = ([own, *torch.autograd.grad(own, (hidden, table))] for own in (ours, theirs))
+    torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
+
+
+def test_sasrec_against_torchs_own_attention():
+    torch.manual_seed(0)
+    network, sequences = (
+        Transformer(30, 20, 8, 2, 2, Dropout(0, 0)),
+        [np.arange(size) * 7 % 30 for size in (3, 20, 1, 17, 4)],
+    )
+    for parameter in network.parameters():
+        parameter.data.normal_(0, 0.5)
+
+    def plainly(sequence):
+        hidden = network.items[sequence] * 8**0.5 + network.positions[: len(sequence)]
+        for block in network.blocks:
+            attention = torch.nn.MultiheadAttention(8, 2)
+            attention.in_proj_weight.data = torch.cat([own.weight for own in (block.query, block.key, block.value)])
+            attention.in_proj_bias.data = torch.cat([own.bias for own in (block.query, block.key, block.value)])
+            attention.out_proj = block.out
+            query, future = block.before(hidden), torch.ones(len(sequence), len(sequence)).triu(1).bool()
+            hidden = block.between(query + attention(query, hidden, hidden, attn_mask=future)[0])
+            hidden = hidden + block.second(block.first(hidden).relu())
+        return network.last(hidden)
+
+    torch.testing.assert_close(
+        network(Packed.of(sequences, "cpu")), torch.cat(list(map(plainly, sequences))), atol=1e-4, rtol=1e-4
+    )
+
+
+def test_dropout_keeps_the_mean_and_passes_the_gradient_through_its_mask():
+    values = torch.ones(300, 100, requires_grad=True)
+    dropped = Dropout(0.2, 0)(values)
+    dropped.sum().backward()
+    assert dropped.unique().tolist() == [0, 1.25] and dropped.mean().item() == pytest.approx(1, abs=0.01)
+    assert torch.equal(values.grad, dropped)
+
+
+@pytest.mark.parametrize("loss", ["ce", "bce"])
+def test_sasrec_learns_an_order_that_sets_cannot_show(loss):
+    frame = pairs(
+        {
+            str(user): " ".join(str((user + step * (1, -1)[user // 30 % 2]) % 30) for step in range(8))
+            for user in range(240)
+        }
+    )
+    split = NextItem(name="next_item").apply(load(frame))
+    outputs, _ = fit("sasrec", split, loss=loss, epochs=40, factors=16, blocks=1, learning_rate=0.02)
+    assert (outputs.held_places == 1).mean() > 0.8
+
+
+def test_multvae_against_cornacs_network(small_split):
+    from cornac.models.vaecf.vaecf import VAE
+
+    model = MultVAE(1, 500, 0.001, None, 0, "cpu", 3, 5, 0, False, 0.7, 0)
+    ours, theirs = model.prepare(small_split.train)[0], VAE(3, [40, 5], "tanh", "mult")
+    first, mean, variance, hidden, last = (own for own in theirs.modules() if isinstance(own, torch.nn.Linear))
+    ours.inputs.data, ours.bias.data, ours.decoder = first.weight.T, first.bias, hidden
+    ours.encoder.weight.data, ours.encoder.bias.data = (
+        torch.cat([mean.weight, variance.weight]),
+        torch.cat([mean.bias, variance.bias]),
+    )
+    ours.outputs.data = torch.cat([last.weight, last.bias[:, None]], dim=1)
+    rows = torch.tensor(dense(small_split), dtype=torch.float32)
+    torch.manual_seed(1)
+    expected = theirs.loss(rows, *theirs(rows), 0.7)
+    torch.manual_seed(1)
+    torch.testing.assert_close(model.loss_of(ours, model.rated, model.rated, 0.7), expected)
+
+
+def test_cornac_still_calls_the_method_that_bpr_hooks(small_split):
+    assert [epoch for epoch, _ in fit("bpr", small_split, epochs=3)[1].curves["epoch/pairs_in_order"]] == [1, 2, 3]
