@@ -1,6 +1,7 @@
 """Time us against each peer, in turns, on one input. Arguments name the contests to run."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -46,13 +47,30 @@ CONTESTS = {
     ),
     # Each draws its own random split.
     "pipeline": Contest("Split, iALS, top-10, metrics, ML-1M", "RecTools", "rectools", inputs.ml_1m, 1, 0.02),
-    "pipeline_process": Contest("The same, whole process", "RecTools", "rectools", inputs.ml_1m, None, 0.02, repeats=3),
+    "pipeline_process": Contest("The same, whole process", "RecTools", "rectools", inputs.ml_1m, 0.8, 0.02, repeats=3),
     "lightgcn": Contest("LightGCN step, ML-1M", "torch-geometric", "own", inputs.ml_1m, 15, 1e-4),
     "bivae": Contest("BiVAE epoch, ML-1M", "cornac", "own", inputs.ml_1m, 3, 1e-3, repeats=5),
     "bivae_process": Contest("BiVAE, whole run, ML-100k", "cornac", "own", inputs.nothing, 2, 1e-3, repeats=2),
     "skip_gram": Contest(
         "Skip-gram step, 400,000 nodes", "torch SparseAdam", "own", inputs.skip_gram, 6, 1e-3, repeats=5
     ),
+    # These two agree in nDCG@10, as each side draws its own start and dropout.
+    "sasrec": Contest("SASRec epoch, ML-1M", "RecTools", "rectools", inputs.sequences, 2, 0.03, repeats=1),
+    "multvae": Contest("Mult-VAE epoch, ML-1M", "cornac", "own", inputs.ml_1m, 2, 0.03, repeats=1),
+    "slim": Contest("SLIM, ML-1M", "scikit-learn", "own", inputs.ml_1m, 10, 1e-3, repeats=1),
+    # Against a process that does no work, the target is to take at most 1.1 and 1.3 times as long.
+    "run": Contest("`run` of ease, ML-100k", "importing MLflow", "own", inputs.nothing, 1 / 1.1, math.inf, repeats=5),
+    "compare_again": Contest(
+        "A repeated `compare`", "importing MLflow", "own", inputs.nothing, 1 / 1.3, math.inf, repeats=5
+    ),
+    "tune": Contest("`tune` of ease, ML-1M", "release 0.1.0", "own", inputs.nothing, 2.5, 1e-4, repeats=0),
+    "side_by_side": Contest(
+        "`compare` of svd and bpr, ML-1M", "release 0.1.0", "own", inputs.nothing, 1.7, 0, repeats=0
+    ),
+    "reproduce": Contest(
+        "`reproduce`, ML-100k and ML-1M", "release 0.1.0", "own", inputs.nothing, 1.5, 1e-9, repeats=0
+    ),
+    "report": Contest("`report` of 500 runs", "ten of 50 runs", "own", inputs.workspaces, 1, math.inf, repeats=1),
 }
 
 
@@ -87,6 +105,7 @@ def hold(name: str, contest: Contest) -> list[str]:
                 side.time()
         for side in sides:
             side.process.communicate()
+            side.seconds = side.seconds or [side.last["seconds"]]  # the longest work has only its first turn
     close = np.isclose(ours.last["result"], theirs.last["result"], rtol=0, atol=contest.gap)
     ratio, of_turns = median(theirs.seconds) / median(ours.seconds), np.divide(theirs.seconds, ours.seconds)
     verdict = "DISAGREE" if close.mean() < contest.agreeing else "MISSED" if ratio < (contest.target or 0) else "met"
@@ -97,7 +116,7 @@ def hold(name: str, contest: Contest) -> list[str]:
         f"{ratio:.3g}x ({of_turns.min():.3g}-{of_turns.max():.3g})",
         " / ".join(f"{side.cold:.1f}" for side in sides),
         " / ".join(f"{side.last['peak_mb']:,.0f}" for side in sides),
-        "none" if contest.target is None and verdict == "met" else f"{contest.target}x: {verdict}",
+        "none" if contest.target is None and verdict == "met" else f"{contest.target or 0:.2g}x: {verdict}",
     ]
 
 

@@ -1,5 +1,8 @@
 """The inputs of the contests, as files that both sides read."""
 
+import shutil
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +14,9 @@ from bench.config.settings import typed
 from bench.fitting.topk import rank_items
 from bench.jobs.run import RunSettings
 from perf import generate
+from perf.commands import command
 from perf.ours import fitted
+from perf.peers import ROOT
 
 _USERS, _ITEMS = 70_000, 10_700
 
@@ -52,6 +57,29 @@ def table_7(folder: Path) -> None:
 
 def ml_1m(folder: Path) -> None:
     settings("ml-1m").dataset.load()[0].frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
+
+
+def sequences(folder: Path) -> None:
+    """In order of time, so that both sides take one order."""
+    frame = (
+        settings("ml-1m").dataset.load()[0].frame.sample(frac=1, random_state=0).sort_values("timestamp", kind="stable")
+    )
+    frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
+
+
+def workspaces(folder: Path) -> None:
+    """Two with generated runs, each with a sweep, a study and a failed model. The larger holds the smaller's."""
+    generate.ratings(60, 40, 900).to_csv(folder / "generated.csv", index=False)
+    (folder / "broken.py").write_text("raise RuntimeError('a generated failure')")
+    data, small, large = f"dataset={folder / 'generated.csv'}", folder / "50", folder / "500"
+    command(ROOT, small, "tune", data, "algorithm=rp3beta", "trials=8")
+    with suppress(subprocess.CalledProcessError):
+        command(
+            ROOT, small, "compare", data, f"algorithms=[ease,popularity,itemknn,'{folder}/broken.py:Model']", "seeds=1"
+        )
+    command(ROOT, small, "run", "-m", data, "algorithm=ease", "algorithm.regularization=range(1,13)")
+    shutil.copytree(small, large)
+    command(ROOT, large, "run", "-m", data, "algorithm=ease", "algorithm.regularization=range(13,238)")
 
 
 def skip_gram(folder: Path) -> None:

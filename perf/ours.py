@@ -1,6 +1,7 @@
 """Our side of each contest. Each function prepares, and returns the work to be timed."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ from contextlib import AbstractContextManager
 from functools import cache
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from bench.data.filters import merge_repeats
 from bench.data.interactions import Interactions
 from bench.data.sources.ratings_file import RatingsFile
 from bench.data.split import Split
+from bench.data.splitting.next_item import NextItem
 from bench.data.splitting.per_item import PerItem
 from bench.data.splitting.random import RandomRows
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
@@ -29,10 +32,16 @@ from bench.metrics import ranking as ranking_metrics
 from bench.metrics.evidence import Evidence
 from bench.plugins.algorithm import Algorithm
 from bench.running.resolving import resolve_algorithm
+from perf import commands
+from perf.commands import reproduce as reproduce
+from perf.commands import side_by_side as side_by_side
+from perf.commands import tune as tune
 from perf.in_memory import evaluator
+from perf.peers import ROOT
 from perf.side import THREADS, Timed, Work, per_step
 
 RANKING = ("ndcg", "map", "precision", "recall", "mrr")
+VAE_EPOCHS, SLIM_STRIDE, SLIM = 10, 40, {"alpha": 0.0788, "l1_ratio": 1.19e-5}
 _FILE = RatingsFile(name="file", reader="ratings_file")
 
 
@@ -142,3 +151,74 @@ def skip_gram(folder: Path) -> Work:
         return model.step(batches["centres"][number], batches["targets"][number], 0.025)
 
     return lambda: per_step(step, len(batches["centres"]))
+
+
+def per_item(folder: Path) -> Split:
+    return PerItem().apply(_FILE.read_file(str(folder / "ratings.parquet")))
+
+
+def ndcg_of(model: Any, split: Split) -> float:
+    return ranking_metrics.ndcg(Evidence(split.test, Trained(model, split, 1).rank(split, 10, False), 10)).value
+
+
+def sasrec(folder: Path) -> Work:
+    """Each turn trains the same model for one more epoch."""
+    import torch
+
+    from bench.algorithms.kernels.transformer import Packed
+
+    split = NextItem(name="next_item", ties="file").apply(_FILE.read_file(str(folder / "ratings.parquet")))
+    network, one_epoch = _model("sasrec").prepare(split.train.compact()[0])
+
+    @torch.no_grad()
+    def score_histories(histories: Interactions) -> Any:
+        recent = [own[-200:] for own in histories.sequences]
+        return network(Packed.of(recent, "cpu"))[np.cumsum(list(map(len, recent))) - 1] @ network.items.T
+
+    def work() -> Timed:
+        network.train()
+        seconds = per_step(one_epoch, 1).seconds
+        network.eval()
+        return Timed(seconds, [ndcg_of(SimpleNamespace(score_histories=score_histories), split)])
+
+    return work
+
+
+def multvae(folder: Path) -> Work:
+    """At cornac's only choices: no dropout, no normalising and no annealing."""
+    split = per_item(folder)
+
+    def work() -> Timed:
+        model = _model("multvae", epochs=VAE_EPOCHS, dropout=0, normalize=False, anneal_steps=0, patience=None)
+        start = time.perf_counter()
+        model.fit(split.train.compact()[0], lambda *_, **values: None, None)
+        return Timed((time.perf_counter() - start) / VAE_EPOCHS, [ndcg_of(model, split)])
+
+    return work
+
+
+def slim(folder: Path) -> Work:
+    train = per_item(folder).train
+
+    def work() -> Any:
+        model = _model("slim", **SLIM, neighbors=train.shape[1])
+        model.fit(train)
+        return model.weights[:, ::SLIM_STRIDE].toarray()
+
+    return work
+
+
+def run(folder: Path) -> Work:
+    return lambda: len(commands.command(ROOT, folder / "workspace", "run", "algorithm=ease", "force=true"))
+
+
+def compare_again(folder: Path) -> Work:
+    return lambda: len(commands.command(ROOT, folder / "workspace", *commands.FOUR_MODELS))
+
+
+def report(folder: Path, runs: int = 500) -> Work:
+    def work() -> int:
+        shutil.rmtree(folder / str(runs) / ".plots", ignore_errors=True)
+        return len(commands.command(ROOT, folder / str(runs), "report"))
+
+    return work

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+import time
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perf.side import THREADS, Work, per_step
+from perf import commands
+from perf.side import THREADS, Timed, Work, per_step
 
 _RECTOOLS_NAMES = {"user": "user_id", "item": "item_id", "rating": "weight"}
 
@@ -137,3 +140,94 @@ def skip_gram(folder: Path) -> Work:
         return loss.item()
 
     return lambda: per_step(step, len(batches["centres"]))
+
+
+def sasrec(folder: Path) -> Work:
+    from pytorch_lightning import Trainer, seed_everything
+    from rectools.dataset import Dataset
+    from rectools.metrics import NDCG
+    from rectools.models import SASRecModel
+
+    def trainer() -> Any:
+        quiet = dict.fromkeys(("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"), False)
+        return Trainer(accelerator="cpu", max_epochs=1, **quiet)
+
+    seed_everything(42)
+    frame = pd.read_parquet(folder / "ratings.parquet").rename(columns=_RECTOOLS_NAMES)
+    frame = frame.assign(weight=1.0, datetime=pd.to_datetime(np.arange(len(frame)), unit="s"))
+    is_last = ~frame["user_id"].duplicated(keep="last")
+    dataset, test = Dataset.construct(frame[~is_last]), frame[is_last]
+    model = SASRecModel(
+        n_blocks=2, n_heads=1, n_factors=64, dropout_rate=0.1, session_max_len=200, get_trainer_func=trainer
+    )
+
+    def work() -> Timed:
+        start = time.perf_counter()
+        model.fit_partial(dataset, 1, 1)
+        seconds, lists = time.perf_counter() - start, model.recommend(test["user_id"], dataset, 10, filter_viewed=True)
+        return Timed(seconds, [float(NDCG(10, divide_by_achievable=True).calc(lists, test))])
+
+    return work
+
+
+def multvae(folder: Path) -> Work:
+    from perf import ours
+
+    split = ours.per_item(folder)
+    settings = {"k": 200, "n_epochs": ours.VAE_EPOCHS, "batch_size": 500, "beta": 0.2}
+
+    def work() -> Timed:
+        with ours.task_of("cornac.models:VAECF").algorithm.loaded() as wrapper:
+            model, start = wrapper(seed=42, autoencoder_structure=[600], **settings), time.perf_counter()
+            model.fit(split.train.compact()[0])
+            return Timed((time.perf_counter() - start) / ours.VAE_EPOCHS, [ours.ndcg_of(model, split)])
+
+    return work
+
+
+def slim(folder: Path) -> Work:
+    """On two threads, as Dacrema et al. set it up. It solves every fortieth item, and its time is scaled to all."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from sklearn.linear_model import ElasticNet
+
+    from perf import ours
+
+    rated = (ours.per_item(folder).train.matrix > 0).astype(np.float32).tocsc()
+    items = np.arange(0, rated.shape[1], ours.SLIM_STRIDE)
+
+    def solve(share: np.ndarray) -> list[np.ndarray]:
+        own, weights = rated.copy(), []
+        net = ElasticNet(
+            **ours.SLIM, positive=True, fit_intercept=False, copy_X=False, selection="random", max_iter=100
+        )
+        for item in share:
+            column, target = own.data[own.indptr[item] : own.indptr[item + 1]], own[:, item].toarray().ravel()
+            column[:] = 0
+            weights.append(net.fit(own, target).coef_.copy())
+            column[:] = 1
+        return weights
+
+    def work() -> Timed:
+        start, weights = time.perf_counter(), np.empty((rated.shape[1], len(items)))
+        with ThreadPoolExecutor(THREADS) as pool:
+            for first, found in enumerate(pool.map(solve, (items[first::THREADS] for first in range(THREADS)))):
+                weights[:, first::THREADS] = np.transpose(found)
+        return Timed((time.perf_counter() - start) * rated.shape[1] / len(items), weights)
+
+    return work
+
+
+def _in_the_release(name: str, folder: Path) -> Work:
+    return getattr(commands, name)(folder, commands.release())
+
+
+tune, side_by_side, reproduce = (partial(_in_the_release, name) for name in ("tune", "side_by_side", "reproduce"))
+run = compare_again = commands.listing_runs
+
+
+def report(folder: Path) -> Work:
+    from perf import ours
+
+    work = ours.report(folder, 50)
+    return lambda: Timed(10 * per_step(work, 1).seconds, 0)

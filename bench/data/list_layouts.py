@@ -21,6 +21,9 @@ _WHOLE_LIST = Column(
 )
 
 
+_LIST_SIGNS = r"""^\[?['"]?|['"]?\]?$|['"]?[\s,]+['"]?"""
+
+
 def from_nested(source: Source, format: FileFormat, value: str) -> Source:
     """{user: {item: value}} or {user: [items]} becomes a table. Any other source is left as it is."""
     whole = whole_json(source, format.encoding) if isinstance(source, str) and kind_of(source) == ".json" else None
@@ -42,7 +45,7 @@ def _is_list(column: pa.ChunkedArray) -> bool:
 def _unfolded(table: Table, role: str) -> Table:
     lists = table.columns[role].combine_chunks()
     if not _is_list(table.columns[role]):  # "3 5 8", or "['3', '5']" as pandas writes a list
-        bare = pc.replace_substring_regex(table.text(role), r"""^\[|\]$|(^|[\[\s,])['"]|['"]($|[\]\s,])|,""", " ")
+        bare = pc.replace_substring_regex(table.text(role), _LIST_SIGNS, " ")
         lists = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(bare)).combine_chunks()
     rows, items = pc.list_parent_indices(lists).to_numpy(), pc.list_flatten(lists)
     if not _is_list(table.columns[role]):

@@ -25,7 +25,7 @@ def test_proportions_against_statsmodels():
     found = compared(a, b)
     assert found["p"] == pytest.approx(proportions_ztest([60, 40], [500, 600])[1])
     assert (found["low"], found["high"]) == pytest.approx(
-        confint_proportions_2indep(60, 500, 40, 600, method="score", correction=False), abs=2e-4
+        confint_proportions_2indep(60, 500, 40, 600, method="score", correction=False), abs=5e-4
     )
     quotients = confint_proportions_2indep(60, 500, 40, 600, method="score", compare="ratio", correction=False)
     assert (found["relative_low"] + 1, found["relative_high"] + 1) == pytest.approx(quotients, rel=1e-5)

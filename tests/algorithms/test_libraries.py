@@ -11,7 +11,7 @@ import yaml
 import bench
 from bench.data.split import Split
 from bench.locations import PACKAGE
-from tests.helpers import algorithm, fit, generated_ratings, load, rows_of
+from tests.helpers import algorithm, fit, generated_ratings, load, paper_split, rows_of
 
 WORKING = yaml.safe_load((PACKAGE / "algorithms/libraries/working.yaml").read_text())
 _SHORT = ("n_epochs", "max_iter", "num_epochs", "iterations")

@@ -80,16 +80,25 @@ def seconds_from_numbers(numbers: np.ndarray, date_format: str | None, calendar:
     return _plausible(numbers, "Unix time"), None
 
 
+def _made_plain(spelling: str) -> str:
+    """With the weekday of 28 November 2019, and a time whose parts pandas cannot mistake for the date's."""
+    spelling = re.sub(
+        r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)(\w*)", lambda day: "Thursday" if day[1] else "Thu", spelling
+    )
+    spelling = re.sub(r"(?<![\d:+-])\d{1,2}:\d\d(:\d\d)?", lambda time: "09:41" + (":53" if time[1] else ""), spelling)
+    return re.sub(r"(?i)(?<=[\d ])pm\b", "AM", spelling)
+
+
 def _formats_of(spelling: str) -> list[str]:
     """pandas names the format around a date of digits. The order within that date is left open."""
     found = _ALL_DIGITS.search(spelling)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if found is None:
-            return list(filter(None, [guess_datetime_format(spelling)]))
-        # pandas finds no format for a twelve-hour clock after noon, or at 12.
-        morning = re.sub(r"(?i)\d{1,2}(:[\d:.]+ ?)[ap]m", r"09\1AM", spelling.replace(found[0], "28/11/2019"))
-        around = guess_datetime_format(morning, dayfirst=True) or ""
+            return list(
+                filter(None, [guess_datetime_format(re.sub(r"(?i)(?<= )\d{1,2}(:[\d:]+ ?)[ap]m", r"09\1AM", spelling))])
+            )
+        around = guess_datetime_format(_made_plain(spelling.replace(found[0], "28/11/2019")), dayfirst=True) or ""
     orders = ["%d/%m/%Y", "%m/%d/%Y"] if len(found[2]) == 4 else ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d"]
     return [around.replace("%d/%m/%Y", order.replace("/", found[1])) for order in orders if "%d/%m/%Y" in around]
 
