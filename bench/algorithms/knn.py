@@ -31,7 +31,8 @@ class _Neighbourhood:
 
         def weigh(rows: np.ndarray, near: np.ndarray, shared: np.ndarray) -> np.ndarray:
             similarity = closeness(self.similarity, shared, sizes[rows], others[near], matrix.shape[1], added)
-            return similarity * (shared / (shared + damping))
+            # A user whose whole row lies within a history has nothing to add, and is mostly that history's owner.
+            return similarity * (shared / (shared + damping)) * (own or shared < others[near])
 
         return nearest(matrix, columns, self.neighbors, weigh, diagonal=not own)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from bench.data.interactions import Interactions
 from bench.data.lists import as_lists, on_common_ids, read_part
 from bench.data.specs import FileFormat
-from bench.data.spelling import check_spelling
+from bench.data.spelling import as_number, check_spelling
 from bench.errors import RunError
 
 
@@ -21,24 +21,45 @@ class Lists:
     row_order: bool = False
     ids: Literal["numbers", "text"] | None = None
 
-    deterministic = thread_independent = lists_only = True
+    deterministic = lists_only = True
 
     def fit(self, train: Interactions) -> None:
         table = read_part("recommendations", self.path, FileFormat(ids=self.ids), {}, self.row_order)
         (rows,) = on_common_ids([table])
         for kind, own, known in (("user", rows.user_ids, train.user_ids), ("item", rows.item_ids, train.item_ids)):
             check_spelling(kind, {self.path: own, "the data": known}, self.ids, "its ids")
-        lists = as_lists(rows, "rank_then_id", len(rows.item_ids))[0]
-        items = np.append(pd.Index(train.item_ids).get_indexer(rows.item_ids), -1)
-        if (items < 0).all():
+        ordered = as_lists(rows, "rank_then_id", len(rows.item_ids))
+        listed = np.flatnonzero(~np.isnan(ordered.places))
+        scores = -table.numbers("rank") if "rank" in table else table.numbers("score", infinite=True)
+        self.rows = pd.DataFrame(
+            {"user": rows.user_ids[rows.users], "item": rows.item_ids[rows.items], "score": scores}
+        ).iloc[listed]
+        self.rows = self.rows.merge(
+            pd.DataFrame({"item": self._spelled(train.item_ids), "column": range(train.shape[1])})
+        )
+        if self.rows.empty:
             raise RunError(f"No item of {self.path}, such as {rows.item_ids[0]!r}, has a training row.")
-        self.lists = np.vstack([items[lists], np.full(lists.shape[1], -1)])
-        self.users, self.train = pd.Index(rows.user_ids), train
+        self.by_user, self.train, self.is_met = self.rows.groupby("user").indices, train, False
+
+    def _spelled(self, ids: np.ndarray) -> list[str]:
+        return [as_number(own) if self.ids == "numbers" else own for own in ids]
 
     def _score_ids(self, user_ids: np.ndarray) -> np.ndarray:
-        lists = self.lists[self.users.get_indexer(user_ids)]
-        scores, (rows, slots) = np.full((len(lists), self.train.shape[1]), -np.inf), np.nonzero(lists >= 0)
-        scores[rows, lists[rows, slots]] = -1 - slots
+        scores, columns, values = (
+            np.full((len(user_ids), self.train.shape[1]), -np.inf),
+            self.rows["column"].to_numpy(),
+            self.rows["score"].to_numpy(),
+        )
+        found = [self.by_user.get(user, []) for user in self._spelled(user_ids)]
+        self.is_met = (
+            self.is_met
+            or any(map(len, found))
+            or not self.by_user.keys().isdisjoint(self._spelled(self.train.user_ids))
+        )
+        if not self.is_met:
+            raise RunError(f"No user of {self.path}, such as {next(iter(self.by_user))!r}, is among those of the data.")
+        for row, own in enumerate(found):
+            scores[row, columns[own]] = values[own]
         return scores
 
     def score(self, users: np.ndarray) -> np.ndarray:

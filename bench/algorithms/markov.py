@@ -15,7 +15,7 @@ class Markov:
 
     smoothing: NonNegative
 
-    deterministic = True
+    deterministic = sequential = True
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:

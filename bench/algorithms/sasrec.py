@@ -29,6 +29,8 @@ class SASRec(Neural):
     max_length: Count
     loss: Literal["ce", "bce"]
 
+    sequential = True
+
     def prepare(self, train: Interactions) -> tuple[Transformer, Callable[[], float]]:
         """The network, and a function that trains it for an epoch and returns the mean loss."""
         if self.factors % self.heads:

@@ -47,7 +47,7 @@ def read_paper(name: str, composer: Composer) -> Paper:
     if name not in files and not (path.suffix or path.exists()):
         raise unknown("paper", name, files)
     path = path / "paper.yaml" if path.is_dir() else path
-    keys = read_yaml(path)
+    keys = read_yaml(path, by_name=True)
     try:
         read = typed(_PaperFile, keys)
         tables = [_table(own, path.name) for own in read.tables]

@@ -9,8 +9,10 @@ import yaml
 
 from bench.config.overrides import Assignment, Settings
 from bench.errors import InputError
+from bench.messages import say
 
 _MAX_BYTES, _MAX_VALUES = 1 << 20, 100_000
+_NO_PATHS = ("label", "title", "published", "reference")
 _PATH_KEYS = ("path", "train", "test", "validation", "history", "items", "catalog", "dataset", "datasets")
 
 
@@ -37,23 +39,22 @@ def read_study(name: str | os.PathLike[str]) -> list[Assignment]:
     return [(str(key), value) for key, value in read_yaml(name).items()]
 
 
-def _anchored(text: str, key: str, folder: Path) -> str:
-    """A file beside this one, if the text names one. A path of another machine is looked for by its last part."""
+def _anchored(text: str, key: str, folder: Path, by_name: bool) -> str:
+    """A file beside this one, if the text names one."""
     path = Path(text)
-    if (
-        len(text) > 1_000
-        or "\0" in text
-        or key in ("label", "title", "published")
-        or not (key in _PATH_KEYS or path.suffix)
-    ):
+    if len(text) > 1_000 or "\0" in text or key in _NO_PATHS or not (key in _PATH_KEYS or path.suffix):
         return text
-    beside = folder / (path.name if path.is_absolute() and not os.path.exists(path) else path)
-    is_there = os.path.isfile(beside) or (key == "path" and os.path.isdir(beside))
-    return str(beside) if is_there else text
+    is_elsewhere = by_name and not os.path.exists(folder / path) and not os.path.exists(path)
+    beside = folder / (path.name if is_elsewhere else path)
+    if not (os.path.isfile(beside) or (key == "path" and os.path.isdir(beside))):
+        return text
+    if is_elsewhere:
+        say(f"{text} is not there, so {beside} is taken for it.")
+    return str(beside)
 
 
-def read_yaml(name: str | os.PathLike[str]) -> Settings:
-    """Files are looked for beside this one first."""
+def read_yaml(name: str | os.PathLike[str], by_name: bool = False) -> Settings:
+    """Files are looked for beside this one first. With `by_name`, so is the last part of another machine's path."""
     path = Path(name).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"No such file: {name}")
@@ -69,7 +70,7 @@ def read_yaml(name: str | os.PathLike[str]) -> Settings:
             return {inner: anchored(part, str(inner).rpartition(".")[2]) for inner, part in value.items()}
         if isinstance(value, list):
             return [anchored(part, key) for part in value]
-        return _anchored(value, key, path.parent) if isinstance(value, str) else value
+        return _anchored(value, key, path.parent, by_name) if isinstance(value, str) else value
 
     try:
         study = anchored(yaml.load(path.read_bytes(), _Loader), "")

@@ -16,6 +16,8 @@ _WANTED = {
 
 
 def _genres(table: Table) -> list[str]:
+    if table.is_nested("genres"):
+        return ["|".join(map(str, own or ())) for own in table.columns["genres"].to_pylist()]
     genres = table.text("genres").to_pylist()
     is_spaced = table.headings["genres"].endswith(":token_seq")  # RecBole's type for a list
     return ["|".join(own.split()) for own in genres] if is_spaced else genres

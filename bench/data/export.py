@@ -72,8 +72,9 @@ def export_split(split: Split, folder: Path, layout: Layout, force: bool) -> lis
     try:
         others = [path for path in paths.values() if path.exists() and path.read_bytes() != contents.get(path)]
         if others and not force:
+            fates = ", ".join(f"{'replace' if path in contents else 'delete'} {path.name}" for path in others)
             raise InputError(
-                f"{others[0]} is there, and is not of this split. Choose another folder, or add force=true."
+                f"{folder} holds files of another split. Choose another folder, or add force=true to {fates}."
             )
         for path in others:
             path.unlink()

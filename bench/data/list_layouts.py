@@ -1,5 +1,6 @@
 """Lists that do not come as one row for each item: one row for each user, and ranx's nested JSON."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bench.data.specs import FileFormat
-from bench.data.tabular.columns import Column
+from bench.data.tabular.columns import Column, MissingColumn
 from bench.data.tabular.formats import kind_of, whole_json
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
@@ -21,7 +22,7 @@ _WHOLE_LIST = Column(
 )
 
 
-_LIST_SIGNS = r"""^\[?['"]?|['"]?\]?$|['"]?[\s,]+['"]?"""
+_LISTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
 
 
 def from_nested(source: Source, format: FileFormat, value: str) -> Source:
@@ -31,8 +32,14 @@ def from_nested(source: Source, format: FileFormat, value: str) -> Source:
         return source
     if all(isinstance(own, dict) for own in whole.values()):
         rows = [(user, *entry) for user, own in whole.items() for entry in own.items()]
+    elif value == "prediction":
+        raise InputError(f"{source} holds lists, and predictions need a value for each item.")
     else:
-        rows = [(user, str(item), len(own) - place) for user, own in whole.items() for place, item in enumerate(own)]
+        rows = [
+            (user, str(item), 1 if value == "relevance" else len(own) - place)
+            for user, own in whole.items()
+            for place, item in enumerate(own)
+        ]
     frame = pd.DataFrame(rows, columns=["user", "item", value])
     frame.attrs["origin"] = source
     return frame
@@ -42,15 +49,18 @@ def _is_list(column: pa.ChunkedArray) -> bool:
     return any(test(column.type) for test in (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list))
 
 
+def _split(text: str) -> list[str]:
+    """From "3 5 8", or from a list, tuple or array as pandas writes it."""
+    if text[:1] + text[-1:] not in ("[]", "()"):
+        return text.replace(",", " ").split()
+    return ["".join(parts) for parts in _LISTED.findall(text[1:-1])]
+
+
 def _unfolded(table: Table, role: str) -> Table:
     lists = table.columns[role].combine_chunks()
-    if not _is_list(table.columns[role]):  # "3 5 8", or "['3', '5']" as pandas writes a list
-        bare = pc.replace_substring_regex(table.text(role), _LIST_SIGNS, " ")
-        lists = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(bare)).combine_chunks()
-    rows, items = pc.list_parent_indices(lists).to_numpy(), pc.list_flatten(lists)
     if not _is_list(table.columns[role]):
-        filled = pc.not_equal(items, "").to_numpy(zero_copy_only=False)
-        rows, items = rows[filled], items.filter(filled)
+        lists = pa.array(map(_split, table.text(role).to_pylist()), pa.large_list(pa.string()))
+    rows, items = pc.list_parent_indices(lists).to_numpy(), pc.list_flatten(lists)
     if not len(rows):
         raise InputError(f"{table.origin}: every list in {excerpt(table.headings[role])} is empty.")
     table.refuse("user", pd.Series(table.ids("user").codes).duplicated().to_numpy(), "has a second list. Keep one")
@@ -60,13 +70,25 @@ def _unfolded(table: Table, role: str) -> Table:
 
 def read_lists(source: Source, wanted: Mapping[str, Column], format: FileFormat, row_order: bool) -> Table:
     """A table with a row for each listed item."""
-    optional = {"item": replace(wanted["item"], required=False), "list": _WHOLE_LIST}
-    table = read_table(from_nested(source, format, "score"), {**wanted, **optional}, format)
-    if "item" not in table and "list" not in table:
-        return read_table(source, wanted, format)  # for its message
-    role = "item" if "item" in table else "list"
-    if role == "list" and "rank" in table:
-        return table.with_column("item", table.columns["list"])
+    source = from_nested(source, format, "score")
+    try:
+        role, table = "item", read_table(source, wanted, format)
+    except MissingColumn as missing:
+        try:
+            role, table = (
+                "list",
+                read_table(
+                    source, {"user": wanted["user"], "list": _WHOLE_LIST.needed(), "rank": wanted["rank"]}, format
+                ),
+            )
+        except MissingColumn:
+            raise missing from None
+        if "rank" in table and table.headings["list"].lower().startswith("prediction"):
+            raise
+        if "rank" in table:
+            return table.with_column("item", table.columns["list"])
+        if table.headings["list"].lower().startswith("prediction") and len(table.ids("user").names) < len(table):
+            raise  # they are scores, and the items' column has a name that we do not know
     if role == "item" and not _is_list(table.columns[role]):
         is_ordered = row_order or "rank" in table or "score" in table
         if (

@@ -83,12 +83,16 @@ def read_part(
         role: replace(column.also(names.get(role)), required=True, setting=role)
         for role, column in (("user", USER), ("item", ITEM))
     } | _ROLES[kind]
+    if kind == "train" and "train_rating" in names:  # only a metric of the user's own reads them
+        wanted["rating"] = RATING
     if kind == "truth":
         wanted["rating"] = RATING.named(names.get("rating"), "rating")
         wanted["relevance"] = Column(()) if names.get("rating") else wanted["relevance"]
     if kind == "recommendations":
         return read_lists(source, wanted, format, row_order)
-    return read_table(from_nested(source, format, "relevance" if kind == "truth" else "score"), wanted, format)
+    return read_table(
+        from_nested(source, format, "prediction" if kind == "predictions" else "relevance"), wanted, format
+    )
 
 
 def on_common_ids(tables: list[Table]) -> list[FileRows]:

@@ -16,7 +16,7 @@ def is_in_memory(value: Any) -> bool:
 def _source(value: Any) -> Any:
     if hasattr(value, "__fspath__"):
         return str(value)
-    if value is None or isinstance(value, str) or is_in_memory(value):
+    if value is None or isinstance(value, str) or (is_in_memory(value) and len(getattr(value, "shape", (0, 0))) == 2):
         return value
     raise ValueError("should be a file's path, a DataFrame, an Arrow table or a sparse matrix")
 

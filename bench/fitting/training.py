@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from bench.data.split import Split
@@ -13,7 +14,7 @@ from bench.fitting.machine import Meter, limited_threads, seeded
 from bench.fitting.task import Computed, Watch
 from bench.fitting.trained import Trained
 from bench.fitting.validation import validation_score
-from bench.messages import progress_bar
+from bench.messages import progress_bar, warn
 from bench.plugins.algorithm import Algorithm
 
 
@@ -22,8 +23,8 @@ class Training:
 
     def __init__(self, algorithm: Algorithm, seed: int, threads: int, record: Computed, watch: Watch | None) -> None:
         self.algorithm, self.seed, self.threads, self.record, self.watch = algorithm, seed, threads, record, watch
-        self.validations: list[float] = []
-        self.last_epoch = 0
+        self.validations: list[tuple[int, float]] = []  # each with the count of epochs logged before it
+        self.epochs: set[int] = set()
 
     @contextmanager
     def fitted(self, arguments: dict[str, Any], split: Split, curves: str = "epoch") -> Iterator[Trained]:
@@ -49,15 +50,15 @@ class Training:
             points = {f"{curves}/{_curve_name(name)}": number for name, number in numbers.items()}
             for curve, number in points.items():
                 self.record.curves.setdefault(curve, []).append((int(epoch), number))
-            self.last_epoch = int(epoch)
+            self.epochs.add(int(epoch))
             bar.set_postfix(numbers, refresh=False)
             bar.update(int(epoch) - bar.n)
             if self.watch:
                 self.watch(int(epoch), points)
 
         def validate() -> float:
-            self.validations.append(validation_score(trained))
-            return self.validations[-1]
+            self.validations.append((len(self.epochs), validation_score(trained)))
+            return self.validations[-1][1]
 
         epochs = getattr(trained.model, "epochs", None)
         offered = {"log": log, "validate": trained.split.validation and validate}
@@ -68,13 +69,19 @@ class Training:
         ):
             trained.model.fit(trained.train.compact()[0], **taken)
 
-    @property
+    @cached_property
     def best_epoch(self) -> int | None:
-        """A model that validates less often than it logs is taken to do so at even steps."""
         if not self.validations:
             return None
-        step = max(1, round(self.last_epoch / len(self.validations)))
-        return step * (1 + self.validations.index(max(self.validations)))
+        logged, values = zip(*self.validations, strict=True)
+        best = values.index(max(values))
+        if not self.epochs:
+            warn(f"{self.algorithm.shown} logs no epochs, so the refit takes it to validate once an epoch.")
+            return best + 1
+        # A model may validate an epoch before it logs that epoch. One count is then short, at every step.
+        step = max(1, logged[-1] - logged[-2]) if len(logged) > 1 else len(self.epochs)
+        is_short = logged[-1] < len(self.epochs) and (logged[0] + 1) % step == 0
+        return max(1, logged[best] + is_short)
 
 
 def _curve_name(name: str) -> str:

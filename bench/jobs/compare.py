@@ -24,6 +24,7 @@ from bench.running.fit_jobs import (
     check_ids,
     is_blind,
 )
+from bench.running.judgement import Judgement
 from bench.running.protocol import Prepared
 from bench.running.resolving import resolve_algorithm
 from bench.running.runner import Job, Runner
@@ -117,7 +118,8 @@ class ComparisonPlan:
             for job in [] if failed else own:
                 entrants[entry].add(outcomes[job].records[0], outcomes[job].artifacts[0])
         fields = [
-            _field(title, own[0].splits, [entrants[entry] for entry in own]) for title, own in self.entries.items()
+            _lineup(title, self.judgement, own[0].splits, [entrants[entry] for entry in own])
+            for title, own in self.entries.items()
         ]
         failed_rows = [
             {"algorithm": own.algorithm.label, "dataset": own.splits[0].title, "error": error}
@@ -143,10 +145,12 @@ def _facts(entry: Entry) -> dict[str, Any]:
     return facts | ({"settings_by_split": [own.settings for own in entry.chosen]} if len(entry.tuned) > 1 else {})
 
 
-def _field(title: str, splits: list[Prepared], entrants: list[Entrant]) -> Lineup:
+def _lineup(title: str, judgement: Judgement, splits: list[Prepared], entrants: list[Entrant]) -> Lineup:
     first = splits[0]
     overlap = len(first.split.test) / len((first.split.refitted if first.refit else first.split).train)
-    protocol = first.in_words + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
+    protocol = (
+        first.in_words + judgement.in_words + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
+    )
     return Lineup(
         title, entrants, protocol, None if first.split.negatives is None else first.candidates.describe(), overlap
     )

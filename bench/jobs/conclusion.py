@@ -122,7 +122,7 @@ def conclude(
         for own in lineups
     ]
     comparison = plain({name: [row for part in parts for row in part[name]] for name in parts[0]})
-    errors = [own["error"] for own in failed]
+    errors = [own["error"] for own in failed] or ["No metric was defined for any model."] * (not comparison["results"])
     comparison |= {"reference": settings.reference, "alpha": settings.alpha, "errors": errors, "failed": failed}
     comparison["higher_is_better"] = {metric.label: metric.higher_is_better for metric in metrics}
     comparison["protocols"] = {own.dataset: own.protocol for own in lineups}

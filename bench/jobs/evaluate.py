@@ -152,6 +152,7 @@ def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Sub
     sources |= {("recommendations", label): own for label, own in lists.items()}
     sources |= {("predictions", label): own for label, own in predictions.items()}
     names = {"user": settings.user, "item": settings.item, "rating": settings.rating}
+    names |= {"train_rating": None} if any(own.code and "train" in own.needs for own in judgements[0].metrics) else {}
     tables = [read_part(kind, source, settings, names, settings.row_order) for (kind, _), source in sources.items()]
     given = dict(zip(sources, on_common_ids(tables), strict=True))
     test = as_interactions(given["truth", ""])
@@ -213,7 +214,12 @@ def _compared(store: Store, settings: EvaluateSettings, planned: list[Submitted]
         entrant.add(result._record, result._artifacts)
     metrics = list({wanted.label: wanted for own in planned for wanted in own.judgement.metrics}.values())
     return results[0], conclude(
-        store, parent, [Lineup(truth, entrants, "Given lists, against a given truth")], metrics, settings, []
+        store,
+        parent,
+        [Lineup(truth, entrants, "Given lists, against a given truth" + planned[0].judgement.in_words)],
+        metrics,
+        settings,
+        [],
     )
 
 

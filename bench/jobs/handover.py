@@ -1,6 +1,9 @@
 """A comparison as a paper file, with its plug-ins, so that someone else can check every number."""
 
+import glob
 import io
+import json
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -74,7 +77,16 @@ class Handover:
                 self.copies[file] = buffer.getvalue()
             return file
         path = Path(source).expanduser().resolve()
-        if not (self.settings.copy_data and path.exists()):
+        if self.settings.copy_data and not path.exists():  # a pattern of parts
+            folder, parts = (
+                f"{self._place('data', path)}/parts",
+                map(Path, sorted(glob.glob(str(path), recursive=True))),
+            )
+            files = [part for part in parts if part.is_file() and not part.name.startswith(("_", "."))]
+            root = os.path.commonpath([file.parent for file in files])
+            self.copies |= {f"{folder}/{file.relative_to(root)}": file for file in files}
+            return folder
+        if not self.settings.copy_data:
             return str(path)
         copy = f"{self._place('data', path)}/{path.name}"
         self.copies |= {str(PurePosixPath(copy, inner)): file for inner, file in files_in(path).items()}
@@ -120,6 +132,11 @@ class Handover:
             if path.suffix or len(path.parts) > 1
         }
         settings = replace_texts(algorithm.settings, files)
+        try:
+            json.dumps(settings)
+        except TypeError:
+            warn(f"A setting of {algorithm.label} is a Python object, so the comparison's paper.yaml leaves it out.")
+            return None
         if entry.splits[0].split.validation is None and "patience" not in algorithm.given and algorithm.code.built_in:
             settings.pop("patience", None)
         if is_replayed:

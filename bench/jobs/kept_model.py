@@ -57,7 +57,7 @@ class KeptModel:
         return replace(split, test=self._rows(found, np.zeros(len(found))))
 
     def _of_history(self, history: Sequence[Any]) -> Split:
-        if not self._algorithm.scores_histories:
+        if not self._algorithm.scores_histories or self._algorithm.lists_only:
             raise InputError(f"{self._algorithm.label} has no score_histories method, so it serves only its own users.")
         split = self._trained.split
         items = pd.Index(split.train.item_ids).get_indexer(_texts(history))

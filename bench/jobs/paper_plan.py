@@ -21,6 +21,7 @@ from bench.jobs.study import Entry, StudySettings, budget_of
 from bench.metrics.registry import lookup
 from bench.metrics.settings import MEASURES, Suite
 from bench.metrics.suites import plan_metrics
+from bench.papers.cells import FAILED
 from bench.papers.paper import Paper, Printed, Run, Table
 from bench.plugins.algorithm import Algorithm
 from bench.plugins.tracing import find_code
@@ -160,6 +161,14 @@ class StudyPlan(TablePlan):
         self.configs = settings.algorithm_configs(self.composer)
         self.datasets = {dataset.title: dataset.as_ratings() for dataset in settings.all_datasets(self.composer)}
         self._match(self.configs)
+        labels = [
+            *self.table.for_the_report,
+            *(own for cell in self.table.cells for own in (cell.metric, self.table.computed(cell))),
+        ]
+        for label in (label for label in labels if ":" in label):
+            raise InputError(
+                f"{label}: a metric of your own is named under the table's metrics, and elsewhere by its name."
+            )
         self.own_metrics = {
             own.rpartition(":")[2].partition("@")[0]: re.sub(r"@\d+$", "", self._beside(own))
             for own in settings.metrics.names
@@ -244,7 +253,7 @@ class StudyPlan(TablePlan):
             except StoreError:
                 raise
             except RunError as error:
-                self.missing[run] = f"the run failed: {error}"
+                self.missing[run] = f"{FAILED}: {error}"
                 continue
             purpose = self._purpose(*run, entry.splits[0].provenance, splits_digest(entry.splits))
             inputs = digest([job.key for job in entry.jobs(purpose)])[:16]

@@ -31,7 +31,6 @@ from bench.tracking.store import Store
 
 DEFAULT_UI = "http://127.0.0.1:5000"
 _RUNS_WITH_IMAGES = 10
-_OURS = ("table-[0-9].*", "table-[0-9][0-9].*", "cells.csv")  # also where no listing was kept
 
 
 class ReportSettings(Output):
@@ -60,7 +59,6 @@ def _replace_files(folder: Path, files: Mapping[str, str | bytes], kinds: Iterab
     """Write the files. Those that an earlier call wrote, of these kinds, go if they are no longer among them."""
     listing = folder / ".written.json"
     before = set(json.loads(listing.read_bytes())) if listing.exists() else set()
-    before |= {path.name for pattern in _OURS for path in folder.glob(pattern)}
     stale = {name for name in before - files.keys() if name.endswith(tuple(kinds)) and ".." not in Path(name).parts}
     for name in stale:
         (folder / name.lstrip("/")).unlink(missing_ok=True)

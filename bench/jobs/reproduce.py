@@ -20,7 +20,7 @@ from bench.jobs.report import tables_folder, write_page
 from bench.jobs.result import Result
 from bench.locations import CONF
 from bench.messages import say
-from bench.papers.cells import JudgedTable, count_verdicts, judge_table
+from bench.papers.cells import FAILED, JudgedTable, count_verdicts, judge_table
 from bench.papers.paper import Paper, file_name
 from bench.papers.stored import record_paper
 from bench.report.grid import Grid, as_markdown
@@ -162,7 +162,7 @@ def _announce_fits(jobs: list[Job]) -> None:
 def _finish_table(plan: TablePlan, outcomes: list[Outcome], show: bool) -> JudgedTable:
     for outcome in outcomes:
         if outcome.error:
-            plan.missing |= dict.fromkeys(plan.jobs[outcome.job], f"the run failed: {outcome.error.splitlines()[-1]}")
+            plan.missing |= dict.fromkeys(plan.jobs[outcome.job], f"{FAILED}: {outcome.error.splitlines()[-1]}")
     table = judge_table(
         plan.paper, plan.table, plan.runs, [own for outcome in outcomes for own in outcome.records], plan.missing
     )
@@ -220,7 +220,7 @@ def reproduce_paper(config: Settings, composer: Composer, show: bool = True) -> 
         record(runner.store)
         for plan in plans:
             plan.make_jobs(runner)
-        failed = [why for plan in plans for why in plan.missing.values() if why.startswith("the run failed")]
+        failed = [why for plan in plans for why in plan.missing.values() if why.startswith(FAILED)]
         tables, outcomes = _run_tables(runner, plans, show and settings.format == "text")
         errors = [*failed, *(f"{outcome.job.description.name} failed." for outcome in outcomes if outcome.error)]
         if not outcomes:

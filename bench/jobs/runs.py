@@ -107,14 +107,14 @@ def _size(count: int) -> str:
     return f"{count / 1e6:,.1f} MB" if count >= 1e5 else f"{count / 1e3:.0f} kB"
 
 
-def _to_delete(chosen: list[Record], everything: list[Record]) -> tuple[list[Record], list[str]]:
+def _to_delete(chosen: list[Record], everything: list[Record], frees_fits: bool) -> tuple[list[Record], list[str]]:
     """The chosen runs with their children, and the fits that only they used. Whatever depends on a run goes first."""
     ids = {own.run_id for own in chosen if own.status != "RUNNING"}
     going = [own for own in everything if own.run_id in ids or own.tags.get("mlflow.parentRunId") in ids]
     ids = {own.run_id for own in going}
     needed = {own.tags.get("fit_run_id") for own in everything if own.run_id not in ids}
     is_busy = any(own.status == "RUNNING" for own in everything)  # a command at work may be about to reuse a fit
-    freed = set() if is_busy else {own.tags.get("fit_run_id") for own in going}
+    freed = set() if is_busy or not frees_fits else {own.tags.get("fit_run_id") for own in going}
     fits = [own for own in everything if own.tags.get("kind") == "fit" and own.run_id in ids | freed]
     others = sorted(
         (own for own in going if own.tags.get("kind") != "fit"), key=lambda own: "mlflow.parentRunId" not in own.tags
@@ -127,6 +127,8 @@ def _to_delete(chosen: list[Record], everything: list[Record]) -> tuple[list[Rec
 
 def list_runs(config: Settings, composer: Composer) -> RunList:
     settings = typed(RunsSettings, config)
+    for name in (name for name in ("id", "dataset", "algorithm", "command") if "" in (getattr(settings, name) or ())):
+        raise InputError(f"{name} is empty. Give it a value, or leave it out.")
     if settings.confirm and not settings.delete:
         raise InputError("confirm=true goes with delete=true.")
     if settings.delete and not (settings.filters or settings.before or settings.after):
@@ -142,7 +144,7 @@ def list_runs(config: Settings, composer: Composer) -> RunList:
             own_runs = [
                 own for own in chosen if not store.external_uri or own.tags.get("workspace") == store.workspace.identity
             ]
-            chosen, notes = _to_delete(own_runs, everything)
+            chosen, notes = _to_delete(own_runs, everything, "finished" in (settings.status or ["finished"]))
         rows = [
             {"run_id": own.run_id, "started": datetime.fromtimestamp(own.started, UTC).isoformat(timespec="seconds")}
             | {

@@ -15,7 +15,7 @@ from bench.jobs.rehearsal import Planned
 from bench.metrics.settings import Suite
 from bench.metrics.suites import plan_metrics
 from bench.plugins.algorithm import Algorithm
-from bench.running.fit_jobs import Purpose, check_protocol, fit_job, fitted_to
+from bench.running.fit_jobs import Purpose, check_order, check_protocol, fit_job, fitted_to
 from bench.running.judgement import Judgement
 from bench.running.protocol import Prepared, Protocol
 from bench.running.resolving import with_settings
@@ -93,6 +93,8 @@ class Entry:
     def __post_init__(self) -> None:
         self.seeds = 1 if self.algorithm.deterministic else self.seeds
         self.resources, self.searches = self.settings.resources(), list[Search]()
+        if self.algorithm.lists_only and len(self.splits) > 1:
+            raise InputError(f"{self.algorithm.label} holds the lists of one split, so it does not go with splits.")
         check_protocol(self.splits[0], self.algorithm)
         for data in self.splits:
             for judgement in self.judgements:
@@ -100,6 +102,8 @@ class Entry:
             if self.trials and self.objective:
                 inner = data.for_trials(self.settings.validation_users)
                 fitted_to(self.objective, inner, self.algorithm)
+                if data.rule.keeps_order:
+                    check_order(inner.rule.but(validation=data.rule.validation or True), inner, self.algorithm)
                 budget = (
                     self.trials,
                     self.settings.seed,

@@ -10,6 +10,7 @@ from bench.papers.paper import Paper, Printed, Run, Table
 from bench.tracking.records import Record
 
 VERDICTS = ("exact", "within-noise", "differs", "not-comparable", "not-run")
+FAILED = "the run failed"
 _ROUNDING = 1e-12
 _NO_RUN = "this workspace has no such run; `recsys-bench reproduce` makes it"
 
@@ -113,6 +114,7 @@ def judge_table(
     own.sort(key=lambda record: record.used_at)
     for run in judged.runs:
         found = [one for one in own if (one.tags["dataset"], one.tags.get("subject", run[1])) == run]
+        found = [] if missing.get(run, "").startswith(FAILED) else found  # older runs were of other code
         for convention, kept in ((judged.convention, judged.records), ("standard", judged.standard)):
             if whole := _latest_whole([one for one in found if one.tags["convention"] == convention]):
                 kept[run] = whole

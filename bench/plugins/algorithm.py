@@ -30,6 +30,7 @@ class Algorithm:
     single_threaded: bool = False
     slow_to_rank: bool = False
     lists_only: bool = False
+    sequential: bool = False
     predicts: bool = True
     scores_histories: bool = True
     validates: bool = False

@@ -7,6 +7,7 @@ from typing import Any
 from bench.data.ids import all_integers
 from bench.data.interactions import Interactions
 from bench.data.spelling import check_spelling
+from bench.data.splitting.rule import Rule
 from bench.digest import digest
 from bench.errors import InputError
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
@@ -68,6 +69,14 @@ def is_blind(data: Prepared, algorithm: Algorithm) -> bool:
     return split.by_history and not algorithm.scores_histories and len(split.known) > len(split.train)
 
 
+def check_order(rule: Rule, data: Prepared, algorithm: Algorithm) -> None:
+    if algorithm.sequential and not rule.keeps_order and not data.split.train.has_timestamps:
+        warn(
+            f"{algorithm.label} reads sequences, but {data.title} has no timestamps and split={rule.name} reorders its "
+            "rows, so their order means nothing. split=next_item keeps the file's order."
+        )
+
+
 def check_protocol(data: Prepared, algorithm: Algorithm) -> None:
     """Refuse a model that the protocol cannot serve, and warn of one that gets less than it asks for."""
     label, split = algorithm.label, data.split
@@ -76,6 +85,7 @@ def check_protocol(data: Prepared, algorithm: Algorithm) -> None:
             f"{label} has no score_histories method, and {split.new_users:,} test users of split={data.rule.name} "
             "have no training row. Add score_histories(self, histories), or choose another split."
         )
+    check_order(data.rule, data, algorithm)
     if is_blind(data, algorithm):
         warn(f"{label} has no score_histories method, so it is blind to the rows after its training rows.")
     if algorithm.stops_early and split.validation is None:
@@ -145,7 +155,7 @@ def fit_job(
             return judgement.apply(sampled, None if algorithm.lists_only else full)
 
         tags = (purpose.tags or {}) | {"convention": judgement.convention, "label": algorithm.label}
-        tags |= {"protocol": data.in_words, "blind": is_blind(data, algorithm) or None}
+        tags |= {"protocol": data.in_words + judgement.in_words, "blind": is_blind(data, algorithm) or None}
         suffix = "" if judgement.convention == "standard" else f" ({judgement.convention})"
         title = (purpose.name or name) + purpose.detail + suffix
         description = Description(purpose.experiment, title, tags, judgement.params, parent=purpose.parent)

@@ -40,6 +40,17 @@ class Judgement:
     def deepest(self) -> int:
         return max(wanted.k for wanted in self.metrics)
 
+    @property
+    def in_words(self) -> str:
+        """What departs from the defaults, to follow a protocol's words."""
+        parts = (
+            [f"relevant from a rating of {self.relevance_threshold:g}"] if self.relevance_threshold is not None else []
+        )
+        parts += ["cold users left out"] * self.warm_only + [f"the convention {self.convention}"] * (
+            self.convention != "standard"
+        )
+        return "".join(f"; {part}" for part in parts)
+
     def including(self, other: "Judgement") -> "Judgement":
         labels = {own.label for own in self.metrics}
         return replace(self, metrics=(*self.metrics, *(own for own in other.metrics if own.label not in labels)))

@@ -1,6 +1,7 @@
 """Sending a fit's curves to MLflow while it trains."""
 
 import threading
+import uuid
 from collections import Counter
 from contextlib import suppress
 
@@ -14,8 +15,10 @@ Curves = dict[str, list[tuple[int, float]]]
 class LiveCurves:
     """Points go out in batches from a thread of their own, so that a slow store never holds up an epoch."""
 
-    def __init__(self, store: Store, run_id: str) -> None:
-        self.store, self.run_id, self.ended = store, run_id, threading.Event()
+    def __init__(self, store: Store, run_id: str | None) -> None:
+        """Without a run, as while a store is down, it sends nothing."""
+        self.store, self.has_run, self.run_id = store, run_id is not None, run_id or uuid.uuid4().hex
+        self.ended = threading.Event()
         self.curves: Curves = {}
         self.sent: Counter[str] = Counter()
         self.thread = threading.Thread(target=self._keep_sending, daemon=True)
@@ -34,7 +37,7 @@ class LiveCurves:
 
     def _send(self) -> None:
         with suppress(Exception):  # what a failing store misses now goes with the finished fit
-            if new := self._unsent(self.curves):
+            if self.has_run and (new := self._unsent(self.curves)):
                 self.store.log_curves(self.run_id, new)
                 self.sent.update({name: len(points) for name, points in new.items()})
 

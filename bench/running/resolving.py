@@ -102,6 +102,8 @@ def _inspected(algorithm: Algorithm, model_class: Any) -> Algorithm:
         takes=tuple(name for name in FROM_THE_RUN if name in named),
         predicts=callable(getattr(model_class, "predict", None)),
         scores_histories=any(hasattr(model_class, name) for name in ("score_histories", "_score_ids")),
+        sequential=hasattr(model_class, "sequential")
+        or any(b".sequences" in own.source for own in algorithm.code.local.values()),
         validates="validate" in inspect.signature(model_class.fit).parameters,
         **{name: getattr(model_class, name, False) is True for name in _CLAIMS},  # type: ignore[arg-type]
     )

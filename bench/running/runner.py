@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from bench.digest import digest
 from bench.documents import plain, to_json
-from bench.errors import RunError, StoreError
+from bench.errors import InputError, RunError, StoreError
 from bench.fitting.machine import Meter
 from bench.fitting.task import Computed, Watch
-from bench.messages import say
+from bench.messages import say, warn
 from bench.running.executors.base import Executor, Work
 from bench.running.judgement import warn_of_ties
 from bench.running.live import LiveCurves
+from bench.tracking.outbox import Outbox
 from bench.tracking.records import Description, Record
 from bench.tracking.store import Store
 
@@ -82,6 +83,7 @@ def stored_fits(store: Store, leader: Job, group: list[Job]) -> list[Record]:
 class Runner:
     def __init__(self, store: Store, executor: Executor) -> None:
         self.store, self.executor = store, executor
+        self.outage: Exception | None = None
 
     def run(self, jobs: Sequence[Job], announce: Callable[[list[Job]], None] | None = None) -> Iterator[Outcome]:
         """Yield outcomes as they arise. `announce` first gets the jobs that need training."""
@@ -92,31 +94,52 @@ class Runner:
         for leader, fits in stored.items():
             if found := self.store.first_whole(fits):
                 yield from self._evaluate(groups.pop(leader), *found, reused=True)
-        leaders, live = list(groups), dict[int, LiveCurves]()
+        yield from self._compute(groups)
+        if self.outage:
+            raise self.outage
+
+    def _unless_down(self, action: Callable[[], Any]) -> Any:
+        """Once a remote store has failed, fits go on without it and wait in the outbox."""
+        try:
+            return None if self.outage else action()
+        except Exception as error:
+            if not self.store.external_uri or isinstance(error, InputError):
+                raise
+            warn(f"The store at {self.store.address} fails. Fits are kept on disk, and the next command sends them.")
+            self.outage = error
+            return None
+
+    def _compute(self, groups: dict[Job, list[Job]]) -> Iterator[Outcome]:
+        store, leaders, live = self.store, list(groups), dict[int, tuple[Description, LiveCurves]]()
+        outbox = Outbox(store.workspace.folder, store.address)
 
         def started(number: int) -> Watch:
             job = leaders[number]
             say(f"Training {job.description.name}")
             tags = job.description.tags | {f"version.{name}": own for name, own in job.work.task.libraries.items()}
             tags |= {"kind": "fit", "key": job.key, "depth": job.work.task.depth, "negatives": job.negatives}
-            live[number] = LiveCurves(self.store, self.store.start(replace(job.description, tags=tags)))
-            return live[number].add
+            description = replace(job.description, tags=tags)
+            live[number] = description, LiveCurves(store, self._unless_down(lambda: store.start(description)))
+            return live[number][1].add
+
+        def record(group: list[Job], curves: LiveCurves, computed: Computed) -> list[Outcome]:
+            fit = store.finish(curves.run_id, replace(computed, curves=curves.rest_of(computed), kept=None))
+            outbox.remove(curves.run_id)
+            if computed.error:
+                say(f"Failed: {fit.name}\n{computed.error}")
+                return [Outcome(job, fit, False, error=computed.error) for job in group]
+            return [replace(own, kept=computed.kept) for own in self._evaluate(group, fit, computed.artifacts, False)]
 
         try:
             for number, computed in self.executor.run([leader.work for leader in leaders], started):
-                group, curves = groups[leaders[number]], live.pop(number)
-                computed.artifacts["config.json"] = to_json(leaders[number].description.params)
-                fit = self.store.finish_fit(
-                    curves.run_id, replace(computed, curves=curves.rest_of(computed), kept=None)
-                )
-                if computed.error:
-                    say(f"Failed: {fit.name}\n{computed.error}")
-                    yield from (Outcome(job, fit, False, error=computed.error) for job in group)
-                else:
-                    outcomes = self._evaluate(group, fit, computed.artifacts, reused=False)
-                    yield from (replace(outcome, kept=computed.kept) for outcome in outcomes)
+                description, curves = live.pop(number)
+                curves.ended.set()
+                computed.artifacts["config.json"] = to_json(description.params)
+                if store.external_uri and not computed.error:
+                    outbox.put(curves.run_id, store.workspace.process, description, computed)
+                yield from self._unless_down(partial(record, groups[leaders[number]], curves, computed)) or ()
         finally:
-            for curves in live.values():
+            for _, curves in live.values():
                 curves.abandon()
 
     def _evaluate(self, jobs: list[Job], fit: Record, artifacts: dict[str, bytes], reused: bool) -> Iterator[Outcome]:

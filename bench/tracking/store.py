@@ -152,10 +152,15 @@ class Store:
     def _send_outbox(self, live: set[str]) -> None:
         for run_id, description, computed in self.outbox.left_behind(live):
             say(f"Sending {description.name}, which the store missed before")
-            found = self.remaining({"": run_id}).get("")
-            if not (found and found.status == "FINISHED"):
-                self.finish(run_id if found else self.start(description), computed)
-            self.outbox.remove(run_id)
+            try:
+                found = self.remaining({"": run_id}).get("")
+                if not (found and found.status == "FINISHED"):
+                    self.finish(run_id if found else self.start(description), computed)
+            except Exception as error:  # one fit that the store refuses must not block every command
+                cause = address.redacted(str(error))[:200]
+                warn(f"The store did not take it ({cause}). It stays in {self.outbox.folder / run_id}.")
+            else:
+                self.outbox.remove(run_id)
 
     def find(self, key: str) -> tuple[Record, dict[str, bytes]] | None:
         return self.first_whole(self.search(key=key))
@@ -221,7 +226,8 @@ class Store:
             run_id, params=[entities.Param(*item) for item in _flat(plain(description.params)).items()]
         )
         if data := description.dataset:
-            self.client.log_inputs(run_id, _inputs(data))
+            with self.workspace.exclusive():  # MLflow fails if two runs register one new data set at once
+                self.client.log_inputs(run_id, _inputs(data))
         return run_id
 
     def resume(self, record: Record) -> str:
@@ -273,16 +279,6 @@ class Store:
         self.client.set_terminated(run_id, "FAILED" if computed.error else "FINISHED")
         self.open_runs.pop(run_id, None)
         return self.get(run_id)
-
-    def finish_fit(self, run_id: str, computed: Computed) -> Record:
-        """A fit is costly, so it is kept on disk until a remote store has it."""
-        description = self.open_runs.get(run_id)
-        if not self.external_uri or computed.error or description is None:
-            return self.finish(run_id, computed)
-        self.outbox.put(run_id, self.workspace.process, description, computed)
-        record = self.finish(run_id, computed)
-        self.outbox.remove(run_id)
-        return record
 
     def delete(self, records: Sequence[Record]) -> None:
         """Each run is first marked, so that a kill leaves it deleted or whole, and the next call finishes the work."""

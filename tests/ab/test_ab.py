@@ -24,6 +24,7 @@ def test_proportions_against_statsmodels():
     a, b, c = (mean_of(np.arange(size) < hits) for hits, size in ((60, 500), (40, 600), (50, 550)))
     found = compared(a, b)
     assert found["p"] == pytest.approx(proportions_ztest([60, 40], [500, 600])[1])
+    # statsmodels' restricted estimate is slightly off the likeliest one, which moves its upper end by 0.0004.
     assert (found["low"], found["high"]) == pytest.approx(
         confint_proportions_2indep(60, 500, 40, 600, method="score", correction=False), abs=5e-4
     )

@@ -93,7 +93,7 @@ def test_folding_in_and_a_new_users_neighbours(small_split):
     with fitted("userknn", small_split) as trained:
         unit = rated / np.linalg.norm(rated, axis=1, keepdims=True)
         found = trained.model.score_histories(Histories(small_split.train, trained).of(users))
-        np.testing.assert_allclose(found[0], unit @ unit[4] @ rated)
+        np.testing.assert_allclose(found[0], (unit @ unit[4] * (rated > rated[4]).any(axis=1)) @ rated)
 
 
 @given(seed=st.integers(0, 10**6), rows=st.integers(1, 600))

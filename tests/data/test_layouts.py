@@ -12,7 +12,7 @@ from scipy import sparse
 
 import bench
 from bench.data.tabular import formats, text
-from tests.helpers import generated_ratings, load, pairs, rows_of
+from tests.helpers import generated_ratings, load, pairs, rows_of, score
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -159,3 +159,30 @@ LIST_LAYOUTS = {
 def test_each_layout_of_lists(name):
     result = bench.evaluate(truth=pairs({"u": "A C", "v": "C"}), metrics=["mrr", "map"], **LIST_LAYOUTS[name]())
     assert result.metrics == pytest.approx({"mrr@10": 0.75, "map@10": (1 / 4 + 1 / 3 + 1) / 2})
+
+
+def test_lists_as_text_keep_their_ids_and_scores_are_no_items():
+    truth = pd.DataFrame({"user": ["u", "v"], "item": ["Toy Story", "8"]})
+    texts = pd.DataFrame({"user": ["u", "v"], "items": ["['Heat', 'Toy Story']", "(3, 8)"]})
+    assert score(truth, texts, metrics="mrr") == {"mrr@10": 0.5}
+    assert score(truth, truth.assign(prediction=1, labels=0), metrics="mrr") == {"mrr@10": 1}
+    with pytest.raises(bench.InputError, match="no column 'item'"):
+        score(truth, truth.rename(columns={"item": "sku"}).assign(rank=1, prediction=8))
+    Path("truth.json").write_text('{"u": ["A", "B", "C"]}')
+    assert score("truth.json", {"u": "C B A"}, metrics="ndcg", convention="trec_eval") == {"ndcg@10": pytest.approx(1)}
+
+
+def test_items_with_lists_and_in_a_workbook_and_keys_that_do_not_apply():
+    lines("own.csv", ["user,item,kind,event", "1,7,a,buy"])
+    pd.DataFrame({"item": [7], "genres": [["x", "y"]], "vector": [[0.5, 1]]}).to_parquet("items.parquet")
+    assert load("own.csv", items="items.parquet").item_features.loc[0].tolist() == ["", "x|y", [0.5, 1]]
+    pd.DataFrame({"item": [7], "title": ["\u7f85, The"]}).to_excel("items.xlsx", index=False)
+    assert (
+        load("own.csv", items="items.xlsx", encoding="cp1252", quotes=False).item_features["title"][0] == "\u7f85, The"
+    )
+    for settings, cause in (
+        ({"sheet": "x"}, "does not apply"),
+        ({"where": {"kind": "a", "event": ["buy", "veiw"]}}, "veiw"),
+    ):
+        with pytest.raises(bench.InputError, match=cause):
+            load("own.csv", **settings)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import bench
-from tests.helpers import generated_ratings
+from tests.helpers import generated_ratings, load
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -111,3 +111,25 @@ def test_a_file_past_the_unpacking_limit_is_refused_at_its_start(cli):
     rows = gzip.compress((b"1," + b"a" * 1000 + b"\n") * 20_000)
     Path("big.csv.gz").write_bytes(gzip.compress(b"user,item\n") + rows * 5 + np.random.default_rng(0).bytes(10**6))
     assert "unpacks to over 300 times" in cli("data", "dataset=big.csv.gz", status=2).err
+
+
+def test_a_blank_line_between_stray_quotes(cli):
+    assert "a quote joins" in described(cli, 'user\titem\n1\t"Heroes\n\n2\tLow\n3\tMix 12"\n', status=2).err
+
+
+@pytest.mark.parametrize(
+    ("dates", "outcome"),
+    [
+        (("31/01/2024 10:00", "01/02/2024"), "2024-02-01"),
+        (("2024-01-31 13:05:07,250", "2024-02-01 13:05:07,250"), "2024-02-01"),
+        (("24-Jan-31", "24-Feb-01"), "ambiguous"),
+        (("20240131", "20240201", "20240230"), "line 4"),
+    ],
+)
+def test_more_spellings_of_dates(dates, outcome):
+    Path("own.csv").write_text("user;item;timestamp\n" + "".join(f"1;{item};{own}\n" for item, own in enumerate(dates)))
+    try:
+        found = str(pd.Timestamp(load("own.csv").timestamps.max(), unit="s"))
+    except bench.InputError as error:
+        found = str(error)
+    assert outcome in found

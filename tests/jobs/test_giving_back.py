@@ -131,6 +131,7 @@ def test_deleting_frees_space_and_keeps_what_is_needed(cli, workspace):
     kept, _, going = (bench.run(algorithm=name, k=k, **SMALL) for name, k in (("ease", 10), ("ease", 5), ("als", 10)))
     listed = bench.runs(kind="evaluation", algorithm="e*")
     assert listed["ndcg@10"].dropna().tolist() == [kept.metrics["ndcg@10"]] and (listed["bytes"] > 0).all()
+    assert "id is empty" in cli("runs", "id=", "delete=true", "confirm=true", status=2).err
     assert "needs a filter" in cli("runs", "delete=true", status=2).err
     assert len(cli("runs", "algorithm=als", "delete=true", "format=json").json["runs"]) == 2 and len(bench.runs()) == 5
     bench.write_report()
@@ -157,7 +158,11 @@ def test_a_kill_during_a_delete_loses_no_kept_run(cli, workspace, step):
 def test_the_table_of_a_study_compiles_and_its_figures_have_no_type_3_fonts():
     datasets = [{"path": "ratings.csv", "label": "50% of $A_1"}, {"path": generated_ratings(seed=1), "label": "B & co"}]
     bench.compare(
-        datasets=datasets, algorithms=["ease", "my_model.py:MostRated"], metrics=["recall", "ndcg", "map"], seeds=1
+        relevance_threshold=4,
+        datasets=datasets,
+        algorithms=["ease", "my_model.py:MostRated"],
+        metrics=["recall", "ndcg", "map"],
+        seeds=1,
     )
     exports = bench.write_report(
         export=["latex", "pdf"], table={"metrics": "ndcg@10", "digits": 3, "label": "tab:main"}
@@ -171,6 +176,7 @@ def test_the_table_of_a_study_compiles_and_its_figures_have_no_type_3_fonts():
         and "Bold is" in text
     )
     assert re.search(r"\(a\) ease & \\textbf\{0\.\d{3}\}\\textsuperscript\{b\}", text)
+    assert "relevant from a rating of 4" in text
     figures = [path for path in exports if path.suffix == ".pdf"]
     assert any("differences" in path.name for path in figures) and not any(
         b"/Type3" in path.read_bytes() for path in figures

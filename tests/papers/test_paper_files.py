@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bench
@@ -143,3 +144,18 @@ def test_sampled_negatives_against_print(real_data):
     cells = bench.reproduce(paper="dacrema2021", algorithms=["ease"]).cells.set_index("metric")
     assert (cells["value"] - cells["published"]).abs().max() < 0.0002
     assert cells.loc["hit_rate@10", "full_ranking"] == pytest.approx(0.1075, abs=2e-4)
+
+
+def test_a_failed_run_leaves_no_older_verdict_standing(cli, workspace):
+    argument = paper(HEADER + "1,ratings.csv,my_model.py:MostRated,ndcg@10,0.1\n")
+    cli("reproduce", argument)
+    Path("elsewhere/my_model.py").write_text(MOST_RATED.replace("self.counts = ", "self.counts = 1 / 0 * "))
+    cli("reproduce", argument, status=1)
+    assert pd.read_csv(workspace / "tables/mine/cells.csv")["verdict"].tolist() == ["not-run"]
+
+
+def test_no_code_runs_that_was_not_listed_and_a_study_takes_no_other_file(cli):
+    argument = paper(HEADER + "1,ratings.csv,popularity,ndcg@10,0.1\n", PAPER + "    for_the_report: ['own.py:f']\n")
+    assert "named under the table's metrics" in cli("reproduce", argument, status=2).err
+    Path("study.yaml").write_text("dataset: {path: /not/there/ratings.csv}\nalgorithms: [ease]\n")
+    assert "No such file" in cli("compare", "study=study.yaml", status=2).err

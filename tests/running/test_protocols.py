@@ -14,9 +14,10 @@ from bench.config.composer import Composer
 from bench.config.settings import typed
 from bench.data import splitting
 from bench.data.split import pattern
+from bench.fitting.fit_task import FitTask
 from bench.jobs.run import RunSettings
 from bench.tracking.opening import open_store
-from tests.helpers import MOST_RATED, generated_ratings, pairs, rows_of
+from tests.helpers import MOST_RATED, algorithm, generated_ratings, load, pairs, paper_split, rows_of
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -240,3 +241,43 @@ def test_a_new_split_is_one_file_and_one_config(monkeypatch):
     Path("own/split/lost.yaml").write_text("name: lost\n")
     with pytest.raises(bench.InputError, match="Unknown name: 'lost'"):
         bench.run("split=lost", dataset=frame, config_dir="own")
+
+
+@pytest.mark.parametrize(
+    "steps", ["log(epoch); check(epoch)", "check(epoch); log(epoch)", "log(epoch - 1); check(epoch)"]
+)
+@pytest.mark.parametrize("every", [1, 5])
+def test_the_best_epoch_however_a_model_logs_and_validates(steps, every):
+    Path("own.py").write_text(f"""
+import numpy as np
+class Model:
+    def __init__(self, epochs=17): self.epochs = epochs
+    def fit(self, train, log, validate):
+        def check(epoch):
+            self.scores = (train.matrix @ (train.matrix.T @ train.matrix)).toarray() * (1 if epoch == 10 else -1)
+            if validate and epoch % {every} == 0: validate()
+        for epoch in range(1, self.epochs + 1): {steps}
+    def score(self, users): return self.scores[users]
+""")
+    task = FitTask(algorithm("own.py:Model"), 0, "cpu", 1, 10, refit=True)
+    assert task.compute(paper_split(load(generated_ratings()), validation=True), 1).metrics["count/refit_epochs"] == 10
+
+
+def test_an_order_that_a_split_has_lost_is_warned_of(cli):
+    generated_ratings().drop(columns="timestamp").to_csv("own.csv", index=False)
+    run = ("run", "dataset=own.csv", "algorithm=markov", "dry_run=true")
+    assert "order means nothing" in cli(*run, "split=per_user").err and not cli(*run, "split=next_item").err
+
+
+def test_a_file_of_lists_meets_the_datas_ids_or_fails(cli):
+    files = {"name": "files", "train": pairs({"01": "003", "02": "003 005 007"}), "test": pairs({"01": "007"})}
+    for name, user in (("own.csv", "1"), ("other.csv", "u1")):
+        pairs({user: "5 7"}, "rank").to_csv(name, index=False)
+    assert bench.run(split=files, algorithm={"name": "own.csv", "ids": "numbers"}, metrics="mrr").metrics == {
+        "mrr@10": 0.5
+    }
+    with pytest.raises(bench.RunError, match="No user of"):
+        bench.run(split=files, algorithm={"name": "other.csv", "ids": "numbers"})
+    assert (
+        "lists of one split" in cli("compare", "dataset=ratings.csv", "algorithms=[own.csv]", "splits=2", status=2).err
+    )

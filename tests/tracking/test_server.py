@@ -109,14 +109,17 @@ def test_a_failing_server_costs_no_fit_and_shows_no_password(tracking_server, mo
 
     status, output = run(lambda *_: True)
     assert status == 2 and "cannot be opened" in output and not Path("fits.txt").exists()
-    status, output = run(lambda method, _: method == "PUT")
-    assert status == 1 and "could not be stored" in output
+    sweep = ("run", "-m", "dataset=ratings.csv", "algorithm=my_model.py:MostRated", "seed=41,42")
+    status, output = run(lambda method, _: method == "PUT", *sweep)
+    assert status == 1 and "could not be stored" in output and len(list(Path("mine/outbox").rglob("fit.json"))) == 2
+    status, output = run(lambda method, _: method == "PUT", "runs")
+    assert status == 0 and "It stays in" in output
     hiccups = iter(range(6))
     status, output = run(lambda method, _: method == "PUT" and next(hiccups, None) is not None)
     assert status == 0 and "A stored fit was reused" in output and not list(Path("mine/outbox").rglob("fit.json"))
     status, output = run(lambda method, path: method == "GET" and path.endswith(".parquet"))
     assert status == 1 and "could not hand over" in output and "damaged" not in output
-    assert run(lambda *_: False, "report")[0] == 0 and Path("fits.txt").read_text() == "fit\n"
+    assert run(lambda *_: False, "report")[0] == 0 and Path("fits.txt").read_text() == "fit\nfit\n"
     with open_store("mine") as store:
         outputs += [repr(store.search(None)), Path("mine/report.html").read_text()]
         store.client.delete_experiment(store.experiments()["run"])

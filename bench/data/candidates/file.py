@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from bench.data.candidates.choice import Candidates
-from bench.data.candidates.uniform import Uniform
+from bench.data.candidates.uniform import MAX_COUNT, Uniform
 from bench.data.datasets import Ratings
 from bench.data.ids import as_text
 from bench.data.specs import OptionalSource
@@ -67,7 +67,7 @@ class FromFile(Candidates):
     def for_validation(self, test_negatives: sparse.csr_matrix | None) -> Candidates:
         """The file's own would tell tuning which items are not in the test part, so as many are drawn."""
         assert test_negatives is not None
-        return Uniform(count=max(1, int(test_negatives.getnnz(axis=1).max())))
+        return Uniform(count=int(test_negatives.getnnz(axis=1).max().clip(1, MAX_COUNT)))
 
     def describe(self) -> str:
         return "sampled negatives from a file"

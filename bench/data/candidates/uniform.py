@@ -13,12 +13,12 @@ from bench.data.ids import id_hashes
 from bench.data.split import Split, pattern
 from bench.spec import Count, Seed
 
-_MISSES = 50
+MAX_COUNT, _MISSES = 10_000, 50
 
 
 class Uniform(Candidates):
     name: str = "uniform"
-    count: Annotated[Count, Field(le=10_000)] = 100
+    count: Annotated[Count, Field(le=MAX_COUNT)] = 100
     seed: Seed = 42
 
     def weights(self, counts: np.ndarray) -> np.ndarray:

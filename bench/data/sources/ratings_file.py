@@ -13,10 +13,11 @@ from bench.data.provenance import Provenance
 from bench.data.specs import FileFormat, OptionalSource, source_name
 from bench.data.spelling import as_number
 from bench.data.tabular.columns import ITEM, RATING, TIMESTAMP, USER, Column
+from bench.data.tabular.formats import is_text, kind_of
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
 from bench.errors import InputError, unknown
-from bench.messages import say
+from bench.messages import say, warn
 from bench.spec import Names, as_list
 
 _ROLES = {"user": USER.needed(), "item": ITEM.needed(), "rating": RATING, "timestamp": TIMESTAMP}
@@ -50,16 +51,19 @@ def _conditions(where: Any) -> Any:
     )
 
 
-def _rows_where(table: Table, column: str, values: tuple[str, ...]) -> Table:
+def _meets(table: Table, column: str, values: tuple[str, ...]) -> np.ndarray:
     found = table.labels(f"where {column}", blanks=True)
-    spelled = [as_number(name).casefold() for name in as_text(found.names)]
-    for value in values:
-        if as_number(value.strip()).casefold() not in spelled and table.rows is None:
-            raise unknown(f"value of {column} in dataset.where:", value, as_text(found.names)[:50])
-    kept = np.flatnonzero(np.isin(spelled, [as_number(value.strip()).casefold() for value in values])[found.codes])
+    spelled, wanted = ([as_number(own.strip()).casefold() for own in names] for names in (as_text(found.names), values))
+    for value in (value for value, own in zip(values, wanted, strict=True) if own not in spelled):
+        raise unknown(f"value of {column} in dataset.where:", value, as_text(found.names)[:50])
+    return np.isin(spelled, wanted)[found.codes]
+
+
+def _rows_where(table: Table, where: dict[str, tuple[str, ...]]) -> Table:
+    kept = np.flatnonzero(np.all([_meets(table, *condition) for condition in where.items()], axis=0))
     if not len(kept):
         raise InputError(f"dataset.where leaves nothing of {table.origin}.")
-    say(f"{table.origin}: kept the {len(kept):,} of {len(table):,} rows whose {column} is {' or '.join(values)}.")
+    say(f"{table.origin}: dataset.where kept {len(kept):,} of {len(table):,} rows.")
     return table.take(kept)
 
 
@@ -89,8 +93,14 @@ class RatingsFile(Ratings, FileFormat):
         wanted = {role: column.named(getattr(self, role), f"dataset.{role}") for role, column in _ROLES.items()}
         conditions = {f"where {name}": Column((name,), required=True) for name in self.where or ()}
         table = read_table(source, wanted | conditions, self, "dataset.")
-        for column, values in (self.where or {}).items():
-            table = _rows_where(table, column, values)
+        table = _rows_where(table, self.where) if self.where else table
+        if self.path is not None:
+            name = source_name(source)
+            applies = {"sheet": kind_of(name) in (".xlsx", ".xlsm"), "layout": name is source and is_text(name)}
+            for key in (key for key, own in applies.items() if getattr(self, key) and not own):
+                raise InputError(f"dataset.{key} does not apply to {name}.")
+        if self.header and not table.text_file:
+            warn(f"{table.origin} names its own columns, so dataset.header does not apply to it.")
         unused = [name for name in table.header if name and name not in table.headings.values()]
         absent = [role for role in _ROLES if role not in table and getattr(self, role) is None]
         if unused and absent:

@@ -20,6 +20,10 @@ _VALIDATION_SHARE = 0.2
 
 
 class GivenParts(Rule):
+    @property
+    def keeps_order(self) -> bool:
+        return self.validation is not True and self.validation_share is None
+
     def for_validation(self) -> Rule:
         return PerUser(seed=self.seed, test_share=self.validation_share or _VALIDATION_SHARE)
 

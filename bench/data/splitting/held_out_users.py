@@ -23,5 +23,9 @@ class HeldOutUsers(Rule):
         train, test, history = (data.take(rows[part[rows]]) for part in (~is_new, is_new & is_test, is_new & ~is_test))
         return Split(train, test, history=history, by_history=True)
 
+    @property
+    def keeps_order(self) -> bool:
+        return True
+
     def for_validation(self) -> Rule:
         return self.but(users=self.validation_share or self.users)

@@ -26,5 +26,9 @@ class NextItem(Rule):
         held = places_in_groups(starts) >= np.repeat(np.maximum(np.diff(starts) - 1, 1), np.diff(starts))
         return Split(data.take(order[~held]), data.take(order[held]), by_history=True)
 
+    @property
+    def keeps_order(self) -> bool:
+        return True
+
     def for_validation(self) -> Rule:
         return super().for_validation().but(ties="file")

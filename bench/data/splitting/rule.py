@@ -45,6 +45,11 @@ class Rule(Spec):
         return [self.but(seed=self.seed + number) for number in range(count)]
 
     @property
+    def keeps_order(self) -> bool:
+        """Whether a user's training rows stay in the file's order, which is their time where there is no other."""
+        return False
+
+    @property
     def validation_share(self) -> float | None:
         return self.validation if isinstance(self.validation, float) else None
 

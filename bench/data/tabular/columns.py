@@ -10,6 +10,10 @@ from bench.errors import InputError, excerpt
 _RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 
 
+class MissingColumn(InputError):
+    """A table lacks a column that is required."""
+
+
 def plain(name: str) -> str:
     """A column's name without what people vary: `User ID`, `user_id` and `userId` are one name."""
     return re.sub(r"[\W_]+", "", _RECBOLE_TYPE.sub("", name).casefold())
@@ -92,5 +96,5 @@ def match_columns(origin: str, header: Sequence[str], wanted: Mapping[str, Colum
             near = get_close_matches(column.names[0], header, n=1)
             hint = f"Did you mean {excerpt(near[0])}?" if near else remedy
             found = ", ".join(excerpt(name, 30) for name in header[:12])
-            raise InputError(f"{origin} has no column {excerpt(column.names[0])}; it has {found}. {hint}")
+            raise MissingColumn(f"{origin} has no column {excerpt(column.names[0])}; it has {found}. {hint}")
     return matched

@@ -139,7 +139,7 @@ class Delimited:
     def _refuse_torn_rows(self) -> None:
         delimiter = _delimiter(self.separator)
         for line, fields in self._rows():
-            lines = delimiter.join(fields).split("\n")
+            lines = [own for own in delimiter.join(fields).split("\n") if not _is_empty(own.encode())]
             each_is_a_row = len(lines) > 1 and all(own.count(delimiter) + 1 >= len(self.header) for own in lines)
             if each_is_a_row and self.quotes is None:
                 raise InputError(

@@ -234,7 +234,7 @@ def _workbook(name: str, wanted: Mapping[str, Column], format: FileFormat) -> In
     width = max(map(len, rows), default=0)
     check_expansion(name, existing_file(name).stat().st_size, width * len(rows))
     csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
-    return InMemory(name, text.getvalue().encode(format.encoding))
+    return InMemory(name, text.getvalue().encode())
 
 
 _READERS: dict[str, Callable[..., Columns | InMemory]] = {

@@ -12,6 +12,7 @@ from bench.data.tabular.delimited import Delimited
 from bench.data.tabular.formats import Columns, in_memory, open_file
 from bench.data.tabular.sequences import looks_like_sequences, read_sequences
 from bench.data.tabular.table import Table
+from bench.data.tabular.text import InMemory
 from bench.errors import InputError, excerpt
 from bench.messages import say
 
@@ -28,6 +29,8 @@ def _opened(source: Source, wanted: Mapping[str, Column], format: FileFormat, pr
     )
     if isinstance(opened, Columns):
         return opened
+    if isinstance(opened, InMemory):
+        return Delimited.find(opened, wanted, format.but(encoding="utf-8", quotes=True), prefix)
     if format.layout != "sequences":
         text = Delimited.find(opened, wanted, format, prefix)
         is_open = (

@@ -74,6 +74,9 @@ class Table:
         except BadValue as bad:
             raise self.fault(role, bad.row, bad.problem.replace("{prefix}", self.prefix)) from None
 
+    def is_nested(self, role: str) -> bool:
+        return bool(pa.types.is_nested(self.columns[role].type))
+
     def text(self, role: str) -> pa.ChunkedArray:
         try:
             return pc.utf8_trim_whitespace(pc.cast(self.columns[role], pa.large_string())).fill_null("")
@@ -141,6 +144,8 @@ class Table:
         return 2 * sum(any(map(str.isdigit, value)) and _looks_numeric(value) for value in values) <= len(values)
 
     def numbers_or_text(self, role: str) -> Any:
+        if self.is_nested(role):
+            return self.columns[role].to_pylist()
         with suppress(BadValue):
             if not self.holds_text(role):
                 return parse_numbers(self.text(role), self._decimal, False)

@@ -43,6 +43,16 @@ def _under(spellings: pd.Series, date_format: str) -> np.ndarray:
     return seconds_of(pa.chunked_array([pa.array(times)]))
 
 
+def _with_midnights(spellings: pd.Series, date_format: str) -> np.ndarray:
+    """Spreadsheets leave the time off a date at midnight."""
+    seconds, date = _under(spellings, date_format), re.sub(r"[ T]%[HI].*", "", date_format)
+    return (
+        np.where(np.isnan(seconds), _under(spellings, date), seconds)
+        if date != date_format and np.isnan(seconds).any()
+        else seconds
+    )
+
+
 def _plausible(seconds: np.ndarray, reading: str) -> np.ndarray:
     outside = (seconds < _PLAUSIBLE[0]) | (seconds >= _PLAUSIBLE[1])
     if outside.any():
@@ -67,7 +77,7 @@ def seconds_from_numbers(numbers: np.ndarray, date_format: str | None, calendar:
             seconds = _under(pd.Series(distinct.astype(str)), pattern)[codes]
             if not np.isnan(seconds).any():
                 return seconds, pattern
-            if digits > 10 and np.isnan(seconds).mean() < 0.5:
+            if digits != 10 and np.isnan(seconds).mean() < 0.5:
                 raise BadValue(int(np.argmax(np.isnan(seconds))), f"is not a date like the others. {_REMEDY}")
     could_be_days = numbers.min() > _SPREADSHEET_EPOCH and largest < 3 * _SPREADSHEET_EPOCH
     if could_be_days or (calendar and largest < 1e8):
@@ -104,6 +114,8 @@ def _formats_of(spelling: str) -> list[str]:
 
 
 def _candidates(spellings: pd.Series) -> list[str]:
+    if spellings.str.fullmatch(r"\d{1,2}-[A-Za-z]{3}-\d\d").all():
+        return ["%d-%b-%y", "%y-%b-%d"]
     if spellings.str.contains(_NAMED_MONTH).all() and spellings.str.contains(_YEAR_AND_DAY).all():
         return ["mixed"]  # with the month in words, no day can be taken for it
     formats = (own for spelling in spellings[:: -(-len(spellings) // 20)] for own in _formats_of(spelling))
@@ -120,7 +132,7 @@ def _only_reading(readings: dict[str, np.ndarray], codes: np.ndarray) -> str:
     for rival in rivals:
         differing = fitting[first] != fitting[rival]
         # Nearly any 31/01/24 could start with its year, but days taken for years would stretch a log over decades.
-        is_far_fetched = re.search("%y.%m", rival) and np.ptp(fitting[rival]) > np.ptp(fitting[first])
+        is_far_fetched = re.search("%y.%[mb]", rival) and np.ptp(fitting[rival]) > np.ptp(fitting[first])
         if differing.any() and not is_far_fetched:
             raise BadValue(int(np.argmax(differing[codes])), f"is ambiguous: {first} and {rival} both fit. {_REMEDY}")
     return first
@@ -136,7 +148,11 @@ def parse_times(text: pa.ChunkedArray, date_format: str | None) -> Reading:
     encoded = pc.dictionary_encode(text.combine_chunks())
     codes, spellings = encoded.indices.to_numpy(), pd.Series(encoded.dictionary.to_pylist(), dtype=object)
     spellings = spellings.where(spellings.str.contains(r"\d"), "")  # pandas would take "now" for a date
-    readings = {name: _under(spellings, name) for name in ([date_format] if date_format else _candidates(spellings))}
+    if not date_format:
+        spellings = spellings.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    readings = {
+        name: _with_midnights(spellings, name) for name in ([date_format] if date_format else _candidates(spellings))
+    }
     chosen = _only_reading(readings, codes)
     if date_format:
         return readings[chosen][codes], None
