@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from bench.algorithms.kernels.adam import adam_steps
 from bench.algorithms.kernels.matrices import appearance_numbers
 from bench.algorithms.kernels.neural import Neural, Scorer, SparseMatrix, dot_scorer
 from bench.algorithms.protocol import Log, Validate
@@ -61,7 +62,7 @@ class _Side:
     def __init__(self, model: "BiVAE", matrix: sparse.csr_matrix, table: torch.Tensor) -> None:
         self.kl_weight, self.table = model.kl_weight, table.to(model.device)
         self.encoder = _Encoder(matrix.shape[1], model.hidden, model.factors).to(model.device)
-        self.optimizer = torch.optim.Adam(self.encoder.parameters(), lr=model.learning_rate, fused=True)
+        self.descend = adam_steps(self.encoder.parameters(), model.learning_rate)
         self.batches = []
         for first in range(0, matrix.shape[0], model.batch_size):
             rows = matrix[first : first + model.batch_size]
@@ -75,9 +76,7 @@ class _Side:
             samples = mean + torch.randn_like(mean) * deviation
             misfit, gradient = _poisson_gradient(samples.detach(), other.table, rows, cells)
             divergence = self.kl_weight * ((mean**2 + deviation**2 - 1) / 2 - deviation.log()).sum()
-            self.optimizer.zero_grad()
-            ((divergence + (samples * gradient).sum()) / len(samples)).backward()
-            self.optimizer.step()
+            self.descend((divergence + (samples * gradient).sum()) / len(samples))
             with torch.no_grad():
                 total += misfit + divergence
                 mean, deviation = self.encoder(rows)

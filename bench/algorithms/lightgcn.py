@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from bench.algorithms.kernels.adam import adam_steps
 from bench.algorithms.kernels.graph_layers import DeviceLayers, StripedLayers
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.negatives import one_of_each
@@ -29,8 +30,7 @@ def _embedding(rated: sparse.csr_matrix, layers: int, table: torch.Tensor) -> Em
             return graph.mean_at(table, nodes), table.index_select(0, nodes)
 
         def transpose(of_final: torch.Tensor, of_first: torch.Tensor) -> torch.Tensor:
-            # A new view of the buffer, which autograd takes as the gradient without a copy.
-            return graph.transposed(of_final, nodes).index_add_(0, nodes, of_first).detach()
+            return graph.transposed(of_final, nodes).index_add_(0, nodes, of_first)
 
         return LinearMap.apply(forward, transpose, table)
 
@@ -55,7 +55,7 @@ class LightGCN(Neural):
         rated, (user_count, item_count) = binary(train, bool), train.shape
         start = torch.cat([torch.nn.init.xavier_uniform_(torch.empty(size, self.factors)) for size in train.shape])
         table, embed = self.network(rated, start)
-        optimizer = torch.optim.Adam([table], lr=self.learning_rate, fused=True)
+        descend = adam_steps([table], self.learning_rate)
 
         def step() -> torch.Tensor:
             users = generator.choice(user_count, self.batch_size, replace=user_count < self.batch_size)
@@ -66,9 +66,7 @@ class LightGCN(Neural):
             user, positive, negative = final.chunk(3)
             loss = torch.nn.functional.softplus((user * (negative - positive)).sum(dim=1)).mean()
             loss = loss + self.regularization * first.square().sum() / (2 * self.batch_size)
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
+            descend(loss)
             return loss.detach()
 
         return step, embed

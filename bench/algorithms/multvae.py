@@ -12,6 +12,7 @@ from pydantic import Field
 from scipy import sparse
 from torch import nn
 
+from bench.algorithms.kernels.adam import adam_steps
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.neural import Neural, Scorer, SparseMatrix
 from bench.algorithms.kernels.softmax import log_partition
@@ -70,7 +71,7 @@ class MultVAE(Neural):
         torch.manual_seed(self.seed)
         generator, steps, self.rated = np.random.default_rng(self.seed), count(1), binary(train, bool)
         network = Autoencoder(train.shape[1], self.hidden, self.factors).to(self.device)
-        optimizer = torch.optim.Adam(network.parameters(), lr=self.learning_rate, fused=True)
+        descend = adam_steps(network.parameters(), self.learning_rate)
 
         def one_epoch() -> float:
             order, losses = generator.permutation(train.shape[0]), []
@@ -83,9 +84,7 @@ class MultVAE(Neural):
                 loss = self.loss_of(
                     network, rows, kept, self.kl_weight * min(1, next(steps) / max(self.anneal_steps, 1))
                 )
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
+                descend(loss)
                 losses.append(loss.detach())
             return float(sum(losses)) / len(losses)
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from pydantic import Field
 
+from bench.algorithms.kernels.adam import adam_steps
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.negatives import distinct_negatives
 from bench.algorithms.kernels.neural import Neural, Scorer
@@ -63,7 +64,7 @@ class NCF(Neural):
         torch.manual_seed(self.seed)
         generator = np.random.default_rng(self.seed)
         network = _NeuMF(train.shape, self.factors, self.layers).to(self.device)
-        optimizer = torch.optim.Adam(network.parameters(), lr=self.learning_rate, fused=True)
+        descend = adam_steps(network.parameters(), self.learning_rate)
         rated, item_count = binary(train, bool), train.shape[1]
         counts = np.minimum(self.negatives * train.user_counts, item_count - rated.getnnz(axis=1))
         users = np.concatenate([train.users, np.repeat(np.arange(train.shape[0]), counts)])
@@ -78,9 +79,7 @@ class NCF(Neural):
             total = torch.zeros((), device=self.device)
             for user, item, label in zip(*columns, strict=True):
                 loss = torch.nn.functional.binary_cross_entropy_with_logits(network(user, item), label)
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
+                descend(loss)
                 total += loss.detach()
             return float(total) / len(batches)
 

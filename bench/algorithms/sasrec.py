@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from pydantic import Field
 
+from bench.algorithms.kernels.adam import adam_steps
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.negatives import one_of_each
 from bench.algorithms.kernels.neural import Neural
@@ -39,7 +40,7 @@ class SASRec(Neural):
         generator, rated = np.random.default_rng(self.seed), binary(train, bool)
         sizes = (train.shape[1], self.max_length, self.factors, self.blocks, self.heads)
         network = Transformer(*sizes, Dropout(self.dropout, self.seed)).to(self.device)
-        optimizer = torch.optim.Adam(network.parameters(), lr=self.learning_rate, fused=True)
+        descend = adam_steps(network.parameters(), self.learning_rate)
         self.sequences = [own[-self.max_length - 1 :] for own in train.sequences]
         learners = np.flatnonzero(train.user_counts > 1)
 
@@ -62,9 +63,7 @@ class SASRec(Neural):
             order, losses = generator.permutation(learners), []
             for first in range(0, len(order), self.batch_size):
                 loss = loss_of(order[first : first + self.batch_size])
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
+                descend(loss)
                 losses.append(loss.detach())
             return float(sum(losses)) / max(len(losses), 1)
 
