@@ -61,6 +61,7 @@ LAYOUTS = {
         "train.txt", (f"{user} {' '.join(map(str, own))}" for user, own in FRAME.groupby("user")["item"])
     ),
     "JSON Lines": lambda: saved("own.jsonl.gz", partial(FRAME.to_json, orient="records", lines=True)),
+    "a JSON list": lambda: saved("own.jsonl", partial(FRAME.to_json, orient="records", indent=1)),
     "Yelp": lambda: saved(
         "review.json",
         partial(FRAME.set_axis(["user_id", "business_id", "stars"], axis=1).to_json, orient="records", lines=True),
@@ -110,6 +111,7 @@ def test_the_date_of_h_and_m_and_the_items_beside_an_atomic_file():
         ("own.xlsx", b"user,item", "not a readable Excel file"),
         ("own.feather", b"ARROW1", "not a readable Feather file"),
         ("own.npz", b"PK", "not a readable SciPy sparse file"),
+        ("own.jsonl", b"", "has no rows"),
         ("own.jsonl", b'{"user": 1, "item": 2}\n{"user": \n', "line 2"),
     ],
 )

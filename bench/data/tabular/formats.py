@@ -182,8 +182,11 @@ def whole_json(name: str, encoding: str) -> Any:
     """The file's one value, or None if it has a value on each line."""
     path = existing_file(name)
     head = [line.strip() for _, line in islice(read_lines(path, encoding), 2)]
-    if not head or (len(head) == 2 and all(line[0] + line[-1] == "{}" for line in head)) or kind_of(name) != ".json":
+    if not head or (len(head) == 2 and all(line[0] + line[-1] == "{}" for line in head)):
         return None
+    if kind_of(name) != ".json" and head[0][0] != "[":
+        return None
+
     with _reading(name, "JSON"):
         return json.loads(b"".join(read_blocks(path, encoding)))
 
@@ -202,6 +205,9 @@ def _json(name: str, wanted: Mapping[str, Column], format: FileFormat) -> Column
         return [_arrow(pd.Series([row[number] for row in rows], dtype=object)) for number in range(len(places))]
 
     header = list(dict.fromkeys(str(key) for record in islice(records(), 10_000) for key in record))
+    if not header:
+        raise InputError(f"{name} has no rows.")
+
     return Columns(name, header, read)
 
 
