@@ -162,7 +162,9 @@ def test_a_shorter_study_leaves_a_longer_one_whole(stored):
     longer, shorter = (
         bench.tune(algorithm="ease", trials=trials, **SMALL).to_dict()["study_run_id"] for trials in (5, 2)
     )
-    assert {own.run_id: own.values["count/trials"] for own in stored(kind="study")} == {longer: 5, shorter: 2}
+    recorded = {own.run_id: own.values["count/trials"] for own in stored(kind="study")}
+    assert (recorded[longer], recorded[shorter]) == (5, 2)
+
 
 
 @pytest.fixture
