@@ -55,7 +55,7 @@ CONTESTS = {
         "Skip-gram step, 400,000 nodes", "torch SparseAdam", "own", inputs.skip_gram, 6, 1e-3, repeats=5
     ),
     # These two agree in nDCG@10, as each side draws its own start and dropout.
-    "sasrec": Contest("SASRec epoch, ML-1M", "RecTools", "rectools", inputs.sequences, 2, 0.03, repeats=1),
+    "sasrec": Contest("SASRec epoch, ML-1M", "RecTools", "rectools-torch", inputs.sequences, 2, 0.03, repeats=1),
     "multvae": Contest("Mult-VAE epoch, ML-1M", "cornac", "own", inputs.ml_1m, 2, 0.03, repeats=1),
     "slim": Contest("SLIM, ML-1M", "scikit-learn", "own", inputs.ml_1m, 10, 1e-3, repeats=1),
     # Against a process that does no work, the target is to take at most 1.1 and 1.3 times as long.

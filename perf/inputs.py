@@ -69,7 +69,7 @@ def sequences(folder: Path) -> None:
 
 def workspaces(folder: Path) -> None:
     """Two with generated runs, each with a sweep, a study and a failed model. The larger holds the smaller's."""
-    generate.ratings(60, 40, 900).to_csv(folder / "generated.csv", index=False)
+    generate.ratings(200, 150, 6000).to_csv(folder / "generated.csv", index=False)
     (folder / "broken.py").write_text("raise RuntimeError('a generated failure')")
     data, small, large = f"dataset={folder / 'generated.csv'}", folder / "50", folder / "500"
     command(ROOT, small, "tune", data, "algorithm=rp3beta", "trials=8")
