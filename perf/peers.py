@@ -11,7 +11,6 @@ _REQUIREMENTS = {
     "rectools": ["rectools==0.19.0", "pytrec-eval-terrier==0.5.11", "pyarrow<22"],
     # Apart, since RecTools imports torch wherever it finds it, which would slow its other rows.
     "rectools-torch": ["torch==2.13.0", "rectools[torch]==0.19.0", "pyarrow<22"],
-
     "recommenders": ["torch==2.13.0", "-e", ".[recommenders]", "pytest", "hypothesis"],
     "lenskit": ["lenskit==2026.4.0"],
 }

@@ -24,17 +24,24 @@ class _Neighbourhood:
     deterministic = True
     thread_independent = True
 
-    def similar_rows(self, matrix: sparse.csr_matrix, columns: sparse.csr_matrix, own: bool) -> sparse.csr_matrix:
-        """Each row's nearest `columns`, among those that overlap it. With `own`, they are the same vectors."""
+    def similar_rows(
+        self, matrix: sparse.csr_matrix, columns: sparse.csr_matrix, own: bool, floors: np.ndarray | None = None
+    ) -> sparse.csr_matrix:
+        """Each row's nearest `columns`, among those that overlap it. With `own`, they are the same vectors.
+
+        With `floors`, a row gets every column whose floor it reaches, however many.
+        """
+
         sizes, others = matrix.getnnz(axis=1).astype(np.float64), columns.getnnz(axis=0).astype(np.float64)
         added, damping = (self.shrinkage, 0.0) if self.shrink == "denominator" else (0.0, self.shrinkage)
 
         def weigh(rows: np.ndarray, near: np.ndarray, shared: np.ndarray) -> np.ndarray:
             similarity = closeness(self.similarity, shared, sizes[rows], others[near], matrix.shape[1], added)
             # A user whose whole row lies within a history has nothing to add, and is mostly that history's owner.
-            return similarity * (shared / (shared + damping)) * (own or shared < others[near])
+            weights = similarity * (shared / (shared + damping)) * (own or shared < others[near])
+            return weights if floors is None else weights * (weights >= floors[near])
 
-        return nearest(matrix, columns, self.neighbors, weigh, diagonal=not own)
+        return nearest(matrix, columns, self.neighbors if floors is None else len(floors), weigh, diagonal=not own)
 
 
 @dataclass
@@ -55,16 +62,25 @@ class ItemKNN(_Neighbourhood):
         return (binary(histories) @ self.weights).toarray()
 
 
+@dataclass
 class UserKNN(_Neighbourhood):
-    """Each of the user's nearest users votes for their own items."""
+    """The served user's nearest users vote for their own items, or each user votes to its own nearest."""
+
+    neighbors_of: Literal["served", "voter"] = "served"
 
     def fit(self, train: Interactions) -> None:
-        self.rated = binary(train)
+        self.rated, self.floors = binary(train), None
         self.by_item = self.rated.T.tocsr()
         self.weights = self.similar_rows(self.rated, self.by_item, own=True)
+        if self.neighbors_of == "voter":
+            # A history gets a user's vote if it would be among that user's nearest.
+            rows = np.split(self.weights.data, self.weights.indptr[1:-1])
+            self.floors = np.array([row.min() if len(row) == self.neighbors else 0 for row in rows])
+            self.weights = self.weights.T.tocsr()
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return (self.weights[users] @ self.rated).toarray()
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (self.similar_rows(binary(histories), self.by_item, own=False) @ self.rated).toarray()
+        weights = self.similar_rows(binary(histories), self.by_item, own=False, floors=self.floors)
+        return (weights @ self.rated).toarray()

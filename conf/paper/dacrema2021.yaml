@@ -17,8 +17,8 @@ tables:
     algorithms:
       - random
       - popularity
-      - {name: userknn, label: userknn-dice, similarity: dice, neighbors: 246}
-      - {name: userknn, label: userknn-jaccard, similarity: jaccard, neighbors: 259}
+      - {name: userknn, label: userknn-dice, similarity: dice, neighbors: 246, neighbors_of: voter}
+      - {name: userknn, label: userknn-jaccard, similarity: jaccard, neighbors: 259, neighbors_of: voter}
       - {name: itemknn, label: itemknn-dice, similarity: dice, neighbors: 61, neighbors_of: scored}
       - {name: itemknn, label: itemknn-jaccard, similarity: jaccard, neighbors: 62, neighbors_of: scored,
          shrinkage: 19, shrink: denominator}
@@ -30,3 +30,5 @@ tables:
       - {name: ials, factors: 46, epochs: 10, regularization: 1.0e-5, alpha: 5.7655, exact: true}
     errata:
       - For 156 users the test item is also among its own negatives. It is one candidate.
+      - In the authors' UserKNN the nearest users are kept for the user who votes, not for the one who is served.
+

@@ -98,7 +98,7 @@ def test_the_seed_and_each_setting_change_the_scores(name, small_split):
         "batch_size": 16,
         "neighbors": 3,
         "shrink": "denominator",
-        "neighbors_of": "scored",
+        "neighbors_of": "voter" if name == "userknn" else "scored",
         "loss": "bce",
         "max_length": 3,
         "dropout": 0.3,

@@ -96,6 +96,24 @@ def test_folding_in_and_a_new_users_neighbours(small_split):
         np.testing.assert_allclose(found[0], (unit @ unit[4] * (rated > rated[4]).any(axis=1)) @ rated)
 
 
+@pytest.mark.parametrize("name, side", [("itemknn", "scored"), ("userknn", "voter")])
+def test_neighbours_that_the_other_side_keeps(name, side, small_split):
+    rated = dense(small_split)
+    vectors = rated.T if name == "itemknn" else rated
+    shared = vectors @ vectors.T
+    dice = 2 * shared / (shared.diagonal()[:, None] + shared.diagonal())
+    np.fill_diagonal(dice, 0)
+    kept = dice * (np.argsort(np.argsort(-dice, kind="stable")) < 5)
+    with fitted(name, small_split, similarity="dice", neighbors=5, neighbors_of=side) as trained:
+        expected = rated @ kept.T if name == "itemknn" else kept.T @ rated
+        np.testing.assert_allclose(trained.model.score(np.arange(len(rated))), expected)
+        if name == "userknn":
+            votes = dice[4] * (dice[4] >= np.sort(kept)[:, -5]) * (rated > rated[4]).any(axis=1)
+            found = trained.model.score_histories(Histories(small_split.train, trained).of(np.array([4])))
+            assert votes.any()
+            np.testing.assert_allclose(found[0], votes @ rated)
+
+
 @given(seed=st.integers(0, 10**6), rows=st.integers(1, 600))
 def test_the_log_partition_and_its_gradients_against_torch(seed, rows):
     torch.manual_seed(seed)

@@ -166,7 +166,6 @@ def test_a_shorter_study_leaves_a_longer_one_whole(stored):
     assert (recorded[longer], recorded[shorter]) == (5, 2)
 
 
-
 @pytest.fixture
 def stand_in(monkeypatch):
     Path("ml-100k").mkdir()
