@@ -118,7 +118,7 @@ def _means(own: Standings, metrics: Sequence[str], explain: bool) -> Grid:
     ]
     if any(entrant.get("blind") for entrant in own.entrants):
         notes.append("A blind model has no score_histories, so it does not see the rows after its training rows.")
-    title = f"Means on {own.where}" + ("" if explain else ", continued")
+    title = f"Means on {own.where}" + ("" if explain else f": {', '.join(metrics)}")
     return Grid(title, ["", "algorithm", *metrics], rows, notes if explain else [], labels=2)
 
 

@@ -89,6 +89,9 @@ def _draw_series(series: Series, x_label: str, y_label: str, log_x: bool, axes: 
         low, high = axes.get_xlim()
         axes.set_xlim(min(low, high / 30), high)  # wide enough for a labelled power of ten
         axes.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+    else:
+        axes.locator_params(axis="x", nbins=5)  # more labels collide when they have many digits
+
     axes.figure.legend(
         lines, [_short(label) for label, points in series.items() if points], loc="outside right upper", fontsize=8
     )
