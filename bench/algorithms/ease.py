@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from bench.algorithms.kernels.matrices import binary, gram, require_memory
+from bench.algorithms.kernels.item_pairs import gram, mirror_lower, summed_rows
+from bench.algorithms.kernels.matrices import binary, require_memory
 from bench.data.interactions import Interactions
 from bench.errors import RunError
 from bench.spec import Positive
@@ -19,21 +20,21 @@ class EASE:
 
     def fit(self, train: Interactions) -> None:
         items = train.shape[1]
-        require_memory("ease", items, 24 * items**2)
+        require_memory("ease", items, 8 * items**2)
         self.rated = binary(train)
-        shared = np.ascontiguousarray(gram(self.rated), dtype=np.float64)
+        shared = gram(self.rated, np.float64)
         shared[np.diag_indices(items)] += self.regularization
         # The matrix is positive definite, and Cholesky's route takes half the work of a general inverse.
-        factor, failed = lapack.dpotrf(shared.T, overwrite_a=True)
+        factor, failed = lapack.dpotrf(shared.T, clean=False, overwrite_a=True)
         if failed:
             raise RunError("ease cannot invert its matrix. Raise algorithm.regularization.")
         self.weights = lapack.dpotri(factor, overwrite_c=True)[0].T
-        self.weights += np.tril(self.weights, -1).T
+        mirror_lower(self.weights)
         self.weights /= -self.weights.diagonal()
         np.fill_diagonal(self.weights, 0)
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.rated[users] @ self.weights
+        return summed_rows(self.rated[users], self.weights)
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return binary(histories) @ self.weights
+        return summed_rows(binary(histories), self.weights)

@@ -59,11 +59,10 @@ class MultVAE(Neural):
         self, network: Autoencoder, rows: sparse.csr_matrix, kept: sparse.csr_matrix, kl: float
     ) -> torch.Tensor:
         """The mean over `rows`, of which the encoder sees the entries that dropout `kept`."""
-        (counts, scales), whole = self._counts_and_scales(rows), SparseMatrix(rows, self.device)
-        shown = whole if kept is rows else SparseMatrix(kept, self.device)
-        mean, log_variance = network.encode(shown, scales / (1 - self.dropout))
+        counts, scales = self._counts_and_scales(rows)
+        mean, log_variance = network.encode(SparseMatrix(kept, self.device), scales / (1 - self.dropout))
         hidden = network.decode(mean + torch.randn_like(mean) * (log_variance / 2).exp())
-        misfit = log_partition(hidden, network.outputs, counts) - (whole @ network.outputs * hidden).sum()
+        misfit = log_partition(hidden, network.outputs, counts, rows)
         return (misfit + kl * (mean**2 + log_variance.exp() - log_variance - 1).sum() / 2) / len(counts)
 
     def prepare(self, train: Interactions) -> tuple[Autoencoder, Callable[[], float]]:

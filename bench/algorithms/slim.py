@@ -12,12 +12,13 @@ from numba import njit, prange
 from pydantic import Field
 from scipy import sparse
 
-from bench.algorithms.kernels.matrices import binary, gram, require_memory
+from bench.algorithms.kernels.item_pairs import gram
+from bench.algorithms.kernels.matrices import binary, require_memory
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative, Positive
 
 _TOLERANCE = 1e-4  # of the largest weight, as in scikit-learn
-_MAX_SWEEPS, _MAX_ROUNDS, _STRIPES, _FIRST_SET = 200, 50, 64, 64
+_MAX_SWEEPS, _MAX_ROUNDS, _STRIPES, _FIRST_SET = 200, 50, 64, 256
 
 
 @dataclass
@@ -31,9 +32,11 @@ class SLIM:
 
     def fit(self, train: Interactions) -> None:
         users, items = train.shape
-        require_memory("slim", items, 16 * items**2)
+        require_memory("slim", items, 4 * items**2 + 36 * items * min(self.neighbors, items))
         self.rated, penalty = binary(train), self.alpha * users
-        shared = np.ascontiguousarray(gram(self.rated), dtype=np.float32)
+        # The time goes to reading this matrix, so its counts are as short as they can be.
+        shared = gram(self.rated, np.uint16 if self.rated.getnnz(axis=0).max() < 1 << 16 else np.float32)
+
         kept = min(self.neighbors, items)
         sources, weights = _solve_all(shared, penalty * self.l1_ratio, penalty * (1 - self.l1_ratio), kept)
         columns = sparse.csc_matrix((weights.ravel(), sources.ravel(), np.arange(items + 1) * kept), (items, items))
@@ -51,9 +54,10 @@ class SLIM:
 def _solve_all(shared: np.ndarray, l1: float, l2: float, kept: int) -> tuple[np.ndarray, np.ndarray]:
     """For each item, the `kept` others with the highest weights, and those weights."""
     sources, weights = np.zeros((len(shared), kept), np.int32), np.zeros((len(shared), kept))
+    curvatures = np.diag(shared).astype(np.float32) + np.float32(l2)
     for stripe in prange(_STRIPES):
         for item in range(stripe, len(shared), _STRIPES):
-            own = _solve(shared, item, np.float32(l1), np.float32(l2))
+            own = _solve(shared, curvatures, item, np.float32(l1), np.float32(l2))
             used = np.flatnonzero(own)
             for slot, source in enumerate(used[np.argsort(-own[used], kind="mergesort")[:kept]]):
                 sources[item, slot], weights[item, slot] = source, own[source]
@@ -63,16 +67,31 @@ def _solve_all(shared: np.ndarray, l1: float, l2: float, kept: int) -> tuple[np.
 @njit(cache=True, fastmath=True, inline="always")
 def _subtract(total: np.ndarray, scale: float, row: np.ndarray) -> None:
     for place in range(len(total)):
-        total[place] -= scale * row[place]
+        total[place] -= scale * np.float32(row[place])
+
+
+@njit(cache=True, fastmath=True)
+def _subtract_rows(total: np.ndarray, weights: np.ndarray, shared: np.ndarray, used: np.ndarray) -> None:
+    """Four at a time, so that their reads from memory overlap."""
+    in_fours, f = len(used) - len(used) % 4, np.float32
+    for first in range(0, in_fours, 4):
+        i, j, k, m = used[first : first + 4]
+        p, q, r, s = weights[i], weights[j], weights[k], weights[m]
+        a, b, c, d = shared[i], shared[j], shared[k], shared[m]
+        for place in range(len(total)):
+            total[place] -= p * f(a[place]) + q * f(b[place]) + r * f(c[place]) + s * f(d[place])
+    for source in used[in_fours:]:
+        _subtract(total, weights[source], shared[source])
 
 
 @njit(cache=True)
-def _solve(shared: np.ndarray, item: int, l1: float, l2: float) -> np.ndarray:
-    weights, curvatures, is_tight = np.zeros(len(shared), np.float32), np.diag(shared) + l2, False
+def _solve(shared: np.ndarray, curvatures: np.ndarray, item: int, l1: float, l2: float) -> np.ndarray:
+    weights, is_tight = np.zeros(len(shared), np.float32), False
+
     for _ in range(_MAX_ROUNDS):
-        used, slopes = np.flatnonzero(weights), shared[item] - l1
-        for source in used:
-            _subtract(slopes, weights[source], shared[source])
+        used, slopes = np.flatnonzero(weights), shared[item].astype(np.float32) - l1
+        _subtract_rows(slopes, weights, shared, used)
+
         gains = np.where(weights > 0, np.float32(0), slopes / curvatures)
         gains[item] = 0
         wanted = np.flatnonzero(gains > _TOLERANCE * weights.max())
@@ -83,17 +102,24 @@ def _solve(shared: np.ndarray, item: int, l1: float, l2: float) -> np.ndarray:
         if len(wanted) > room:
             wanted = wanted[np.argsort(-slopes[wanted] * gains[wanted])[:room]]
         members = np.sort(np.concatenate((used, wanted)))
-        _descend(shared, members, slopes[members], weights, l2, _TOLERANCE if is_tight else 300 * _TOLERANCE)
+        tolerance = _TOLERANCE if is_tight else 300 * _TOLERANCE
+        _descend(shared, members, slopes[members], curvatures[members], weights, l2, tolerance)
     return weights
 
 
 @njit(cache=True)
 def _descend(
-    shared: np.ndarray, members: np.ndarray, slopes: np.ndarray, weights: np.ndarray, l2: float, tolerance: float
+    shared: np.ndarray,
+    members: np.ndarray,
+    slopes: np.ndarray,
+    curvatures: np.ndarray,
+    weights: np.ndarray,
+    l2: float,
+    tolerance: float,
 ) -> None:
     block, own = np.empty((len(members), len(members)), np.float32), weights[members]
     columns, is_filled = members.astype(np.uint32), np.zeros(len(members), np.bool_)
-    curvatures = np.array([shared[member, member] + l2 for member in members], np.float32)
+
     order = np.arange(len(members))
     for sweep in range(_MAX_SWEEPS if len(members) else 0):
         largest_step = np.float32(0)
@@ -106,9 +132,10 @@ def _descend(
             if step == 0:
                 continue
             if not is_filled[place]:
-                row, is_filled[place] = shared[members[place]], True
+                row, filled, is_filled[place] = shared[members[place]], block[place], True
                 for column in range(len(columns)):
-                    block[place, column] = row[columns[column]]
+                    filled[column] = row[columns[column]]
+
             own[place] += step
             _subtract(slopes, step, block[place])
             largest_step = max(largest_step, abs(step))

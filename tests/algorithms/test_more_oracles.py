@@ -5,7 +5,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
+from bench.algorithms.kernels.item_pairs import gram, summed_rows
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.softmax import log_partition
 from bench.algorithms.kernels.transformer import Dropout, Packed, Transformer
@@ -119,7 +121,10 @@ def test_the_log_partition_and_its_gradients_against_torch(seed, rows):
     torch.manual_seed(seed)
     hidden, table, weights = (torch.randn(size, 8).mul(3).requires_grad_() for size in (rows, 37, rows))
     weights = weights[:, 0].detach().abs()
-    ours, theirs = log_partition(hidden, table, weights), (hidden @ table.T).logsumexp(dim=1) @ weights
+    observed, logits = torch.rand(rows, 37) < 0.1 * (seed % 2), hidden @ table.T
+    ours = log_partition(hidden, table, weights, sparse.csr_matrix(observed.numpy()) if seed % 2 else None)
+    theirs = logits.logsumexp(dim=1) @ weights - logits[observed].sum()
+
     found, expected = ([own, *torch.autograd.grad(own, (hidden, table))] for own in (ours, theirs))
     torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
 
@@ -192,3 +197,11 @@ def test_multvae_against_cornacs_network(small_split):
 
 def test_cornac_still_calls_the_method_that_bpr_hooks(small_split):
     assert [epoch for epoch, _ in fit("bpr", small_split, epochs=3)[1].curves["epoch/pairs_in_order"]] == [1, 2, 3]
+
+
+@given(seed=st.integers(0, 10**6), users=st.integers(1, 40), items=st.integers(1, 600))
+def test_the_kernels_of_item_pairs_give_scipys_digits(seed, users, items):
+    generator = np.random.default_rng(seed)
+    rated, weights = sparse.csr_matrix(1.0 * (generator.random((users, items)) < 0.1)), generator.random((items, items))
+    assert np.array_equal(gram(rated, np.uint16), (rated.T @ rated).toarray())
+    assert np.array_equal(summed_rows(rated, weights), rated @ weights)

@@ -1,23 +1,30 @@
 """The costly part of a cross-entropy over all items, without holding all the logits."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
 import torch
 from numba import njit
+from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 _ROWS_AT_ONCE = 256
 _controller = cache(ThreadpoolController)
 
 
-def log_partition(hidden: torch.Tensor, table: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    """The weighted sum, over the rows of `hidden @ table.T`, of the log of the summed exponentials."""
+def log_partition(
+    hidden: torch.Tensor, table: torch.Tensor, weights: torch.Tensor, observed: sparse.csr_matrix | None = None
+) -> torch.Tensor:
+    """The weighted sum, over the rows of `hidden @ table.T`, of the log of the summed exponentials.
+
+    The logits of the `observed` cells are taken off it, which costs nothing while they are at hand.
+    """
     if hidden.is_cpu:
-        return _InBlocks.apply(hidden, table, weights)
-    return (hidden @ table.T).logsumexp(dim=1) @ weights
+        return _InBlocks.apply(hidden, table, weights, observed)
+    logits = hidden @ table.T
+    return logits.logsumexp(dim=1) @ weights - (0 if observed is None else logits[observed.nonzero()].sum())
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nnan", "ninf", "nsz"})
@@ -43,38 +50,52 @@ def _exponentiate(logits: np.ndarray, highest: np.ndarray) -> np.ndarray:
     return sums
 
 
-def _share(hidden: np.ndarray, table: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+def _share(
+    hidden: np.ndarray, table: np.ndarray, weights: np.ndarray, observed: sparse.csr_matrix | None
+) -> tuple[float, np.ndarray, np.ndarray]:
     """The sum and both gradients, from one block of logits at a time. NumPy's BLAS is fast on every maker's CPU."""
-    total, of_hidden, of_table = 0.0, np.empty_like(hidden), np.zeros_like(table)
+    total, of_hidden, of_table = 0.0, np.empty_like(hidden), np.empty_like(table)
     buffer = np.empty((min(_ROWS_AT_ONCE, len(hidden)), len(table)), hidden.dtype)
     for first in range(0, len(hidden), _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)
         logits = np.matmul(hidden[rows], table.T, out=buffer[: len(hidden[rows])])
+        cells = (np.empty(0, int),) * 2 if observed is None else observed[rows].nonzero()
+        total -= float(logits[cells].sum())
         highest = logits.max(axis=1)
         sums = _exponentiate(logits, highest)
         total += float((np.log(sums) + highest) @ weights[rows])
         scales = (weights[rows] / sums)[:, None]
+        logits[cells] -= 1 / scales[cells[0], 0]
         of_hidden[rows] = logits @ table * scales
-        of_table += logits.T @ (hidden[rows] * scales)
+        if first:
+            of_table += logits.T @ (hidden[rows] * scales)
+        else:
+            np.matmul(logits.T, hidden[rows] * scales, out=of_table)
     return total, of_hidden, of_table
 
 
 class _InBlocks(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, hidden: torch.Tensor, table: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-        threads, items = torch.get_num_threads(), table.detach().contiguous().numpy()
-        parts = (np.array_split(own.detach().contiguous().numpy(), threads) for own in (hidden, weights))
+    def forward(
+        context: Any, hidden: torch.Tensor, table: torch.Tensor, weights: torch.Tensor, observed: Any
+    ) -> torch.Tensor:
+        threads = min(torch.get_num_threads(), len(hidden))
+        vectors, items, weighted = (own.detach().contiguous().numpy() for own in (hidden, table, weights))
+
+        def share(part: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+            rows = slice(part[0], part[-1] + 1)
+            return _share(vectors[rows], items, weighted[rows], None if observed is None else observed[rows])
+
         with _controller().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
-            totals, of_hidden, of_table = zip(
-                *pool.map(lambda rows, own: _share(rows, items, own), *parts), strict=True
-            )
+            parts = np.array_split(np.arange(len(hidden)), threads)
+            totals, of_hidden, of_table = zip(*pool.map(share, parts), strict=True)
         context.gradients = (
             torch.from_numpy(np.concatenate(of_hidden)),
-            torch.from_numpy(sum(of_table[1:], of_table[0])),
+            reduce(torch.Tensor.add_, map(torch.from_numpy, of_table)),
         )
         return hidden.new_tensor(sum(totals))
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
-        of_hidden, of_table = context.gradients
-        return of_hidden * gradient, of_table * gradient, None
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None, None]:
+        of_hidden, of_table = vars(context).pop("gradients")  # scaled in place, so they serve once
+        return of_hidden.mul_(gradient), of_table.mul_(gradient), None, None
