@@ -26,7 +26,10 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 
 @dataclass(frozen=True)
 class Contest:
-    """Results must agree within `gap`, on at least the share `agreeing` of their values."""
+    """Results must agree within `gap`, on at least the share `agreeing` of their values.
+
+    A result that `is_quality` is one nDCG@10, which is shown, and ours may be higher by any amount.
+    """
 
     work: str
     peer: str
@@ -36,6 +39,7 @@ class Contest:
     gap: float
     agreeing: float = 1.0
     repeats: int = 9
+    is_quality: bool = False
 
 
 CONTESTS = {
@@ -54,10 +58,12 @@ CONTESTS = {
     "skip_gram": Contest(
         "Skip-gram step, 400,000 nodes", "torch SparseAdam", "own", inputs.skip_gram, 6, 1e-3, repeats=5
     ),
-    # These two agree in nDCG@10, as each side draws its own start and dropout.
-    "sasrec": Contest("SASRec epoch, ML-1M", "RecTools", "rectools-torch", inputs.sequences, 2, 0.03, repeats=1),
-    "multvae": Contest("Mult-VAE epoch, ML-1M", "cornac", "own", inputs.ml_1m, 2, 0.03, repeats=1),
-    "slim": Contest("SLIM, ML-1M", "scikit-learn", "own", inputs.ml_1m, 10, 1e-3, repeats=1),
+    # Each side draws its own start, batches and dropout.
+    "sasrec": Contest(
+        "SASRec epoch, ML-1M", "RecTools", "rectools-torch", inputs.sequences, 2, 0.01, repeats=1, is_quality=True
+    ),
+    "multvae": Contest("Mult-VAE epoch, ML-1M", "cornac", "own", inputs.ml_1m, 2, 0.01, repeats=2, is_quality=True),
+    "slim": Contest("SLIM, ML-1M", "scikit-learn", "own", inputs.ml_1m, 10, 1e-3, repeats=3),
     # Against a process that does no work, the target is to take at most 1.1 and 1.3 times as long.
     "run": Contest("`run` of ease, ML-100k", "importing MLflow", "own", inputs.nothing, 1 / 1.1, math.inf, repeats=5),
     "compare_again": Contest(
@@ -79,6 +85,7 @@ class Side:
 
     def __init__(self, python: str, module: str, name: str, folder: str) -> None:
         environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(THREADS))
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed peer has its bytecode, and a checkout needs it
         start, pipe = time.perf_counter(), subprocess.PIPE
         command = [python, "-W", "ignore", "-m", "perf.side", module, name, folder]
         self.process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=ROOT, env=environment)
@@ -107,10 +114,14 @@ def hold(name: str, contest: Contest) -> list[str]:
             side.process.communicate()
             side.seconds = side.seconds or [side.last["seconds"]]  # the longest work has only its first turn
     close = np.isclose(ours.last["result"], theirs.last["result"], rtol=0, atol=contest.gap)
+    work = contest.work
+    if contest.is_quality:
+        (own,), (other,) = (side.last["result"] for side in sides)
+        close, work = close | (own > other), f"{work} (nDCG@10 {own:.3f} / {other:.3f})"
     ratio, of_turns = median(theirs.seconds) / median(ours.seconds), np.divide(theirs.seconds, ours.seconds)
     verdict = "DISAGREE" if close.mean() < contest.agreeing else "MISSED" if ratio < (contest.target or 0) else "met"
     return [
-        contest.work,
+        work,
         contest.peer,
         " / ".join(f"{median(side.seconds):.3g}" for side in sides),
         f"{ratio:.3g}x ({of_turns.min():.3g}-{of_turns.max():.3g})",

@@ -33,7 +33,7 @@ def command(source: Path, workspace: Path, *arguments: str) -> Any:
 
 def from_nothing(source: Path, folder: Path, *arguments: str) -> Any:
     """In an empty workspace. A small run first compiles the kernels, which a user pays for once."""
-    command(source, folder / "warm-up", "run", "algorithm=als")
+    command(source, folder / "warm-up", "run", "-m", "algorithm=als,ease")
     return lambda: command(source, folder / uuid.uuid4().hex, *arguments)
 
 
