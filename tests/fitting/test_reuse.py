@@ -200,7 +200,6 @@ def test_the_list_of_what_a_key_depends_on():
         *(f"bench.fitting.{name}" for name in fitting),
         *("bench.data.grouping", "bench.algorithms.ease"),
         *("bench.algorithms.kernels.item_pairs", "bench.algorithms.kernels.matrices"),
-
     }
     assert set(libraries_of(algorithm("popularity"))) == {"numpy", "scipy", "numba"}
     assert set(libraries_of(algorithm("bpr"))) == {"numpy", "scipy", "numba", "pandas", "cornac"}
