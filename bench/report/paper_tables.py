@@ -52,6 +52,11 @@ def _lines(label: str | Entry, stacks: list[Stack]) -> list[list[str | Entry]]:
     ]
 
 
+def _protocol(records: list[Record]) -> str:
+    splits = sorted({record.tags["protocol"] for record in records})
+    return splits[0] + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
+
+
 def _notes(table: JudgedTable) -> list[str]:
     runs_by_reason: dict[tuple[str | None, str], dict[str, None]] = defaultdict(dict)
     for (run, _), cell in table.cells.items():
@@ -63,7 +68,8 @@ def _notes(table: JudgedTable) -> list[str]:
     ]
     if not table.records:
         return notes
-    protocols = {run[0]: own[0].tags["protocol"] for run, own in table.records.items() if "protocol" in own[0].tags}
+    protocols = {run[0]: _protocol(own) for run, own in table.records.items() if "protocol" in own[0].tags}
+
     is_shared = len(set(protocols.values())) == 1
     notes += dict.fromkeys(f"{own}." if is_shared else f"{dataset}: {own}." for dataset, own in protocols.items())
     if (most := max(map(len, table.records.values()))) > 1:

@@ -119,7 +119,7 @@ def test_a_comparisons_folder_reproduces_elsewhere(cli):
     assert other["other_versions"] == [f"numpy {np.__version__} here and 1.0 there"]
 
 
-def test_folds_that_were_tuned_reproduce_with_copied_data():
+def test_folds_that_were_tuned_reproduce_with_copied_data(workspace):
     result = bench.compare(
         dataset=generated_ratings(),
         algorithms=["ease"],
@@ -130,6 +130,8 @@ def test_folds_that_were_tuned_reproduce_with_copied_data():
         copy_data=True,
     )
     assert bench.reproduce(paper=result.folder / "paper.yaml").verdicts["exact"] == 1
+    assert "the mean of 2 such splits" in next(workspace.glob("tables/*/*.md")).read_text()
+
 
 
 @pytest.mark.parametrize("name", config_names("paper"))
