@@ -133,7 +133,6 @@ def test_folds_that_were_tuned_reproduce_with_copied_data(workspace):
     assert "the mean of 2 such splits" in next(workspace.glob("tables/*/*.md")).read_text()
 
 
-
 @pytest.mark.parametrize("name", config_names("paper"))
 def test_every_built_in_paper_is_listed_and_sound(cli, name):
     assert name in cli("list", "format=json").json["papers"]
