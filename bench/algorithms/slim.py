@@ -36,7 +36,6 @@ class SLIM:
         self.rated, penalty = binary(train), self.alpha * users
         # The time goes to reading this matrix, so its counts are as short as they can be.
         shared = gram(self.rated, np.uint16 if self.rated.getnnz(axis=0).max() < 1 << 16 else np.float32)
-
         kept = min(self.neighbors, items)
         sources, weights = _solve_all(shared, penalty * self.l1_ratio, penalty * (1 - self.l1_ratio), kept)
         columns = sparse.csc_matrix((weights.ravel(), sources.ravel(), np.arange(items + 1) * kept), (items, items))
@@ -87,11 +86,9 @@ def _subtract_rows(total: np.ndarray, weights: np.ndarray, shared: np.ndarray, u
 @njit(cache=True)
 def _solve(shared: np.ndarray, curvatures: np.ndarray, item: int, l1: float, l2: float) -> np.ndarray:
     weights, is_tight = np.zeros(len(shared), np.float32), False
-
     for _ in range(_MAX_ROUNDS):
         used, slopes = np.flatnonzero(weights), shared[item].astype(np.float32) - l1
         _subtract_rows(slopes, weights, shared, used)
-
         gains = np.where(weights > 0, np.float32(0), slopes / curvatures)
         gains[item] = 0
         wanted = np.flatnonzero(gains > _TOLERANCE * weights.max())
@@ -119,7 +116,6 @@ def _descend(
 ) -> None:
     block, own = np.empty((len(members), len(members)), np.float32), weights[members]
     columns, is_filled = members.astype(np.uint32), np.zeros(len(members), np.bool_)
-
     order = np.arange(len(members))
     for sweep in range(_MAX_SWEEPS if len(members) else 0):
         largest_step = np.float32(0)
@@ -135,7 +131,6 @@ def _descend(
                 row, filled, is_filled[place] = shared[members[place]], block[place], True
                 for column in range(len(columns)):
                     filled[column] = row[columns[column]]
-
             own[place] += step
             _subtract(slopes, step, block[place])
             largest_step = max(largest_step, abs(step))
