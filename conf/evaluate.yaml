@@ -12,6 +12,8 @@ train: null            # enables coverage, novelty and their kin
 user: null             # the columns, if they have unusual names
 item: null
 rating: null           # of the truth; none turns it off
+rank_column: null      # of the lists; none turns it off
+score_column: null     # of the lists and the predictions
 history: null          # files of rows that users were scored from, and that the model did not train on
 row_order: false       # take the order of the lists' rows as the rank
 ties: id               # equal scores go by the convention's order of ids, or by seed

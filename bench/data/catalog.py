@@ -4,9 +4,10 @@ import pandas as pd
 
 from bench.data.ids import as_text
 from bench.data.specs import FileFormat
-from bench.data.tabular.columns import ITEM, Column
+from bench.data.tabular.columns import ITEM, Column, plain
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
+from bench.messages import say
 
 _WANTED = {
     "item": ITEM.needed(),
@@ -19,6 +20,9 @@ def _genres(table: Table) -> list[str]:
     if table.is_nested("genres"):
         return ["|".join(map(str, own or ())) for own in table.columns["genres"].to_pylist()]
     genres = table.text("genres").to_pylist()
+    if plain(table.headings["genres"]) == "categories" and "|" not in (text := "".join(genres)) and ", " in text:
+        say(f"{table.origin}: commas are taken to separate the categories. To overrule that, call the column genres.")
+        return [own.replace(", ", "|") for own in genres]
     is_spaced = table.headings["genres"].endswith(":token_seq")  # RecBole's type for a list
     return ["|".join(own.split()) for own in genres] if is_spaced else genres
 

@@ -46,7 +46,7 @@ def _tables(split: Split) -> dict[str, pd.DataFrame]:
 def _as_recbole(frame: pd.DataFrame) -> bytes:
     texts = frame.select_dtypes(exclude="number")
     for column in texts:
-        if (bad := frame[column].str.contains(r"[\t\r\n]")).any():
+        if (bad := frame[column].astype(str).str.contains(r"[\t\r\n]")).any():
             raise InputError(f"RecBole's layout cannot hold the {column} {frame[column][bad].iloc[0]!r}. Choose csv.")
     if "genres" in frame:
         frame = frame.assign(genres=frame["genres"].str.replace(" ", "_").str.replace("|", " "))

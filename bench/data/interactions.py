@@ -92,7 +92,7 @@ class Interactions:
 
     @cached_property
     def digest(self) -> str:
-        features = None if self.item_features is None else self.item_features.to_json()
+        features = None if self.item_features is None else self.item_features.to_dict("split")
         columns = (self.users, self.items, self.ratings, self.timestamps)
         return digest(*columns, self.user_ids, self.item_ids, self.has_ratings, features)
 
@@ -149,7 +149,7 @@ class Interactions:
         """Attach the rows of `catalog`, which is indexed by item id, in the order of `item_ids`."""
         if catalog is None:
             return self
-        blanks = dict.fromkeys(catalog.select_dtypes(exclude="number"), "")
+        blanks = {name: "" for name, own in catalog.items() if pd.api.types.is_string_dtype(own)}
         return replace(self, item_features=catalog.reindex(self.item_ids).fillna(blanks).reset_index(drop=True))
 
 

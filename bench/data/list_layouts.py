@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from bench.data.specs import FileFormat
 from bench.data.tabular.columns import Column, MissingColumn
 from bench.data.tabular.formats import kind_of, whole_json
+from bench.data.tabular.pandas_json import is_nested, saved_by_pandas
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
 from bench.errors import InputError, excerpt
@@ -25,10 +26,10 @@ _WHOLE_LIST = Column(
 _LISTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
 
 
-def from_nested(source: Source, format: FileFormat, value: str) -> Source:
+def from_nested(source: Source, wanted: Mapping[str, Column], format: FileFormat, value: str) -> Source:
     """{user: {item: value}} or {user: [items]} becomes a table. Any other source is left as it is."""
     whole = whole_json(source, format.encoding) if isinstance(source, str) and kind_of(source) == ".json" else None
-    if not (isinstance(whole, dict) and whole and all(isinstance(own, dict | list) for own in whole.values())):
+    if not is_nested(whole) or saved_by_pandas(source, whole, wanted["user"]) is not None:
         return source
     if all(isinstance(own, dict) for own in whole.values()):
         rows = [(user, *entry) for user, own in whole.items() for entry in own.items()]
@@ -70,7 +71,7 @@ def _unfolded(table: Table, role: str) -> Table:
 
 def read_lists(source: Source, wanted: Mapping[str, Column], format: FileFormat, row_order: bool) -> Table:
     """A table with a row for each listed item."""
-    source = from_nested(source, format, "score")
+    source = from_nested(source, wanted, format, "score")
     try:
         role, table = "item", read_table(source, wanted, format)
     except MissingColumn as missing:

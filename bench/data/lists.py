@@ -78,7 +78,7 @@ def read_part(
         pattern, header = _TREC[kind]
         head = [line.strip() for _, line in islice(read_lines(existing_file(source), format.encoding), 5)]
         if format.header is None and head and all(map(pattern.fullmatch, head)):
-            format = format.but(header=header)
+            format = format.but(header=header, layout="table")
     wanted = {
         role: replace(column.also(names.get(role)), required=True, setting=role)
         for role, column in (("user", USER), ("item", ITEM))
@@ -88,11 +88,12 @@ def read_part(
     if kind == "truth":
         wanted["rating"] = RATING.named(names.get("rating"), "rating")
         wanted["relevance"] = Column(()) if names.get("rating") else wanted["relevance"]
+    for role in wanted.keys() & {"rank", "score"}:
+        wanted[role] = wanted[role].named(names.get(f"{role}_column"), f"{role}_column")
     if kind == "recommendations":
         return read_lists(source, wanted, format, row_order)
-    return read_table(
-        from_nested(source, format, "prediction" if kind == "predictions" else "relevance"), wanted, format
-    )
+    value = "prediction" if kind == "predictions" else "relevance"
+    return read_table(from_nested(source, wanted, format, value), wanted, format)
 
 
 def on_common_ids(tables: list[Table]) -> list[FileRows]:

@@ -62,6 +62,8 @@ class EvaluateSettings(Output, Judging, Testing, FileFormat):
     user: str | None
     item: str | None
     rating: str | None
+    rank_column: str | None
+    score_column: str | None
     history: Annotated[tuple[RequiredSource, ...] | None, BeforeValidator(as_list)]
     row_order: bool
     ties: Literal["id", "seed"]
@@ -151,7 +153,7 @@ def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Sub
     sources |= {("train", f"history {number}"): own for number, own in enumerate(settings.history or ())}
     sources |= {("recommendations", label): own for label, own in lists.items()}
     sources |= {("predictions", label): own for label, own in predictions.items()}
-    names = {"user": settings.user, "item": settings.item, "rating": settings.rating}
+    names = {name: getattr(settings, name) for name in ("user", "item", "rating", "rank_column", "score_column")}
     names |= {"train_rating": None} if any(own.code and "train" in own.needs for own in judgements[0].metrics) else {}
     tables = [read_part(kind, source, settings, names, settings.row_order) for (kind, _), source in sources.items()]
     given = dict(zip(sources, on_common_ids(tables), strict=True))

@@ -62,6 +62,19 @@ LAYOUTS = {
     ),
     "JSON Lines": lambda: saved("own.jsonl.gz", partial(FRAME.to_json, orient="records", lines=True)),
     "a JSON list": lambda: saved("own.jsonl", partial(FRAME.to_json, orient="records", indent=1)),
+    **{
+        f"JSON by {orient}": lambda orient=orient: saved("own.json", partial(FRAME.to_json, orient=orient))
+        for orient in ("columns", "index", "split", "table")
+    },
+    "Feather from Polars": lambda: (
+        saved(
+            "own.feather",
+            polars.from_pandas(event_log()["path"].astype({"user": "str", "rating": float}))
+            .with_columns(polars.col("event").cast(polars.Categorical))
+            .write_ipc,
+        )
+        | {"where": "event=transaction"}
+    ),
     "Yelp": lambda: saved(
         "review.json",
         partial(FRAME.set_axis(["user_id", "business_id", "stars"], axis=1).to_json, orient="records", lines=True),
@@ -153,6 +166,20 @@ LIST_LAYOUTS = {
             "own.json", [json.dumps({"u": {"A": 2, "B": 3, "C": 1}, "v": {"C": 0.9, "B": 0.1}}, indent=1)]
         )["path"]
     },
+    "a list column from Polars": lambda: {
+        "recommendations": saved("own.feather", polars.from_pandas(BY_USER).write_ipc)["path"]
+    },
+    "JSON from pandas": lambda: {
+        "recommendations": saved("own.json", pairs({"u": "B A C", "v": "C B"}, "rank").to_json)["path"]
+    },
+    "a table beside lines of items": lambda: {
+        "recommendations": saved("own.csv", pairs({"u": "B A C", "v": "C B"}, "rank").to_csv)["path"],
+        "layout": "sequences",
+    },
+    "a position that is no rank": lambda: {
+        "recommendations": pairs({"u": "C A B", "v": "B C"}, "position").assign(score=[1, 2, 3, 1, 2]),
+        "rank_column": "none",
+    },
     "the order of the rows": lambda: {"recommendations": pairs({"u": "B A C", "v": "C B"}), "row_order": True},
 }
 
@@ -188,3 +215,35 @@ def test_items_with_lists_and_in_a_workbook_and_keys_that_do_not_apply():
     ):
         with pytest.raises(bench.InputError, match=cause):
             load("own.csv", **settings)
+
+
+def test_a_guessed_rank_is_said_and_json_with_unknown_columns_is_no_nested_list(capsys):
+    score({"u": "A"}, pairs({"u": "A B"}, "position"), metrics="mrr")
+    assert "'position' as the rank. To overrule that, give rank_column=COLUMN or none" in capsys.readouterr().err
+    pd.DataFrame({"buyer": [1, 2], "sku": [3, 4]}).to_json("own.json")
+    with pytest.raises(bench.InputError, match="no column 'user'"):
+        score("own.json", "own.json")
+
+
+def test_parts_of_other_types_are_not_cast():
+    Path("parts").mkdir()
+    for number, item in enumerate((7, "007")):
+        pd.DataFrame({"user": [1], "item": [item]}).to_parquet(f"parts/{number}.parquet")
+    with pytest.raises(bench.InputError, match=r"differ in a column's type.*item"):
+        load("parts")
+
+
+def test_items_on_a_sheet_beside_the_ratings_with_categories_as_yelp_has_them():
+    with pd.ExcelWriter("own.xlsx") as book:
+        FRAME.to_excel(book, sheet_name="Ratings", index=False)
+        pd.DataFrame({"item": [0], "categories": ["Pizza, Bars"]}).to_excel(book, sheet_name="Items", index=False)
+    assert load("own.xlsx", items="own.xlsx").item_features["genres"][0] == "Pizza|Bars"
+
+
+def test_tiny_features_count_and_an_item_may_lack_its_vector(cli):
+    digests = {load(FRAME, items=pd.DataFrame({"item": [0], "size": [size]})).digest for size in (1e-12, 2e-12)}
+    assert len(digests) == 2
+    pd.DataFrame({"item": [0], "vector": [[0.5, 1]]}).to_parquet("items.parquet")
+    for layout in ("recbole", "parquet"):
+        cli("data", "dataset=ratings.csv", "dataset.items=items.parquet", "export=out", f"export_format={layout}")
+    assert pd.read_parquet("out/items.parquet")["vector"].notna().sum() == 1

@@ -123,6 +123,11 @@ def test_a_blank_line_between_stray_quotes(cli):
         (("31/01/2024 10:00", "01/02/2024"), "2024-02-01"),
         (("2024-01-31 13:05:07,250", "2024-02-01 13:05:07,250"), "2024-02-01"),
         (("24-Jan-31", "24-Feb-01"), "ambiguous"),
+        (("24-Jan-31 10:00", "24-Feb-01 10:00"), "ambiguous"),
+        (("24 January 31", "24 February 01"), "ambiguous"),
+        (("31/Jan/24 10:00", "01/Feb/24 13:05"), "2024-02-01 13:05"),
+        (("Wed 31 Jan 24 1:00 PM", "Thu 1 Feb 24 1:05 PM"), "2024-02-01 13:05"),
+        (("31 Jan 24", "1 Sept 24"), "2024-09-01"),
         (("20240131", "20240201", "20240230"), "line 4"),
     ],
 )
@@ -133,3 +138,16 @@ def test_more_spellings_of_dates(dates, outcome):
     except bench.InputError as error:
         found = str(error)
     assert outcome in found
+
+
+def test_typed_times_are_checked_and_keep_their_order():
+    def times(values):
+        return load(pd.DataFrame({"user": 1, "item": range(len(values)), "timestamp": values})).timestamps
+
+    assert times(pd.to_datetime([1_600_000_000, 1_600_000_001], unit="ns")) == pytest.approx(
+        [1.6, 1.600000001], abs=1e-12
+    )
+    with pytest.raises(bench.InputError, match=r"row 1: .* no date"):
+        times(pd.to_timedelta([1], unit="s"))
+    with pytest.raises(bench.InputError, match=r"row 2: .* implausible"):
+        times(np.array(["2024-01-31", "9999-12-31"], "datetime64[s]"))

@@ -16,7 +16,8 @@ import pyarrow as pa
 from scipy import sparse
 
 from bench.data.specs import FileFormat
-from bench.data.tabular.columns import Column
+from bench.data.tabular.columns import ITEM, USER, Column
+from bench.data.tabular.pandas_json import is_nested, saved_by_pandas
 from bench.data.tabular.records import read_records
 from bench.data.tabular.text import (
     DAMAGE,
@@ -92,6 +93,17 @@ def _arrow(series: pd.Series) -> pa.ChunkedArray:
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """Polars writes text as views, which most of Arrow's functions do not take."""
+    if pa.types.is_large_list(kind):
+        return pa.large_list(_without_views(kind.value_type))
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(_without_views(kind.value_type), kind.list_size)
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type))
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
 def in_memory(table: Any, origin: str = "The DataFrame") -> Columns:
     if sparse.issparse(table):
         entries = table.tocoo()
@@ -103,7 +115,9 @@ def in_memory(table: Any, origin: str = "The DataFrame") -> Columns:
             lambda places: [_arrow(table.iloc[:, own]) for own in places],
         )
     arrow = table.to_arrow() if hasattr(table, "to_arrow") else pa.table(table)
-    return Columns(origin, arrow.column_names, lambda places: [arrow.column(place) for place in places])
+    return Columns(
+        origin, arrow.column_names, lambda places: [arrow[own].cast(_without_views(arrow[own].type)) for own in places]
+    )
 
 
 @contextmanager
@@ -148,6 +162,10 @@ def _parquet(name: str, *_: Any) -> Columns:
                 raise InputError(
                     f"{part.path} and the first part of {name} differ in the column {excerpt(min(lacking))}."
                 )
+        try:  # or each part would be cast to the first one's types, and 007 would become 7
+            pa.unify_schemas([part.physical_schema for part in whole.get_fragments()], promote_options="permissive")
+        except pa.ArrowTypeError as error:
+            raise InputError(f"The parts of {name} differ in a column's type. {error}") from error
         _check_rows(name, whole.count_rows())
 
     def read(places: list[int]) -> list[pa.ChunkedArray]:
@@ -186,13 +204,14 @@ def whole_json(name: str, encoding: str) -> Any:
         return None
     if kind_of(name) != ".json" and head[0][0] != "[":
         return None
-
     with _reading(name, "JSON"):
         return json.loads(b"".join(read_blocks(path, encoding)))
 
 
 def _json(name: str, wanted: Mapping[str, Column], format: FileFormat) -> Columns:
     whole = whole_json(name, format.encoding)
+    if is_nested(whole) and (frame := saved_by_pandas(name, whole, next(iter(wanted.values())))) is not None:
+        return in_memory(frame, name)
     if isinstance(whole, list) and not all(isinstance(record, dict) for record in whole):
         raise InputError(f"{name} should hold one record on each line, or a list of records.")
 
@@ -207,7 +226,6 @@ def _json(name: str, wanted: Mapping[str, Column], format: FileFormat) -> Column
     header = list(dict.fromkeys(str(key) for record in islice(records(), 10_000) for key in record))
     if not header:
         raise InputError(f"{name} has no rows.")
-
     return Columns(name, header, read)
 
 
@@ -215,9 +233,17 @@ def _workbook(name: str, wanted: Mapping[str, Column], format: FileFormat) -> In
     """As CSV, so that titles, empty rows and line numbers are handled as in any text."""
     from openpyxl import load_workbook
 
-    def fits(sheet: Any) -> bool:
+    def fits(sheet: Any, without_users: bool) -> bool:
         rows = ([str(cell) for cell in row] for row in islice(sheet.values, 30))
-        return any(all(own.places(row) for own in wanted.values() if own.required) for row in rows)
+        headers = [row for row in rows if all(own.places(row) for own in wanted.values() if own.required)]
+        return any(not (without_users and USER.places(row)) for row in headers)
+
+    is_catalog = "user" not in wanted and ITEM.needed() in wanted.values()
+    remedy = (
+        "To take another, save it as a file of its own."
+        if is_catalog
+        else "Name one with sheet=NAME (dataset.sheet for a data set)."
+    )
 
     with _reading(name, "Excel"), existing_file(name).open("rb") as file:
         check_archive(name, zipfile.ZipFile(file))
@@ -226,16 +252,15 @@ def _workbook(name: str, wanted: Mapping[str, Column], format: FileFormat) -> In
             sheet.reset_dimensions()  # a stated size may be wrong, and would cut rows off
         if format.sheet is not None and format.sheet not in sheets:
             raise unknown(f"sheet of {name}:", format.sheet, sheets)
-        chosen = [format.sheet] if format.sheet else [own for own in sheets if len(sheets) == 1 or fits(sheets[own])]
+        chosen = (
+            [format.sheet] if format.sheet else [own for own in sheets if len(sheets) == 1 or fits(sheets[own], False)]
+        )
+        if is_catalog and len(chosen) > 1:
+            chosen = [own for own in chosen if fits(sheets[own], True)]
         if len(chosen) != 1:
-            raise InputError(
-                f"{name} has the sheets {', '.join(sheets)}. Name one with sheet=NAME (dataset.sheet for a data set)."
-            )
+            raise InputError(f"{name} has the sheets {', '.join(sheets)}. {remedy}")
         if len(sheets) > 1 and not format.sheet:
-            say(
-                f"{name}: took the sheet {excerpt(chosen[0])}. sheet=NAME overrules that (dataset.sheet for a "
-                f"data set)."
-            )
+            say(f"{name}: took the sheet {excerpt(chosen[0])}. {remedy}")
         rows, text = list(sheets[chosen[0]].values), io.StringIO()
     width = max(map(len, rows), default=0)
     check_expansion(name, existing_file(name).stat().st_size, width * len(rows))

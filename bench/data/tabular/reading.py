@@ -31,7 +31,12 @@ def _opened(source: Source, wanted: Mapping[str, Column], format: FileFormat, pr
         return opened
     if isinstance(opened, InMemory):
         return Delimited.find(opened, wanted, format.but(encoding="utf-8", quotes=True), prefix)
-    if format.layout != "sequences":
+    if format.layout == "sequences":
+        text = Delimited.find(opened, wanted, format.but(header=None), prefix)
+        if next(iter(wanted.values())).places(text.header):
+            say(f"{opened} has a header, so it is read as a table whatever {prefix}layout says.")
+            return text
+    else:
         text = Delimited.find(opened, wanted, format, prefix)
         is_open = (
             format.layout is None and "user" in wanted and not any(own.places(text.header) for own in wanted.values())

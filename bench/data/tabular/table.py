@@ -16,7 +16,7 @@ from bench.data.specs import FileFormat
 from bench.data.spelling import as_numbers
 from bench.data.tabular.delimited import Delimited
 from bench.data.tabular.numbers import BadValue, parse_numbers
-from bench.data.tabular.times import parse_times, seconds_from_numbers, seconds_of
+from bench.data.tabular.times import parse_times, seconds_from_numbers, seconds_from_typed
 from bench.errors import InputError, excerpt
 from bench.messages import say
 
@@ -124,10 +124,11 @@ class Table:
         column, date_format = self.columns[role], self.format.date_format
         if pa.types.is_temporal(column.type):
             self.refuse(role, column.is_null().to_numpy(), "is missing. Fill it in or remove the row")
-            return seconds_of(column)
         with self._naming_the_row(role):
             has_pattern = "%" in (date_format or "")
-            if not has_pattern and (_is_numeric(column) or _looks_numeric(str(column[0]))):
+            if pa.types.is_temporal(column.type):
+                seconds, guess = seconds_from_typed(column, date_format)
+            elif not has_pattern and (_is_numeric(column) or _looks_numeric(str(column[0]))):
                 seconds, guess = seconds_from_numbers(self.numbers(role), date_format, calendar)
             else:
                 seconds, guess = parse_times(self.text(role), date_format if has_pattern else None)

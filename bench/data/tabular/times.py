@@ -19,7 +19,8 @@ _PLAUSIBLE = (-2_208_988_800, 4_133_980_800)  # the years 1900 to 2100
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _PER_SECOND = {"nanoseconds": 1e9, "microseconds": 1e6, "milliseconds": 1e3}
 _ALL_DIGITS = re.compile(r"(?<![\d:])\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})(?![\d:])")
-_NAMED_MONTH = r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH_BETWEEN = re.compile(rf"(?<![\d:])\d{{1,2}}([ ./-])(?i:(?:{_MONTHS})(?!t\b)[a-z]*)\1(\d{{2}})(?![\d:])")
 _YEAR_AND_DAY = r"\d{4}|\d{1,2}[ ./-]\w+[ ./-]\d{2}|\d,? \d{2}(?![\d:])"
 _REMEDY = "Give its format, as in {prefix}date_format=%d/%m/%Y"
 
@@ -30,6 +31,9 @@ Reading = tuple[np.ndarray, str | None]
 def seconds_of(times: pa.ChunkedArray) -> np.ndarray:
     """Arrow dates or timestamps as seconds."""
     zone = getattr(times.type, "tz", None)
+    if getattr(times.type, "unit", None) == "ns":
+        whole, rest = np.divmod(times.cast(pa.int64()).fill_null(0).to_numpy(), 1_000)
+        return np.where(times.is_null().to_numpy(), np.nan, whole / 1e6 + rest / 1e9)
     microseconds = pc.cast(times, pa.timestamp("us", zone), safe=False).cast(pa.int64())
     return np.asarray(microseconds.to_numpy() / 1e6)
 
@@ -62,6 +66,12 @@ def _plausible(seconds: np.ndarray, reading: str) -> np.ndarray:
             "{prefix}date_format: a pattern like %Y%m%d, or seconds, milliseconds, days or spreadsheet",
         )
     return seconds
+
+
+def seconds_from_typed(times: pa.ChunkedArray, date_format: str | None) -> Reading:
+    if not (pa.types.is_date(times.type) or pa.types.is_timestamp(times.type)):
+        raise BadValue(0, "is a duration or a time of day, and no date. Give a date, or a number of seconds")
+    return seconds_of(times) if date_format else _plausible(seconds_of(times), "a date"), None
 
 
 def seconds_from_numbers(numbers: np.ndarray, date_format: str | None, calendar: bool) -> Reading:
@@ -101,7 +111,7 @@ def _made_plain(spelling: str) -> str:
 
 def _formats_of(spelling: str) -> list[str]:
     """pandas names the format around a date of digits. The order within that date is left open."""
-    found = _ALL_DIGITS.search(spelling)
+    found = _ALL_DIGITS.search(spelling) or _MONTH_BETWEEN.search(spelling)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if found is None:
@@ -110,13 +120,14 @@ def _formats_of(spelling: str) -> list[str]:
             )
         around = guess_datetime_format(_made_plain(spelling.replace(found[0], "28/11/2019")), dayfirst=True) or ""
     orders = ["%d/%m/%Y", "%m/%d/%Y"] if len(found[2]) == 4 else ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d"]
+    if found.re is _MONTH_BETWEEN:
+        orders = ["%d/%b/%y", "%d/%B/%y", "%y/%b/%d", "%y/%B/%d"]
     return [around.replace("%d/%m/%Y", order.replace("/", found[1])) for order in orders if "%d/%m/%Y" in around]
 
 
 def _candidates(spellings: pd.Series) -> list[str]:
-    if spellings.str.fullmatch(r"\d{1,2}-[A-Za-z]{3}-\d\d").all():
-        return ["%d-%b-%y", "%y-%b-%d"]
-    if spellings.str.contains(_NAMED_MONTH).all() and spellings.str.contains(_YEAR_AND_DAY).all():
+    has_months = spellings.str.contains(_MONTHS, case=False).all() and spellings.str.contains(_YEAR_AND_DAY).all()
+    if has_months and not all(map(_MONTH_BETWEEN.search, spellings)):
         return ["mixed"]  # with the month in words, no day can be taken for it
     formats = (own for spelling in spellings[:: -(-len(spellings) // 20)] for own in _formats_of(spelling))
     return list(dict.fromkeys([*(own for own in formats if "%y" in own.lower()), "ISO8601"]))
@@ -132,7 +143,7 @@ def _only_reading(readings: dict[str, np.ndarray], codes: np.ndarray) -> str:
     for rival in rivals:
         differing = fitting[first] != fitting[rival]
         # Nearly any 31/01/24 could start with its year, but days taken for years would stretch a log over decades.
-        is_far_fetched = re.search("%y.%[mb]", rival) and np.ptp(fitting[rival]) > np.ptp(fitting[first])
+        is_far_fetched = re.search("%y.%[mbB]", rival) and np.ptp(fitting[rival]) > np.ptp(fitting[first])
         if differing.any() and not is_far_fetched:
             raise BadValue(int(np.argmax(differing[codes])), f"is ambiguous: {first} and {rival} both fit. {_REMEDY}")
     return first
@@ -156,7 +167,9 @@ def parse_times(text: pa.ChunkedArray, date_format: str | None) -> Reading:
     chosen = _only_reading(readings, codes)
     if date_format:
         return readings[chosen][codes], None
-    return _plausible(readings[chosen][codes], chosen), chosen if "%" in chosen else None
+    return _plausible(readings[chosen][codes], chosen), {"ISO8601": None, "mixed": "dates with the month in words"}.get(
+        chosen, chosen
+    )
 
 
 def parse_date(text: str, setting: str) -> float:
