@@ -11,6 +11,7 @@ import pytest
 
 from bench.data.sources import downloads as sources
 from bench.data.sources import package_index, publishers
+from bench.data.sources.amazon import amazon_file
 from bench.data.sources.movielens import MovieLens
 from bench.errors import InputError, MissingData
 
@@ -50,6 +51,7 @@ BAD_DOWNLOADS = {
     "a packed page": gzip.compress(b"<html>Not found</html>"),
     "a body that the server cut": RECORDS[:-12],
     "packed twice": gzip.compress(RECORDS),
+    "a packed message": gzip.compress(b'{"error": "quota exceeded"}'),
     "nothing": b"",
 }
 
@@ -61,7 +63,7 @@ def test_a_bad_file_without_a_checksum_is_not_kept_and_the_second_source_is_trie
     monkeypatch.delenv("RECSYS_BENCH_MIRROR")
     (mirror / "first").mkdir()
     (mirror / "first" / name).write_bytes(BAD_DOWNLOADS[fault])
-    file = publishers.Published(name, (base + "first/", base))
+    file = replace(amazon_file("Books", "{}"), name=name, bases=(base + "first/", base))
     with pytest.raises(MissingData):
         sources.fetch(file)
     assert cached() == []

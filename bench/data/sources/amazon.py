@@ -35,7 +35,7 @@ def category_name(name: str) -> str:
 def amazon_file(category: str, pattern: str, *others: str) -> Published:
     name, *other_names = (own.format(category_name(category)) for own in (pattern, *others))
     size, md5 = CHECKSUMS.get(name, (None, None))
-    return Published(name, _BASES, size, md5, other_names=tuple(other_names))
+    return Published(name, _BASES, size, md5, other_names=tuple(other_names), in_first_line=b"asin")
 
 
 def fetch_category(published: Published, category: str) -> Path:

@@ -59,7 +59,8 @@ def _check_kind(path: Path, published: Published) -> None:
                 check_archive(published.name, archive)
                 is_sound = archive.testzip() is None and published.member in (None, *archive.namelist())
         else:
-            is_sound = next(blocks := read_blocks(path), b"").lstrip()[:1] not in (b"", b"<")
+            first_line = next(blocks := read_blocks(path), b"").lstrip().partition(b"\n")[0]
+            is_sound = first_line[:1] not in (b"", b"<") and published.in_first_line in first_line
             deque(blocks, maxlen=0)
     except (InputError, *DAMAGE):
         is_sound = False

@@ -11,7 +11,8 @@ _SHCHUR = ("https://github.com/shchur/gnn-benchmark/raw/master/data/npz/",)
 class Published:
     """A file as its publisher ships it. `member` is the wanted file's path once it is unpacked.
 
-    `other_names` are those under which it may also lie on disk.
+    `other_names` are those under which it may also lie on disk. `in_first_line` tells a text file of that data set
+    from a server's message.
     """
 
     name: str
@@ -20,6 +21,7 @@ class Published:
     md5: str | None = None
     member: str | None = None
     other_names: tuple[str, ...] = ()
+    in_first_line: bytes = b""
 
     @property
     def size_in_words(self) -> str:
