@@ -19,17 +19,19 @@ from bench.config.overrides import Assignment, Deletion, Settings
 from bench.config.yaml_files import read_study
 from bench.errors import InputError, excerpt, unknown
 from bench.locations import CONF, config_names
+from bench.messages import say
 
 GROUPS = ("dataset", "split", "candidates", "algorithm", "metrics", "executor")
 
 
-def _compose(name: str, choices: tuple[str, ...], folders: tuple[Path, ...]) -> Settings:
+def _compose(name: str | None, choices: tuple[str, ...], folders: tuple[Path, ...], root: Path = CONF) -> Settings:
+    """Hydra looks in `root` first."""
     search_path = ",".join("'file://{}'".format(str(folder).replace("'", "\\'")) for folder in folders)
     # The caller may be a Hydra application itself, and Hydra allows one at a time.
     theirs = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
-        with initialize_config_dir(str(CONF), version_base="1.3"):
+        with initialize_config_dir(str(root), version_base="1.3"):
             config = compose(name, [*choices, *([f"hydra.searchpath=[{search_path}]"] if folders else [])])
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         raise InputError(f"The config cannot be composed: {' '.join(str(error).split())[:300]}") from error
@@ -54,11 +56,10 @@ class Composer:
         for folder in resolved:
             if not folder.is_dir():
                 raise InputError(f"The config folder {folder} is not there.")
-            for group in (*GROUPS, "paper"):
-                for name in set(config_names(group, folder)) & set(config_names(group)):
-                    raise InputError(
-                        f"{folder / group / name}.yaml has a built-in's name, so it would be ignored. Rename it."
-                    )
+            for name in set(config_names("paper", folder)) & set(config_names("paper")):
+                raise InputError(
+                    f"{folder / 'paper' / name}.yaml has a built-in's name, so it would be ignored. Rename it."
+                )
         return cls(resolved)
 
     def for_study(self, study: str | None) -> "Composer":
@@ -70,6 +71,16 @@ class Composer:
 
     def _load(self, name: str, choices: tuple[str, ...] = ()) -> Settings:
         return (_compose if self.folders else _compose_built_in)(name, choices, self.folders)
+
+    def _own(self, group: str, name: str) -> Settings | None:
+        """The user's own config of that name. It wins over a built-in, which may have come after it."""
+        root = next((folder for folder in self.folders if name in config_names(group, folder)), None)
+        if root is None:
+            return None
+        if name in config_names(group):
+            say(f"{root / group / name}.yaml is used in place of the built-in {name}.")
+        others = (CONF, *(folder for folder in self.folders if folder != root))
+        return dict(_compose(None, (f"+{group}={name}",), others, root).get(group, {}))
 
     def _choose(self, group: str, entry: Any) -> tuple[str, Settings]:
         """An entry as the name of a config file and the values to set on top of it."""
@@ -117,19 +128,22 @@ class Composer:
     def group(self, group: str, entry: Any) -> Settings:
         """One entry of a list of algorithms or data sets, composed."""
         name, values = self._choose(group, entry)
-        config = assigned(self._load(f"{group}/{name}").get(group, {}), values.items())
+        own = self._own(group, name)
+        config = assigned(self._load(f"{group}/{name}").get(group, {}) if own is None else own, values.items())
         return _noting_given(config, values) if group == "algorithm" else config
 
     def command(self, command: str, assignments: Iterable[Assignment] = ()) -> Settings:
-        """A study's keys come first. A group's last choice counts, with its own keys, and then every other key."""
+        """A study's keys come first. A group's last choice counts, and the last value of each key."""
         assignments = _with_study(list(assignments)) if command == "compare" else list(assignments)
         chosen, rest = _choices(command, assignments)
-        names, implied = [], list[Assignment]()
+        names, implied, own = [], list[Assignment](), {}
         for group, entry in chosen.items():
             name, values = self._choose(group, entry)
             names.append(f"{group}={'edges' if (command, name) == ('similarity', 'file') else name}")
+            if name in config_names(group) and (found := self._own(group, name)) is not None:
+                own[group] = found
             implied += [(f"{group}.{key}", value) for key, value in values.items()]
-        config = assigned(self._load(command, tuple(names)), [*implied, *rest])
+        config = assigned(self._load(command, tuple(names)) | own, [*implied, *rest])
         if "algorithm" in chosen:
             given = [key.split(".")[1] for key, _ in (*implied, *rest) if key.startswith("algorithm.")]
             config["algorithm"] = _noting_given(config["algorithm"], given)
@@ -153,18 +167,28 @@ def _is_choice(group: str, entry: Any) -> bool:
     )
 
 
+def _keys_set(group: str, entry: Any) -> list[str]:
+    if isinstance(entry, dict):
+        return [key for key in entry if key != "name"]
+    is_file = not isinstance(entry, str) or bool(Path(entry).suffix)
+    return ["path"] if group == "dataset" and is_file else []
+
+
 def _choices(command: str, assignments: list[Assignment]) -> tuple[dict[str, Any], list[Assignment]]:
     """Each group's entry, and the assignments that choose none."""
     defaults, chosen, rest = command_groups(command), {}, list[Assignment]()
+    chosen_at: dict[str, int] = {}
     for key, value in assignments:
         if key not in defaults:
             rest.append((key, value))
         elif isinstance(value, Deletion):
             raise InputError(f"{key} cannot be deleted. Choose one with {key}=NAME.")
         elif _is_choice(key, value):
-            chosen[key] = value
+            chosen[key], chosen_at[key] = value, len(rest)
         else:
             rest += [(f"{key}.{inner}", part) for inner, part in (value or {}).items()]
+    set_at = {f"{group}.{key}": place for group, place in chosen_at.items() for key in _keys_set(group, chosen[group])}
+    rest = [own for place, own in enumerate(rest) if place >= set_at.get(own[0], 0)]
     split = chosen.get("split")
     reads_own_files = (split.get("name") if isinstance(split, dict) else split) == "files" or "dataset.path" in dict(
         rest
@@ -184,7 +208,7 @@ def _is_a_table(entry: Any) -> bool:
 
 def _noting_given(algorithm: Settings, keys: Iterable[str]) -> Settings:
     given = [key for key in dict.fromkeys(keys) if not str(key).startswith("_")]
-    return algorithm | {"_given_": given} if given else algorithm
+    return {"_given_": given} | algorithm if given else algorithm
 
 
 @cache

@@ -29,10 +29,19 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?[0-9.]*[0-9][eE][-+]?[0-9]+$"), list("-+.0123456789")
-)
+class _Dumper(yaml.SafeDumper):
+    """It quotes the text that the loader would take for a number."""
+
+
+for _side in (_Loader, _Dumper):
+    _side.add_implicit_resolver(
+        "tag:yaml.org,2002:float", re.compile(r"[-+]?[0-9.]*[0-9][eE][-+]?[0-9]+$"), list("-+.0123456789")
+    )
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
+
+
+def as_yaml(settings: Settings) -> str:
+    return yaml.dump(settings, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
 def read_study(name: str | os.PathLike[str]) -> list[Assignment]:
@@ -42,7 +51,11 @@ def read_study(name: str | os.PathLike[str]) -> list[Assignment]:
 def _anchored(text: str, key: str, folder: Path, by_name: bool) -> str:
     """A file beside this one, if the text names one."""
     path = Path(text)
-    if len(text) > 1_000 or "\0" in text or key in _NO_PATHS or not (key in _PATH_KEYS or path.suffix):
+    if len(text) > 1_000 or "\0" in text or key in _NO_PATHS:
+        return text
+    if len(path.parts) > 1 and not path.is_absolute() and os.path.exists(folder / path):
+        return str(folder / path)
+    if not (key in _PATH_KEYS or path.suffix):
         return text
     is_elsewhere = by_name and not os.path.exists(folder / path) and not os.path.exists(path)
     beside = folder / (path.name if is_elsewhere else path)

@@ -13,7 +13,9 @@ import pyarrow as pa
 import yaml
 from pyarrow import parquet
 
+from bench.config.composer import Composer
 from bench.config.overrides import Settings
+from bench.config.yaml_files import as_yaml
 from bench.data.tabular.formats import in_memory
 from bench.documents import plain
 from bench.fitting.key import files_in
@@ -50,9 +52,9 @@ def _literal(value: Any) -> Any:
         return {key: _literal(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_literal, value))
-    return (
-        value.replace("${", "\\${") if isinstance(value, str) else value if isinstance(value, float) else plain(value)
-    )
+    if isinstance(value, float):
+        return float(value)
+    return value.replace("${", "\\${") if isinstance(value, str) else plain(value)
 
 
 class Handover:
@@ -124,7 +126,10 @@ class Handover:
         """With one split, the chosen settings. With several, each has its own, so the search is run again."""
         is_replayed = len(entry.tuned) > 1
         algorithm = entry.algorithm if is_replayed else entry.chosen[0]
-        is_named = algorithm.name in config_names("algorithm")
+        is_named = algorithm.name in config_names("algorithm") and (
+            Composer().group("algorithm", algorithm.name)["_target_"]
+            == f"{algorithm.code.module}:{algorithm.code.name}"
+        )
         name = algorithm.name if is_named else self._reference(algorithm.code)
         files = {
             key: self._data(str(path), "")
@@ -140,9 +145,8 @@ class Handover:
         if entry.splits[0].split.validation is None and "patience" not in algorithm.given and algorithm.code.built_in:
             settings.pop("patience", None)
         if is_replayed:
-            space = search_space(algorithm)
-            settings = {key: own for key, own in settings.items() if key not in space} | {"trials": entry.trials}
-            settings["_search_space_"] = algorithm.search
+            given = [key for key in settings if key not in search_space(algorithm)]
+            settings |= {"trials": entry.trials, "_search_space_": algorithm.search, "_given_": given}
         # In an entry, name and label are the harness's own keys.
         own = {f"_setting_{key}" if key in ("name", "label") else key: value for key, value in settings.items()}
         return {"name": name, "label": algorithm.label} | own if name else None
@@ -186,9 +190,11 @@ class Handover:
             "versions": dict(sorted(self.versions.items())),
             "tables": tables,
         }
-        text = "# Check every number with: recsys-bench reproduce paper=paper.yaml\n" + yaml.safe_dump(
-            paper, sort_keys=False, allow_unicode=True
-        )
+        try:
+            text = "# Check every number with: recsys-bench reproduce paper=paper.yaml\n" + as_yaml(paper)
+        except yaml.YAMLError as error:
+            warn(f"The comparison gets no paper.yaml, as a setting cannot be written: {error}")
+            return {}
         return (
             self.copies | {"paper.yaml": text.encode(), "published.csv": rows_as_csv(rows).encode()} if tables else {}
         )

@@ -160,3 +160,20 @@ def test_no_code_runs_that_was_not_listed_and_a_study_takes_no_other_file(cli):
     assert "named under the table's metrics" in cli("reproduce", argument, status=2).err
     Path("study.yaml").write_text("dataset: {path: /not/there/ratings.csv}\nalgorithms: [ease]\n")
     assert "No such file" in cli("compare", "study=study.yaml", status=2).err
+
+
+def test_a_folder_reproduces_with_own_configs_numpy_choices_a_folder_of_weights_and_a_numeric_label(cli):
+    Path("weights/first").mkdir(parents=True)
+    Path("weights/first/sign.txt").write_text("1")
+    Path("my_model.py").write_text(
+        MOST_RATED + "\nclass Tuned(MostRated):\n    search_space = {'scale': list(np.logspace(0, 1, 2))}\n"
+        "    def __init__(self, weights, scale=1.0):\n        open(f'{weights}/sign.txt').close()\n"
+    )
+    Path("own/algorithm").mkdir(parents=True)
+    Path("own/algorithm/slim.yaml").write_text("defaults: [ease, _self_]\nregularization: 3\n")
+    models = [{"name": "my_model.py:Tuned", "label": "1e3", "weights": "weights/first"}, "slim"]
+    options = {"trials": 1, "split": "kfold", "splits": 2, "seeds": 1, "copy_data": True, "config_dir": "own"}
+    result = bench.compare(dataset="ratings.csv", algorithms=models, metrics="ndcg", **options)
+    shutil.move(result.folder, "review")
+    shutil.rmtree("weights")
+    assert cli("reproduce", "paper=review/paper.yaml", "format=json").json["verdicts"]["exact"] == 2

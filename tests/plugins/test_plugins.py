@@ -73,7 +73,8 @@ def test_modules_and_config_folders(cli):
         "run", "-m", "--config-dir", "own", "dataset=ratings.csv", choices, "metrics=ndcg", "format=json"
     ).json
     assert len({result["metrics"]["ndcg@10"] for result in results}) == 1
-    Path("own/algorithm/ease.yaml").touch()
+    Path("own/paper").mkdir()
+    Path("own/paper/surprise.yaml").touch()
     assert "has a built-in's name" in cli("run", "--config-dir", "own", status=2).err
 
 
