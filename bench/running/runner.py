@@ -1,6 +1,6 @@
 """Carrying out jobs: reuse what is stored, compute the rest, and record everything."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
@@ -42,8 +42,9 @@ class Job:
     def key(self) -> str:
         return self.work.task.key(self.work.data)
 
-    def is_served_by(self, fit: Record) -> bool:
-        return int(fit.tags["depth"]) >= self.work.task.depth and self.negatives in (None, fit.tags.get("negatives"))
+    def is_served_by(self, tags: Mapping[str, Any]) -> bool:
+        is_deep_enough = tags["key"] == self.key and int(tags["depth"]) >= self.work.task.depth
+        return is_deep_enough and self.negatives in (None, tags.get("negatives"))
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def by_fit(jobs: Sequence[Job]) -> dict[Job, list[Job]]:
 def stored_fits(store: Store, leader: Job, group: list[Job]) -> list[Record]:
     if any(job.force for job in group):
         return []
-    return [fit for fit in store.search(key=leader.key) if leader.is_served_by(fit)]
+    return [fit for fit in store.search(key=leader.key) if leader.is_served_by(fit.tags)]
 
 
 class Runner:
@@ -89,6 +90,13 @@ class Runner:
         """Yield outcomes as they arise. `announce` first gets the jobs that need training."""
         groups = by_fit(jobs)
         stored = {leader: stored_fits(self.store, leader, group) for leader, group in groups.items()}
+        refused = self.store.refused_fits()
+        for leader in (own for own, fits in stored.items() if not (fits or own.force)):
+            if any(map(leader.is_served_by, refused)):
+                raise StoreError(
+                    f"{leader.description.name} is trained, and waits until the store at {self.store.address} takes "
+                    "it. Try again later, or add force=true to train it anew."
+                )
         if announce:
             announce([leader for leader, fits in stored.items() if not fits])
         for leader, fits in stored.items():

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from urllib.parse import unquote
 
 _USER_PART = re.compile(r"(?<=://)([^:/@]*)(?::(.*))?@")
+_IN_QUERY = re.compile(r"(?i)([?&;](?:password|passwd|pwd)=)([^&;]+)")
 
 
 def external_uri() -> str | None:
@@ -18,14 +19,19 @@ def is_server(uri: str) -> bool:
 
 
 def without_password(uri: str) -> str:
-    return uri if uri.startswith(("sqlite:", "file:")) else _USER_PART.sub("", uri, 1).rstrip("/")
+    if uri.startswith(("sqlite:", "file:")):
+        return uri
+    return _USER_PART.sub("", _IN_QUERY.sub(r"\1***", uri), 1).rstrip("/")
 
 
 def redacted(text: str) -> str:
-    found = _USER_PART.search(external_uri() or "")
-    if not (found and found[2]):
-        return text
-    return text.replace(found[0], "").replace(found[2], "***").replace(unquote(found[2]), "***")
+    uri = external_uri() or ""
+    passwords = [password for _, password in _IN_QUERY.findall(uri)]
+    if (found := _USER_PART.search(_IN_QUERY.sub("", uri))) and found[2]:
+        text, passwords = text.replace(found[0], ""), [*passwords, found[2]]
+    for password in passwords:
+        text = text.replace(password, "***").replace(unquote(password), "***")
+    return text
 
 
 @contextmanager

@@ -64,6 +64,7 @@ class Store:
         for name in ("mlflow.store", "alembic"):
             logging.getLogger(name).setLevel(logging.CRITICAL)  # their errors reach us as exceptions
         self.workspace, self.open_runs = workspace, dict[str, Description | None]()
+        self._refused: list[dict[str, Any]] = []
         self.external_uri, self._experiments = address.external_uri(), dict[str, str]()
         with workspace.exclusive():
             self.uri = self.external_uri or workspace.prepare_database()
@@ -159,8 +160,13 @@ class Store:
             except Exception as error:  # one fit that the store refuses must not block every command
                 cause = address.redacted(str(error))[:200]
                 warn(f"The store did not take it ({cause}). It stays in {self.outbox.folder / run_id}.")
+                self._refused.append(description.tags)
             else:
                 self.outbox.remove(run_id)
+
+    def refused_fits(self) -> list[dict[str, Any]]:
+        """The tags of the finished fits that still wait in the outbox."""
+        return self._refused
 
     def find(self, key: str) -> tuple[Record, dict[str, bytes]] | None:
         return self.first_whole(self.search(key=key))

@@ -13,6 +13,7 @@ import pytest
 
 import bench
 from bench.jobs import ui
+from bench.tracking import address
 from bench.tracking.opening import open_store
 from bench.tracking.records import Description
 from bench.tracking.store import MLFLOW_ENVIRONMENT
@@ -114,6 +115,8 @@ def test_a_failing_server_costs_no_fit_and_shows_no_password(tracking_server, mo
     assert status == 1 and "could not be stored" in output and len(list(Path("mine/outbox").rglob("fit.json"))) == 2
     status, output = run(lambda method, _: method == "PUT", "runs")
     assert status == 0 and "It stays in" in output
+    status, output = run(lambda method, _: method == "PUT")
+    assert status == 1 and "is trained, and waits" in output
     hiccups = iter(range(6))
     status, output = run(lambda method, _: method == "PUT" and next(hiccups, None) is not None)
     assert status == 0 and "A stored fit was reused" in output and not list(Path("mine/outbox").rglob("fit.json"))
@@ -129,3 +132,9 @@ def test_a_failing_server_costs_no_fit_and_shows_no_password(tracking_server, mo
     )
     proxy.shutdown()
     assert PASSWORD not in "".join(outputs) and len(proxy.logins) == 1 and None not in proxy.logins
+
+
+def test_a_password_in_the_query_of_a_database_is_hidden(monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"postgresql://db/mlflow?user=me&password={PASSWORD}@1&ssl=on")
+    hidden = "postgresql://db/mlflow?user=me&password=***&ssl=on"
+    assert address.without_password(uri) == address.redacted(uri) == hidden
