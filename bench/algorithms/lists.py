@@ -1,5 +1,6 @@
 """Another tool's lists as a row in a comparison."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,14 +21,16 @@ class Lists:
     path: str
     row_order: bool = False
     ids: Literal["numbers", "text"] | None = None
+    rank_column: str | None = None
+    score_column: str | None = None
 
     deterministic = lists_only = True
 
     def fit(self, train: Interactions) -> None:
-        table = read_part("recommendations", self.path, FileFormat(ids=self.ids), {}, self.row_order)
+        names = {"rank_column": self.rank_column, "score_column": self.score_column}
+        table = read_part("recommendations", self.path, FileFormat(ids=self.ids), names, self.row_order)
         (rows,) = on_common_ids([table])
-        for kind, own, known in (("user", rows.user_ids, train.user_ids), ("item", rows.item_ids, train.item_ids)):
-            check_spelling(kind, {self.path: own, "the data": known}, self.ids, "its ids")
+        self._check_spelling("item", rows.item_ids, train.item_ids)
         ordered = as_lists(rows, "rank_then_id", len(rows.item_ids))
         listed = np.flatnonzero(~np.isnan(ordered.places))
         scores = -table.numbers("rank") if "rank" in table else table.numbers("score", infinite=True)
@@ -39,28 +42,30 @@ class Lists:
         )
         if self.rows.empty:
             raise RunError(f"No item of {self.path}, such as {rows.item_ids[0]!r}, has a training row.")
-        self.by_user, self.train, self.is_met = self.rows.groupby("user").indices, train, False
+        self.listed_users, self.train = rows.user_ids, train
+
+    def _check_spelling(self, kind: str, own: np.ndarray, known: np.ndarray) -> None:
+        check_spelling(kind, {self.path: own, "the data": known}, self.ids, "its ids")
 
     def _spelled(self, ids: np.ndarray) -> list[str]:
         return [as_number(own) if self.ids == "numbers" else own for own in ids]
 
-    def _score_ids(self, user_ids: np.ndarray) -> np.ndarray:
-        scores, columns, values = (
-            np.full((len(user_ids), self.train.shape[1]), -np.inf),
-            self.rows["column"].to_numpy(),
-            self.rows["score"].to_numpy(),
-        )
-        found = [self.by_user.get(user, []) for user in self._spelled(user_ids)]
-        self.is_met = (
-            self.is_met
-            or any(map(len, found))
-            or not self.by_user.keys().isdisjoint(self._spelled(self.train.user_ids))
-        )
-        if not self.is_met:
-            raise RunError(f"No user of {self.path}, such as {next(iter(self.by_user))!r}, is among those of the data.")
-        for row, own in enumerate(found):
-            scores[row, columns[own]] = values[own]
-        return scores
+    def _scorer_over(self, user_ids: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """A function of indices into `user_ids`, which may hold users without a training row."""
+        self._check_spelling("user", self.listed_users, user_ids)
+        by_user = self.rows.groupby("user").indices
+        found = [by_user.get(user, []) for user in self._spelled(user_ids)]
+        if not any(map(len, found)):
+            raise RunError(f"No user of {self.path}, such as {next(iter(by_user))!r}, is among those of the data.")
+        columns, values = self.rows["column"].to_numpy(), self.rows["score"].to_numpy()
+
+        def score(users: np.ndarray) -> np.ndarray:
+            scores = np.full((len(users), self.train.shape[1]), -np.inf)
+            for row, user in enumerate(users):
+                scores[row, columns[found[user]]] = values[found[user]]
+            return scores
+
+        return score
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self._score_ids(self.train.user_ids[users])
+        return self._scorer_over(self.train.user_ids)(users)

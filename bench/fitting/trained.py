@@ -56,9 +56,8 @@ class Trained:
 
     def _scorer(self, split: Split) -> tuple[str, Any, np.ndarray]:
         """The method that scores, a function of the split's users that calls it, and whom it can serve."""
-        if hasattr(self.model, "_score_ids"):  # a file of lists, which knows users by their ids alone
-            ids = split.test.user_ids
-            return "score", lambda users: self.model._score_ids(ids[users]), split.served > 0
+        if hasattr(self.model, "_scorer_over"):  # a file of lists, which knows users by their ids alone
+            return "score", self.model._scorer_over(split.test.user_ids), split.served > 0
         if split.by_history and callable(getattr(self.model, "score_histories", None)):
             histories = Histories(split.known, self)
             served = histories.rows.user_counts > 0

@@ -81,7 +81,10 @@ class Training:
         # A model may validate an epoch before it logs that epoch. One count is then short, at every step.
         step = max(1, logged[-1] - logged[-2]) if len(logged) > 1 else len(self.epochs)
         is_short = logged[-1] < len(self.epochs) and (logged[0] + 1) % step == 0
-        return max(1, logged[best] + is_short)
+        count, numbers = max(1, logged[best] + is_short), sorted(self.epochs)
+        if numbers[-1] > self.algorithm.settings.get("epochs", 0):  # it numbers its steps, and not its epochs
+            return count
+        return numbers[count - 1] + (numbers[0] == 0)
 
 
 def _curve_name(name: str) -> str:

@@ -24,6 +24,8 @@ from bench.spec import Names, as_list
 from bench.tracking.opening import open_store
 from bench.tracking.records import Record
 
+_FULL = "full_ranking/"
+_SAMPLED = "A value with another in brackets is among sampled candidates; that in brackets is among all items."
 _NO_DELETE = "delete=true needs a filter, such as algorithm=bpr, status=failed or before=2025-01-31. id='*' takes all."
 
 
@@ -74,8 +76,12 @@ class RunList(Result):
     _deleted: bool = False
 
     @property
+    def _full_columns(self) -> list[str]:
+        return [_FULL + label for label in self._metrics if any(_FULL + label in row for row in self._rows)]
+
+    @property
     def frame(self) -> pd.DataFrame:
-        frame = pd.DataFrame(self._rows, columns=[*_COLUMNS, *self._metrics])
+        frame = pd.DataFrame(self._rows, columns=[*_COLUMNS, *self._metrics, *self._full_columns])
         return frame.assign(started=pd.to_datetime(frame["started"], utc=True))
 
     def _document(self) -> dict[str, Any]:
@@ -91,16 +97,32 @@ class RunList(Result):
                 row["name"],
                 _size(row["bytes"]),
             ]
-            + [figure(row[label]) for label in self._metrics]
+            + [
+                figure(row[label]) + (f" ({figure(row[_FULL + label])})" if _FULL + label in row else "")
+                for label in self._metrics
+            ]
             for row in self._rows
         ]
         title = f"{len(rows):,} runs, {_size(self._document()['bytes'])}"
+        notes = [_SAMPLED] * bool(self._full_columns) + self._notes
         return as_markdown(
-            Grid(title, ["id", "started (UTC)", "kind", "status", "name", "size", *self._metrics], rows, self._notes)
+            Grid(title, ["id", "started (UTC)", "kind", "status", "name", "size", *self._metrics], rows, notes)
         )
 
 
-_COLUMNS = ("run_id", "started", "command", "kind", "status", "name", "dataset", "algorithm", "seed", "bytes")
+_COLUMNS = (
+    "run_id",
+    "started",
+    "command",
+    "kind",
+    "status",
+    "name",
+    "dataset",
+    "algorithm",
+    "seed",
+    "protocol",
+    "bytes",
+)
 
 
 def _size(count: int) -> str:
@@ -153,9 +175,14 @@ def list_runs(config: Settings, composer: Composer) -> RunList:
                 "status": own.status.lower(),
                 "name": own.name,
             }
-            | {name: own.tags.get(name) for name in ("dataset", "algorithm", "seed")}
+            | {name: own.tags.get(name) for name in ("dataset", "algorithm", "seed", "protocol")}
             | {"bytes": store.size(own)}
             | {label: own.metrics.get(label) for label in settings.metrics}
+            | {
+                _FULL + label: value
+                for label, value in own.section("full_ranking").items()
+                if label in settings.metrics
+            }
             for own in chosen
         ]
         if settings.confirm:

@@ -10,6 +10,7 @@ from bench.report.names import shown_names
 from bench.running.tuning import settings_text
 
 Row = dict[str, Any]
+BLIND_NOTE = "A blind model does not see the rows after its training rows."
 _METRICS_IN_A_TABLE = 4
 _OF_THE_DATA = ("users", "cold_users", "cold_items")
 
@@ -41,6 +42,19 @@ class Standings:
     @property
     def where(self) -> str:
         return self.dataset + (f", among {self.sampled}" if self.sampled else "")
+
+    def marked_name(self, label: str) -> str:
+        entrant = next(iter(_where(self.entrants, algorithm=label)), {})
+        is_untuned = any(own.get("budget") for own in self.entrants) and not entrant.get("budget")
+        return self.names[label] + " (untuned)" * is_untuned + " (blind)" * entrant.get("blind", False)
+
+    def reversals(self, metrics: Sequence[str]) -> list[str]:
+        return [
+            f"The two orders differ on {row['metric']}: sampled candidates put {self.names[row['sampled']]} ahead of "
+            f"{self.names[row['full_ranking']]}, and the full ranking reverses that."
+            for row in self.rows("reversals")
+            if row["metric"] in metrics
+        ]
 
     def result(self, label: str, metric: str) -> Row | None:
         return next(iter(_where(self.results, algorithm=label, metric=metric)), None)
@@ -97,16 +111,9 @@ def _is(p: str) -> str:
 
 
 def _means(own: Standings, metrics: Sequence[str], explain: bool) -> Grid:
-    some_tuned = any(entrant.get("budget") for entrant in own.entrants)
     rows: list[list[str | Entry]] = [
-        [
-            own.letters[label := entrant["algorithm"]],
-            own.names[label]
-            + " (untuned)" * (some_tuned and not entrant.get("budget"))
-            + " (blind)" * entrant.get("blind", False),
-            *(own.entry(label, metric) for metric in metrics),
-        ]
-        for entrant in own.entrants
+        [own.letters[label], own.marked_name(label), *(own.entry(label, metric) for metric in metrics)]
+        for label in (entrant["algorithm"] for entrant in own.entrants)
     ]
     sources = [name for name in ("seeds", "splits") if any(entrant.get(name, 1) > 1 for entrant in own.entrants)]
     notes = [
@@ -117,7 +124,7 @@ def _means(own: Standings, metrics: Sequence[str], explain: bool) -> Grid:
         own.marks_note,
     ]
     if any(entrant.get("blind") for entrant in own.entrants):
-        notes.append("A blind model has no score_histories, so it does not see the rows after its training rows.")
+        notes.append(BLIND_NOTE)
     title = f"Means on {own.where}" + ("" if explain else f": {', '.join(metrics)}")
     return Grid(title, ["", "algorithm", *metrics], rows, notes if explain else [], labels=2)
 
@@ -127,12 +134,7 @@ def _full_ranking(own: Standings, metrics: Sequence[str]) -> Grid:
     metrics = [metric for metric in metrics if any(values.get((label, metric)) is not None for label in own.letters)]
     labels = [entrant["algorithm"] for entrant in own.entrants] if metrics else []
     rows = [[own.names[label], *(figure(values.get((label, metric))) for metric in metrics)] for label in labels]
-    notes = [
-        f"The two orders differ on {row['metric']}: sampled candidates put {own.names[row['sampled']]} ahead of "
-        f"{own.names[row['full_ranking']]}, and the full ranking reverses that."
-        for row in own.rows("reversals")
-        if row["metric"] in metrics
-    ]
+    notes = own.reversals(metrics)
     title = f"The same fits on {own.dataset}, among all items"
     return Grid(title, ["algorithm", *metrics], rows, notes or ["Both rankings put the models in one order."])
 
@@ -165,6 +167,14 @@ def _breakdowns(own: Standings) -> Grid:
     return Grid(f"By user activity and item popularity on {own.where}", header, rows)
 
 
+def _gaps_in_lists(entrant: dict[str, Any]) -> str | None:
+    """Those beyond the cold users, whom no model serves."""
+    counts = entrant["counts"]
+    usual = {"users_without_list": counts.get("cold_users", 0), "short_lists": 0, "lists_short_for_r_precision": 0}
+    gaps = [f"{name.replace('_', ' ')} {counts[name]:,}" for name in usual if counts.get(name, 0) > usual[name]]
+    return f"{entrant['algorithm']}: {', '.join(gaps)}." if gaps else None
+
+
 def _entrants(own: Standings) -> Grid:
     entrants = own.entrants
     if "settings" not in entrants[0]:
@@ -190,7 +200,8 @@ def _entrants(own: Standings) -> Grid:
         if entrants[0]["counts"].get(name)
     )
     header = ["algorithm", "settings", "tuning trials", "seeds", "tied lists", "train (s)", "recommend (s)"]
-    return Grid(f"Settings and budgets on {own.dataset}", header, rows, [f"Test part: {counts}."], labels=2)
+    notes = [f"Test part: {counts}.", *filter(None, map(_gaps_in_lists, entrants))]
+    return Grid(f"Settings and budgets on {own.dataset}", header, rows, notes, labels=2)
 
 
 def all_standings(comparison: Row) -> list[Standings]:

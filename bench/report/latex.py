@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from bench.errors import unknown
-from bench.report.comparison_tables import Standings
+from bench.report.comparison_tables import BLIND_NOTE, Standings
 from bench.report.grid import Entry, Grid, figure, one_line
 from bench.report.names import printed_name
 from bench.spec import CountOrZero, Names, Spec
@@ -74,14 +74,14 @@ def study_table(comparison: dict[str, Any], options: StudyTable, run_id: str) ->
     first, width = standings[0], len(metrics)
 
     def cell(own: Standings, label: str, metric: str) -> Entry:
-        row = own.result(label, metric)
-        return (
-            Entry("-") if row is None else replace(own.entry(label, metric), text=figure(row["mean"], options.digits))
-        )
+        if (row := own.result(label, metric)) is None:
+            return Entry("-")
+        full = "" if row.get("full_ranking") is None else f" ({figure(row['full_ranking'], options.digits)})"
+        return replace(own.entry(label, metric), text=figure(row["mean"], options.digits) + full)
 
     rows = [
         [
-            Entry(f"({letter}) {first.names[label]}"),
+            Entry(f"({letter}) {first.marked_name(label)}"),
             *(cell(own, label, metric) for own in standings for metric in metrics),
         ]
         for label, letter in first.letters.items()
@@ -90,6 +90,10 @@ def study_table(comparison: dict[str, Any], options: StudyTable, run_id: str) ->
     said = [*protocols] if len(protocols) == 1 else [f"{own.dataset}: {own.protocol}" for own in standings]
     seeds = max(own.get("seeds", 1) for own in comparison["algorithms"])
     caption = [*(f"{own}." for own in said if own), f"Means over up to {seeds} seeds." * (seeds > 1), first.marks_note]
+    caption += [BLIND_NOTE] * any(own.get("blind") for own in first.entrants)
+    if any(row.get("full_ranking") is not None and row["metric"] in metrics for row in comparison["results"]):
+        caption.append("In brackets: the same fits among all items.")
+        caption += [f"{own.dataset}: {note}" for own in standings for note in own.reversals(metrics)]
     spans = [f"\\multicolumn{{{width}}}{{c}}{{{_latex_text(own.dataset)}}}" for own in standings]
     lines = [
         "% Needs \\usepackage{booktabs}",

@@ -13,12 +13,12 @@ from bench.errors import InputError
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
 from bench.fitting.task import Computed
 from bench.messages import warn
-from bench.metrics.evidence import Evidence
-from bench.metrics.outputs import Outputs
+from bench.metrics.evidence import Evidence, present
+from bench.metrics.outputs import NO_ITEM, Outputs
 from bench.metrics.suites import computable
 from bench.plugins.algorithm import Algorithm
 from bench.running.executors.base import Work
-from bench.running.judgement import Judgement
+from bench.running.judgement import Judgement, count_short
 from bench.running.protocol import Prepared
 from bench.running.runner import Evaluation, Job
 from bench.running.sampled import among_candidates
@@ -66,7 +66,8 @@ def fitted_to(judgement: Judgement, data: Prepared, algorithm: Algorithm) -> Jud
 def is_blind(data: Prepared, algorithm: Algorithm) -> bool:
     """Whether it is scored without some rows that the other models see."""
     split = data.split.refitted if data.refit else data.split
-    return split.by_history and not algorithm.scores_histories and len(split.known) > len(split.train)
+    misses_them = not algorithm.scores_histories if split.by_history else algorithm.sequential
+    return misses_them and len(split.known) > len(split.train)
 
 
 def check_order(rule: Rule, data: Prepared, algorithm: Algorithm) -> None:
@@ -86,7 +87,12 @@ def check_protocol(data: Prepared, algorithm: Algorithm) -> None:
             "have no training row. Add score_histories(self, histories), or choose another split."
         )
     check_order(data.rule, data, algorithm)
-    if is_blind(data, algorithm):
+    if is_blind(data, algorithm) and not split.by_history:
+        warn(
+            f"{label} reads sequences, and split={data.rule.name} leaves it blind to the validation rows, which may "
+            "be a user's latest. split=next_item or refit=true shows it those."
+        )
+    elif is_blind(data, algorithm):
         warn(f"{label} has no score_histories method, so it is blind to the rows after its training rows.")
     if algorithm.stops_early and split.validation is None:
         if algorithm.code.built_in and "patience" in algorithm.given:
@@ -130,6 +136,8 @@ def fit_job(
     judgements = [fitted_to(judgement, data, algorithm) for judgement in judgements]
     split, brief, held_out = data.split, judgements[0].brief, any(own.needs_held_out for own in judgements)
     deepest = max(judgement.deepest for judgement in judgements)
+    if algorithm.lists_only and any(own.needs_held_out for own in judgements):
+        deepest = max(deepest, int(split.test.user_counts.max()))  # so that lists too short for r_precision show
     is_unranked = (brief or algorithm.slow_to_rank) and not any(own.needs_ranking for own in judgements)
     task = FitTask(
         algorithm,
@@ -149,10 +157,14 @@ def fit_job(
             judged = split.refitted if data.refit else split
             history = judged.known if judged.by_history else None
             full = Evidence(split.test, outputs, judgement.deepest, judged.train, judged.seen, history=history)
-            if split.negatives is None or not judgement.needs_ranking:
-                return judgement.apply(full)
-            sampled = replace(full, outputs=among_candidates(outputs, split), sampled=True)
-            return judgement.apply(sampled, None if algorithm.lists_only else full)
+            is_sampled = split.negatives is not None and judgement.needs_ranking
+            shown = replace(full, outputs=among_candidates(outputs, split), sampled=True) if is_sampled else full
+            computed = judgement.apply(shown, full if is_sampled and not algorithm.lists_only else None)
+            if algorithm.lists_only and judgement.needs_held_out:
+                lengths = (present(outputs.lists) != NO_ITEM).sum(axis=1)
+                relevant = replace(full, relevance_threshold=judgement.relevance_threshold).relevant_counts
+                computed.metrics["count/lists_short_for_r_precision"] = count_short(algorithm.label, lengths, relevant)
+            return computed
 
         tags = (purpose.tags or {}) | {"convention": judgement.convention, "label": algorithm.label}
         tags |= {"protocol": data.in_words + judgement.in_words, "blind": is_blind(data, algorithm) or None}

@@ -174,3 +174,13 @@ def warn_of_ties(subject: str, tied: int, users: int) -> None:
             f"{subject}: equal scores decided {tied:,} of {users:,} lists. They go by ascending id, which often "
             "favours old and popular items. ties=seed orders them at random."
         )
+
+
+def count_short(subject: str, lengths: np.ndarray, relevant_counts: np.ndarray) -> int:
+    """The given lists that end before r_precision's cut-off, with a warning."""
+    if short := int(((lengths > 0) & (lengths < relevant_counts)).sum()):
+        warn(
+            f"{subject}: {short:,} lists are shorter than their user's relevant items, so r_precision "
+            f"is only a lower bound. It needs lists of up to {relevant_counts.max():,}."
+        )
+    return short

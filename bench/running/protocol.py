@@ -49,7 +49,7 @@ class Protocol(Spec):
                 warn(
                     f"{again:,} test rows repeat an item that their user has seen. Only exclude_seen=false can list it."
                 )
-        split = replace(split, negatives=self.candidates.negatives(split, dataset))
+        split = replace(split, negatives=self.candidates.negatives(split.refitted if self.refit else split, dataset))
         if cold := split.cold_counts()["cold_users"]:
             say(
                 f"{dataset.title}: {cold:,} of {int((split.test.user_counts > 0).sum()):,} test users have no "
@@ -105,7 +105,8 @@ class Prepared:
             if self.refit
             else f"{rows}, not trained on",
             f"filters {_listed(filters)}" if filters else "no filters",
-            f"ranked among {self.candidates.describe()}" + ("" if split.exclude_seen else ", seen ones included"),
+            f"ranked among {self.candidates.describe()}"
+            + ("" if split.exclude_seen else "; seen items are not excluded"),
             *([] if split.tie_seed is None else ["ties in a seeded order"]),
         ]
         return "; ".join(parts)

@@ -101,7 +101,7 @@ def _inspected(algorithm: Algorithm, model_class: Any) -> Algorithm:
         search=algorithm.search or getattr(model_class, "search_space", {}),
         takes=tuple(name for name in FROM_THE_RUN if name in named),
         predicts=callable(getattr(model_class, "predict", None)),
-        scores_histories=any(hasattr(model_class, name) for name in ("score_histories", "_score_ids")),
+        scores_histories=any(hasattr(model_class, name) for name in ("score_histories", "_scorer_over")),
         sequential=hasattr(model_class, "sequential")
         or any(b".sequences" in own.source for own in algorithm.code.local.values()),
         validates="validate" in inspect.signature(model_class.fit).parameters,

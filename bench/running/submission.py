@@ -11,7 +11,7 @@ from bench.fitting.ties import TieOrder
 from bench.messages import warn
 from bench.metrics.evidence import Evidence
 from bench.metrics.outputs import NO_ITEM, Outputs
-from bench.running.judgement import Judgement, warn_of_ties
+from bench.running.judgement import Judgement, count_short, warn_of_ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +62,7 @@ class Submission:
             graded="relevance" in self.truth.table,
         )
         lengths = np.bincount(given.users[~np.isnan(places)], minlength=frame.user_count)
-        if short := int(((lengths > 0) & (lengths < frame.relevant_counts)).sum()):
-            warn(
-                f"{given.table.origin}: {short:,} lists are shorter than their user's relevant items, so r_precision "
-                f"is only a lower bound. It needs lists of up to {frame.relevant_counts.max():,}."
-            )
-        return short
+        return count_short(given.table.origin, lengths, frame.relevant_counts)
 
     def _count_seen(self, lists: np.ndarray, given: FileRows) -> dict[str, int]:
         users, slots = np.nonzero(lists != NO_ITEM)

@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from statistics import median
 from typing import Any
 
@@ -94,10 +94,13 @@ class Search:
         return max(shorter, key=lambda own: own.values.get("count/trials", 0), default=None)
 
     def stored(self, store: Store) -> Tuned | None:
-        """The finished study that this one would replay or go on from."""
-        record = self._earlier(store)
-        found = store.artifacts(record, "study.json") if record and record.status == "FINISHED" else None
-        return Tuned(record.run_id, **json.loads(found["study.json"])) if record and found else None
+        """The trials of a finished study that this one would replay or go on from."""
+        finished = [] if self.resources.force else store.search("FINISHED", key=self._key(store))
+        record = max(finished, key=lambda own: own.values.get("count/trials", 0), default=None)
+        trials = _trials_of(store, record)[: self.trials] if record else []
+        choose = max if self.objective.metrics[0].higher_is_better else min
+        best = choose((own for own in trials if own["value"] is not None), key=lambda own: own["value"], default=None)
+        return Tuned(record.run_id, best["settings"], best["value"], trials) if record and best else None
 
     def _values(self, runner: Runner, run_id: str, tried: dict[int, dict[str, Any]], stage: str) -> dict[int, Trial]:
         jobs = {}
@@ -185,10 +188,18 @@ class Search:
             store.finish(run_id, Computed(error="Every trial failed."))
             raise RunError(f"Every trial of {algorithm.label} on {self.data.title} failed.")
         tuned = Tuned(run_id, history[study.best_trial.number]["settings"], study.best_value, history)
-        recorded = int(earlier.values.get("count/trials", 0)) if earlier and earlier.status == "FINISHED" else 0
+        before = _trials_of(store, earlier) if earlier and earlier.status == "FINISHED" else []
+        # A trial that failed for a passing reason has another value now.
+        same = (old["value"] == new["value"] for old, new in zip(before, history, strict=False))
+        recorded = sum(takewhile(bool, same))
         if recorded < self.trials:
             store.finish(run_id, _summary(tuned, metric.label, metric.higher_is_better, recorded))
         return tuned
+
+
+def _trials_of(store: Store, study: Record) -> list[Trial]:
+    found = store.artifacts(study, "study.json")
+    return json.loads(found["study.json"])["trials"] if found else []
 
 
 def progress(trials: list[Trial], higher_is_better: bool) -> dict[str, list[tuple[int, float]]]:

@@ -127,3 +127,40 @@ def test_a_plug_in_brings_its_own_space_and_untuned_rows_are_marked():
 def test_each_search_space_holds_the_defaults(name):
     space = search_space(own := algorithm(name))
     assert space and all(bounds.admits(own.settings[setting]) for setting, bounds in space.items())
+
+
+def test_own_configs_go_into_lists_and_win_over_later_built_ins(capsys):
+    for name, text in {
+        "algorithm/mine": "defaults: [ease, _self_]\nregularization: 3",
+        "algorithm/sasrec": "_target_: my_model.py:MostRated",
+        "dataset/beauty": "defaults: [file, _self_]\npath: ratings.csv",
+        "metrics/suite": "defaults: [_options, _self_]\nnames: [ndcg]",
+    }.items():
+        Path("own", name).parent.mkdir(parents=True, exist_ok=True)
+        Path(f"own/{name}.yaml").write_text(text)
+    options = {"config_dir": "own", "metrics": ["suite"]}
+    means = bench.compare(datasets=["beauty"], algorithms=["mine", "sasrec"], seeds=1, **options).results["mean"]
+    assert "sasrec.yaml is used in place of the built-in" in capsys.readouterr().err
+    for mean, own, same in zip(
+        means, ("mine", "sasrec"), ({"name": "ease", "regularization": 3}, "popularity"), strict=True
+    ):
+        expected = bench.run(dataset="ratings.csv", algorithm=same, metrics="ndcg").metrics
+        assert (
+            bench.run(dataset="beauty", algorithm=own, **options).metrics
+            == expected
+            == {"ndcg@10": pytest.approx(mean)}
+        )
+
+
+def test_a_study_is_rewritten_when_a_failed_trial_succeeds(stored):
+    Path("my_model.py").write_text(
+        MOST_RATED + "\nimport os\nclass Flaky(MostRated):\n    search_space = {'level': {'low': 0.0, 'high': 1.0}}\n"
+        "    def __init__(self, level=0.0):\n        self.level = level\n"
+        "    def score(self, users):\n        assert not self.level or os.path.exists('mended')\n"
+        "        return super().score(users) * (1 if self.level else -1)\n"
+    )
+    options = {"dataset": "ratings.csv", "algorithm": "my_model.py:Flaky", "trials": 2, "metrics": "ndcg"}
+    assert bench.tune(**options).best == {"level": 0}
+    Path("mended").touch()
+    level = bench.tune(**options).best["level"]
+    assert level > 0 and [own.tags["best.level"] for own in stored(kind="study")] == [str(level)]

@@ -64,6 +64,36 @@ def test_lists_made_from_an_export_score_as_a_run(cli, protocol):
     assert means[0] == means[1]
 
 
+@pytest.mark.parametrize(
+    "protocol", ["split=files split.train=train.csv split.test=test.csv", "dataset=ncf-ml-1m split=published"]
+)
+def test_lists_made_from_an_export_of_given_parts(cli, protocol, monkeypatch):
+    frame = generated_ratings()
+    Path("ncf-ml-1m").mkdir()
+    for name, part in (("train", frame[::2]), ("test", frame[1::2])):
+        part.to_csv(f"{name}.csv", index=False)
+        part.to_csv(f"ncf-ml-1m/ml-1m.{name}.rating", index=False, header=False, sep="\t")
+    Path("ncf-ml-1m/ml-1m.test.negative").touch()
+    monkeypatch.setenv("RECSYS_BENCH_DATA", ".")
+    cli("data", *protocol.split(), "export=out")
+    theirs = bench.evaluate(truth="out/test.csv", train="out/train.csv", recommendations=popularity_lists("out"))
+    assert theirs.metrics == pytest.approx(bench.run(*protocol.split()).metrics)
+
+
+def test_a_row_of_lists_is_held_to_the_ids_of_new_users_and_its_gaps_are_said(cli):
+    frame = generated_ratings()
+    frame.assign(user=frame["user"].map("{:02d}".format)).to_csv("padded.csv", index=False)
+    protocol = ("dataset=padded.csv", "split=held_out_users", "split.users=0.5")
+    cli("data", *protocol, "export=out")
+    lists = popularity_lists("out")
+    lists.to_csv("lists.csv", index=False)
+    assert "two spellings" in cli("run", *protocol, "algorithm=lists.csv", status=1).err
+    lists.assign(items=lists["items"].str[:1])[3:].to_csv("lists.csv", index=False)
+    finished = cli("compare", *protocol, "algorithms=[ease,{name:lists.csv,ids:numbers}]", "metrics=[r_precision]")
+    assert "lists.csv: users without list 3, short lists 27, lists short for r precision" in finished.out
+    assert "only a lower bound" in finished.err
+
+
 @pytest.mark.parametrize(("layout", "name"), [("parquet", "{}.parquet"), ("recbole", "out.{}.inter")])
 def test_an_export_is_read_back_and_replaces_nothing_unasked(cli, layout, name):
     export = ("data", "dataset=ratings.csv", "export=out", f"export_format={layout}")
@@ -121,6 +151,12 @@ def test_a_dry_run_says_what_would_happen_and_does_none_of_it(cli, stored, mirro
     for command in ("run", "tune", "reproduce", "similarity"):
         assert "Would train" in cli(command, "dry_run=true", "workspace=fresh").out
     assert len(stored(None)) == 2 and not Path("fresh").exists() and not Path("cache").exists()
+
+
+def test_a_dry_run_of_a_shorter_study_has_no_trials_to_train():
+    bench.tune(algorithm="ease", trials=3, **SMALL)
+    plan = bench.tune(algorithm="ease", trials=2, dry_run=True, **SMALL)
+    assert len(plan.train + plan.reuse) == 1 and "trials" not in str(plan)
 
 
 def size(folder):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import bench
+from bench.config.composer import Composer
 from tests.helpers import MOST_RATED, generated_ratings, pairs
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -265,3 +266,27 @@ def test_logging_silences_the_messages(capsys):
     finally:
         logger.setLevel(logging.INFO)
     assert capsys.readouterr().err == ""
+
+
+def test_the_later_of_a_key_and_a_mapping_wins():
+    first, second = ("split.seed", 3), ("split", {"name": "per_user", "seed": 9})
+    assert Composer().command("run", [first, second])["split"]["seed"] == 9
+    assert Composer().command("run", [second, first])["split"]["seed"] == 3
+    assert Composer().command("run", [first, ("split", "per_user")])["split"]["seed"] == 3
+    assert Composer().command("run", [("dataset.path", "a.csv"), ("dataset", "b.csv")])["dataset"]["path"] == "b.csv"
+
+
+def test_figures_name_their_data_and_learning_curves_keep_their_values(monkeypatch):
+    from matplotlib.axes import Axes
+
+    Path("my_model.py").write_text(
+        MOST_RATED.replace("train):", "train, log):\n        log(1, loss=800), log(2, loss=750), log(3, loss=740)")
+    )
+    drawn, plot = [], Axes.plot
+    monkeypatch.setattr(
+        Axes, "plot", lambda axes, *points, **style: drawn.append(points) or plot(axes, *points, **style)
+    )
+    bench.compare(algorithms=["my_model.py:MostRated", "ease"], seeds=1, **SMALL)
+    assert (800, 750, 740) in [tuple(own[1]) for own in drawn if isinstance(own[1], tuple)]
+    figures = [Path(path) for path in bench.write_report(export="svg").exports]
+    assert figures and all("ratings.csv" in path.read_text() for path in figures)

@@ -216,6 +216,57 @@ def test_refitting_uses_both_parts_and_the_epochs_that_validation_chose(stored):
     assert len(curves["refit/loss"]) == max(curves["epoch/validation"], key=lambda point: point[1])[0] < 100
 
 
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "if epoch % 5 == 0: log(epoch, value=validate())",
+        "log(epoch - 1, value=validate())",
+        "log(epoch, loss=0); epoch % 5 or validate()",
+        "log(100 * epoch, value=validate())",
+    ],
+)
+def test_a_refit_gets_the_best_epoch_however_it_is_logged(loop):
+    Path("late.py").write_text(
+        "import numpy as np\nclass Late:\n    def __init__(self, epochs=30):\n        self.epochs = epochs\n"
+        "    def fit(self, train, log, validate):\n        self.rated = train.matrix\n"
+        "        print(self.epochs, file=open('epochs.txt', 'a'))\n"
+        "        for epoch in range(1, self.epochs + 1) if validate else ():\n"
+        f"            self.sign = 1 if epoch == 20 else -1\n            {loop}\n        self.sign = 1\n"
+        "    def score(self, users):\n"
+        "        return self.sign * (self.rated[users] @ self.rated.T @ self.rated).toarray()\n"
+    )
+    bench.run(dataset="ratings.csv", algorithm="late.py:Late", refit=True, metrics="ndcg")
+    assert Path("epochs.txt").read_text().split() == ["30", "20"]
+
+
+def test_a_model_for_sequences_is_blind_to_a_validation_part_of_another_split(cli):
+    run = ("run", "dataset=ratings.csv", "algorithm=markov", "split=leave_last_out", "metrics=ndcg", "format=json")
+    finished = cli(*run, "split.validation=true")
+    assert finished.json["blind"] and "split=next_item or refit=true" in finished.err
+    assert not cli(*run).json["blind"] and not cli(*run, "refit=true").json["blind"]
+
+
+def test_a_refit_keeps_the_listed_candidates_whose_rows_fell_into_validation():
+    pairs({"u": "A B", "v": "A"}).to_csv("train.csv", index=False)
+    for name, rows in {"validation": {"v": "C"}, "test": {"u": "D", "v": "B"}, "listed": {"u": "C", "v": "C"}}.items():
+        pairs(rows).to_csv(f"{name}.csv", index=False)
+    split = {"name": "files"} | {name: f"{name}.csv" for name in ("train", "validation", "test")}
+    result = bench.run(split=split, candidates={"name": "file", "path": "listed.csv"}, refit=True, metrics="ndcg")
+    assert result.recommendations.query("user == 'u'")["item"].tolist() == ["C"]
+
+
+def test_a_sampled_value_has_its_full_ranking_in_latex_and_in_the_list_of_runs(cli):
+    candidates = {"name": "uniform", "count": 5}
+    result = bench.compare(
+        dataset="ratings.csv", algorithms=["ease", "popularity"], candidates=candidates, metrics="ndcg"
+    )
+    sampled, full = result.results.loc[0, ["mean", "full_ranking"]]
+    both = f"{sampled:.4f} ({full:.4f})"
+    assert both in (result.folder / "table.tex").read_text() and both in cli("runs", "metrics=ndcg@10").out
+    listed = bench.runs(kind="evaluation", algorithm="ease", metrics=["ndcg@10"])
+    assert listed["full_ranking/ndcg@10"][0] == pytest.approx(full) and "5 sampled" in listed["protocol"][0]
+
+
 def test_data_tells_of_shared_times_and_of_the_future(cli):
     pairs({"u": "A B C", "v": "A B"}).assign(timestamp=[1, 1, 9, 2, 3]).to_csv("own.csv", index=False)
     facts = cli("data", "dataset=own.csv", "split=leave_last_out", "format=json").json
