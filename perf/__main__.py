@@ -113,7 +113,7 @@ def hold(name: str, contest: Contest) -> list[str]:
         for side in sides:
             side.process.communicate()
             side.seconds = side.seconds or [side.last["seconds"]]  # the longest work has only its first turn
-    close = np.isclose(ours.last["result"], theirs.last["result"], rtol=0, atol=contest.gap)
+    close = np.abs(np.subtract(ours.last["result"], theirs.last["result"])) <= contest.gap
     work = contest.work
     if contest.is_quality:
         (own,), (other,) = (side.last["result"] for side in sides)
