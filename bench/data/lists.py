@@ -138,9 +138,7 @@ def check_overlap(given: FileRows, truth: FileRows) -> None:
         ("user", given.users, truth.users, given.user_ids),
         ("item", given.items, truth.items, given.item_ids),
     ):
-        in_truth = np.zeros(len(ids), dtype=bool)
-        in_truth[other] = True
-        if in_truth[own].any():
+        if np.isin(own[:1_000], other[:1_000]).any() or np.isin(own, other).any():  # the first rows mostly settle it
             continue
         theirs, ours = (", ".join(map(repr, ids[np.unique(indices)[:3]])) for indices in (own, other))
         problem = (
@@ -198,8 +196,8 @@ def as_lists(given: FileRows, ordering: Ordering, depth: int, tie_breaks: np.nda
         starts = group_rows(given.users[order], len(given.user_ids))[1]
     slots = places_in_groups(starts)
     lists = np.full((len(given.user_ids), min(depth, int(slots.max(initial=0)) + 1)), -1, dtype=np.int32)
-    shown = order[slots < depth]
-    lists[given.users[shown], slots[slots < depth]] = given.items[shown]
+    shown = order[is_shown := slots < depth]
+    lists[given.users[shown], slots[is_shown]] = given.items[shown]
     places = np.full(len(given.users), np.nan)
     places[order] = slots + 1
     ordered_keys, tied = keys[order], np.zeros(len(lists), dtype=bool)
