@@ -21,8 +21,6 @@ from bench.errors import InputError, excerpt, unknown
 from bench.locations import CONF, config_names
 from bench.messages import say
 
-GROUPS = ("dataset", "split", "candidates", "algorithm", "metrics", "executor")
-
 
 def _compose(name: str | None, choices: tuple[str, ...], folders: tuple[Path, ...], root: Path = CONF) -> Settings:
     """Hydra looks in `root` first."""

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from bench.data.specs import FileFormat
 from bench.data.tabular.columns import Column, MissingColumn
-from bench.data.tabular.formats import kind_of, whole_json
+from bench.data.tabular.formats import in_memory, kind_of, whole_json
 from bench.data.tabular.pandas_json import is_nested, saved_by_pandas
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
@@ -27,10 +27,12 @@ _LISTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
 
 
 def from_nested(source: Source, wanted: Mapping[str, Column], format: FileFormat, value: str) -> Source:
-    """{user: {item: value}} or {user: [items]} becomes a table. Any other source is left as it is."""
+    """{user: {item: value}} or {user: [items]} becomes a table, as does pandas' JSON. Others are left as they are."""
     whole = whole_json(source, format.encoding) if isinstance(source, str) and kind_of(source) == ".json" else None
-    if not is_nested(whole) or saved_by_pandas(source, whole, wanted["user"]) is not None:
+    if not is_nested(whole):
         return source
+    if (table := saved_by_pandas(source, whole, wanted["user"])) is not None:
+        return in_memory(table, source)
     if all(isinstance(own, dict) for own in whole.values()):
         rows = [(user, *entry) for user, own in whole.items() for entry in own.items()]
     elif value == "prediction":

@@ -145,7 +145,8 @@ class Handover:
         if entry.splits[0].split.validation is None and "patience" not in algorithm.given and algorithm.code.built_in:
             settings.pop("patience", None)
         if is_replayed:
-            given = [key for key in settings if key not in search_space(algorithm)]
+            space = search_space(algorithm)
+            given = [key for key in settings if key not in space]
             settings |= {"trials": entry.trials, "_search_space_": algorithm.search, "_given_": given}
         # In an entry, name and label are the harness's own keys.
         own = {f"_setting_{key}" if key in ("name", "label") else key: value for key, value in settings.items()}

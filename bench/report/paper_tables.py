@@ -69,7 +69,6 @@ def _notes(table: JudgedTable) -> list[str]:
     if not table.records:
         return notes
     protocols = {run[0]: _protocol(own) for run, own in table.records.items() if "protocol" in own[0].tags}
-
     is_shared = len(set(protocols.values())) == 1
     notes += dict.fromkeys(f"{own}." if is_shared else f"{dataset}: {own}." for dataset, own in protocols.items())
     if (most := max(map(len, table.records.values()))) > 1:

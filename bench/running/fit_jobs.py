@@ -13,8 +13,8 @@ from bench.errors import InputError
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
 from bench.fitting.task import Computed
 from bench.messages import warn
-from bench.metrics.evidence import Evidence, present
-from bench.metrics.outputs import NO_ITEM, Outputs
+from bench.metrics.evidence import Evidence
+from bench.metrics.outputs import Outputs
 from bench.metrics.suites import computable
 from bench.plugins.algorithm import Algorithm
 from bench.running.executors.base import Work
@@ -136,7 +136,7 @@ def fit_job(
     judgements = [fitted_to(judgement, data, algorithm) for judgement in judgements]
     split, brief, held_out = data.split, judgements[0].brief, any(own.needs_held_out for own in judgements)
     deepest = max(judgement.deepest for judgement in judgements)
-    if algorithm.lists_only and any(own.needs_held_out for own in judgements):
+    if algorithm.lists_only and held_out:
         deepest = max(deepest, int(split.test.user_counts.max()))  # so that lists too short for r_precision show
     is_unranked = (brief or algorithm.slow_to_rank) and not any(own.needs_ranking for own in judgements)
     task = FitTask(
@@ -161,9 +161,10 @@ def fit_job(
             shown = replace(full, outputs=among_candidates(outputs, split), sampled=True) if is_sampled else full
             computed = judgement.apply(shown, full if is_sampled and not algorithm.lists_only else None)
             if algorithm.lists_only and judgement.needs_held_out:
-                lengths = (present(outputs.lists) != NO_ITEM).sum(axis=1)
-                relevant = replace(full, relevance_threshold=judgement.relevance_threshold).relevant_counts
-                computed.metrics["count/lists_short_for_r_precision"] = count_short(algorithm.label, lengths, relevant)
+                whole = replace(full, k=split.test.shape[1], relevance_threshold=judgement.relevance_threshold)
+                computed.metrics["count/lists_short_for_r_precision"] = count_short(
+                    algorithm.label, whole.lengths, whole.relevant_counts
+                )
             return computed
 
         tags = (purpose.tags or {}) | {"convention": judgement.convention, "label": algorithm.label}

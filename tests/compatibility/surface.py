@@ -7,13 +7,14 @@ from pathlib import Path
 
 import bench
 from bench.cli.commands import COMMANDS
-from bench.config.composer import GROUPS, Composer
+from bench.config.composer import Composer
 from bench.jobs.data import describe_data
 from bench.jobs.runs import list_runs
 from bench.locations import config_names
 from bench.metrics.registry import CONVENTION_SOURCES, all_metrics
 from tests.helpers import MOST_RATED, ROOT, generated_ratings
 
+GROUPS = ("dataset", "split", "candidates", "algorithm", "metrics", "executor")
 SNAPSHOT = Path(__file__).with_name("surface.json")
 
 

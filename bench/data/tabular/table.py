@@ -122,11 +122,10 @@ class Table:
 
     def seconds(self, role: str, calendar: bool = False) -> np.ndarray:
         column, date_format = self.columns[role], self.format.date_format
-        if pa.types.is_temporal(column.type):
-            self.refuse(role, column.is_null().to_numpy(), "is missing. Fill it in or remove the row")
         with self._naming_the_row(role):
             has_pattern = "%" in (date_format or "")
             if pa.types.is_temporal(column.type):
+                self.refuse(role, column.is_null().to_numpy(), "is missing. Fill it in or remove the row")
                 seconds, guess = seconds_from_typed(column, date_format)
             elif not has_pattern and (_is_numeric(column) or _looks_numeric(str(column[0]))):
                 seconds, guess = seconds_from_numbers(self.numbers(role), date_format, calendar)

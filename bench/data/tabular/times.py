@@ -167,9 +167,8 @@ def parse_times(text: pa.ChunkedArray, date_format: str | None) -> Reading:
     chosen = _only_reading(readings, codes)
     if date_format:
         return readings[chosen][codes], None
-    return _plausible(readings[chosen][codes], chosen), {"ISO8601": None, "mixed": "dates with the month in words"}.get(
-        chosen, chosen
-    )
+    guess = {"ISO8601": None, "mixed": "dates with the month in words"}.get(chosen, chosen)
+    return _plausible(readings[chosen][codes], chosen), guess
 
 
 def parse_date(text: str, setting: str) -> float:
