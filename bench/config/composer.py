@@ -133,14 +133,16 @@ class Composer:
     def command(self, command: str, assignments: Iterable[Assignment] = ()) -> Settings:
         """A study's keys come first. A group's last choice counts, and the last value of each key."""
         assignments = _with_study(list(assignments)) if command == "compare" else list(assignments)
-        chosen, rest = _choices(command, assignments)
-        names, implied, own = [], list[Assignment](), {}
+        chosen, rest, chosen_at = _choices(command, assignments)
+        names, implied, own, set_at = [], list[Assignment](), {}, dict[str, int]()
         for group, entry in chosen.items():
             name, values = self._choose(group, entry)
             names.append(f"{group}={'edges' if (command, name) == ('similarity', 'file') else name}")
             if name in config_names(group) and (found := self._own(group, name)) is not None:
                 own[group] = found
             implied += [(f"{group}.{key}", value) for key, value in values.items()]
+            set_at |= {f"{group}.{key}": chosen_at.get(group, 0) for key in _keys_set(entry, values)}
+        rest = [(key, value) for place, (key, value) in enumerate(rest) if place >= set_at.get(key, 0)]
         config = assigned(self._load(command, tuple(names)) | own, [*implied, *rest])
         if "algorithm" in chosen:
             given = [key.split(".")[1] for key, _ in (*implied, *rest) if key.startswith("algorithm.")]
@@ -165,15 +167,14 @@ def _is_choice(group: str, entry: Any) -> bool:
     )
 
 
-def _keys_set(group: str, entry: Any) -> list[str]:
-    if isinstance(entry, dict):
-        return [key for key in entry if key != "name"]
-    is_file = not isinstance(entry, str) or bool(Path(entry).suffix)
-    return ["path"] if group == "dataset" and is_file else []
+def _keys_set(entry: Any, implied: Settings) -> list[str]:
+    """The keys that a choice spells out, and the path if it names a file."""
+    spelled = [key for key in entry if key != "name"] if isinstance(entry, dict) else []
+    return [*spelled, *implied.keys() & {"path"}]
 
 
-def _choices(command: str, assignments: list[Assignment]) -> tuple[dict[str, Any], list[Assignment]]:
-    """Each group's entry, and the assignments that choose none."""
+def _choices(command: str, assignments: list[Assignment]) -> tuple[dict[str, Any], list[Assignment], dict[str, int]]:
+    """Each group's entry, the assignments that choose none, and how many of those came before each entry."""
     defaults, chosen, rest = command_groups(command), {}, list[Assignment]()
     chosen_at: dict[str, int] = {}
     for key, value in assignments:
@@ -185,15 +186,13 @@ def _choices(command: str, assignments: list[Assignment]) -> tuple[dict[str, Any
             chosen[key], chosen_at[key] = value, len(rest)
         else:
             rest += [(f"{key}.{inner}", part) for inner, part in (value or {}).items()]
-    set_at = {f"{group}.{key}": place for group, place in chosen_at.items() for key in _keys_set(group, chosen[group])}
-    rest = [own for place, own in enumerate(rest) if place >= set_at.get(own[0], 0)]
     split = chosen.get("split")
     reads_own_files = (split.get("name") if isinstance(split, dict) else split) == "files" or "dataset.path" in dict(
         rest
     )
     if reads_own_files and "dataset" in defaults:
         chosen.setdefault("dataset", "file")
-    return {group: name for group, name in defaults.items() if name} | chosen, rest
+    return {group: name for group, name in defaults.items() if name} | chosen, rest, chosen_at
 
 
 def _looks_like_a_file(entry: Any) -> bool:

@@ -273,7 +273,23 @@ def test_the_later_of_a_key_and_a_mapping_wins():
     assert Composer().command("run", [first, second])["split"]["seed"] == 9
     assert Composer().command("run", [second, first])["split"]["seed"] == 3
     assert Composer().command("run", [first, ("split", "per_user")])["split"]["seed"] == 3
-    assert Composer().command("run", [("dataset.path", "a.csv"), ("dataset", "b.csv")])["dataset"]["path"] == "b.csv"
+
+
+@pytest.mark.parametrize(
+    ("group", "entry", "path"),
+    [
+        ("dataset", "b.csv", "b.csv"),
+        ("dataset", "folder", "folder"),
+        ("dataset", "data/ratings", "data/ratings"),
+        ("dataset", {"name": "b.csv", "separator": ";"}, "b.csv"),
+        ("algorithm", "b.csv", "b.csv"),
+    ],
+)
+def test_the_later_of_a_path_and_a_file_wins(group, entry, path):
+    Path("folder").mkdir()
+    key, choice = (f"{group}.path", "a.csv"), (group, entry)
+    assert Composer().command("run", [key, choice])[group]["path"] == path
+    assert Composer().command("run", [choice, key])[group]["path"] == "a.csv"
 
 
 def test_figures_name_their_data_and_learning_curves_keep_their_values(monkeypatch):
