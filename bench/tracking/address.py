@@ -48,6 +48,5 @@ def environment(values: dict[str, str]) -> Iterator[None]:
 def login(uri: str) -> dict[str, str]:
     """A server's user and password as MLflow's own variables, which it never prints, as it does a URI."""
     found = _USER_PART.search(uri) if is_server(uri) else None
-    if not (found and found[2]):
-        return {}
-    return {"MLFLOW_TRACKING_USERNAME": unquote(found[1]), "MLFLOW_TRACKING_PASSWORD": unquote(found[2])}
+    parts = {"MLFLOW_TRACKING_USERNAME": found[1], "MLFLOW_TRACKING_PASSWORD": found[2]} if found else {}
+    return {name: unquote(part) for name, part in parts.items() if part}
