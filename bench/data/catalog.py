@@ -3,10 +3,13 @@
 import pandas as pd
 
 from bench.data.ids import as_text
+from bench.data.interactions import Interactions
 from bench.data.specs import FileFormat
+from bench.data.spelling import check_spelling
 from bench.data.tabular.columns import ITEM, Column, plain
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
+from bench.errors import InputError
 from bench.messages import say
 
 _WANTED = {
@@ -47,3 +50,13 @@ def read_catalog(source: Source, format: FileFormat | None = None, every_column:
     if catalog.index.has_duplicates:
         return catalog.groupby(level=0).agg(dict.fromkeys(columns, "first") | {"genres": "|".join})
     return catalog
+
+
+def with_item_features(data: Interactions, title: str, source: Source, format: FileFormat) -> Interactions:
+    """The data set called `title`, with the features that the file `dataset.items` gives its items."""
+    catalog = read_catalog(source, format, every_column=True)
+    names = {title: data.item_ids, "dataset.items": catalog.index.to_numpy(object)}
+    check_spelling("item", names, format.ids, "dataset.ids")
+    if not catalog.index.isin(data.item_ids).any():
+        raise InputError(f"No item of dataset.items, such as {catalog.index[0]!r}, occurs in {title}.")
+    return data.with_features(catalog)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from bench.data.catalog import read_catalog
+from bench.data.catalog import with_item_features
 from bench.data.filters import merge_repeats, passing_rows
 from bench.data.graph import Graph
 from bench.data.interactions import Interactions
@@ -14,7 +14,6 @@ from bench.data.provenance import Provenance
 from bench.data.sources.downloads import fetch
 from bench.data.sources.publishers import Published
 from bench.data.specs import FileFormat, IdSpelling, OptionalSource
-from bench.data.spelling import check_spelling
 from bench.data.tabular.text import existing_file
 from bench.errors import InputError
 from bench.spec import Count, Number, Spec, chosen_by
@@ -78,12 +77,7 @@ class Ratings(Dataset):
     def with_items(self, data: Interactions) -> Interactions:
         if self.items is None:
             return data
-        catalog = read_catalog(self.items, self.side_format, every_column=True)
-        names = {self.title: data.item_ids, "dataset.items": catalog.index.to_numpy(object)}
-        check_spelling("item", names, self.ids, "dataset.ids")
-        if not catalog.index.isin(data.item_ids).any():
-            raise InputError(f"No item of dataset.items, such as {catalog.index[0]!r}, occurs in {self.title}.")
-        return data.with_features(catalog)
+        return with_item_features(data, self.title, self.items, self.side_format)
 
     def passing_rows(self, data: Interactions) -> np.ndarray:
         return passing_rows(data, self.title, self.min_rating, self.core, self.item_core)
