@@ -28,7 +28,7 @@ _TEXT_KEYS = {
     *("workspace", "path", "truth", "recommendations", "predictions", "train", "test", "history", "catalog", "study"),
     *("assignments", "user", "item", "rating", "timestamp", "source", "target", "weight", "variant", "control"),
     *("reference", "label", "date", "change_date", "end", "date_format", "address", "category"),
-    *("paper", "items", "sheet", "where", "before", "after", "id"),
+    *("paper", "items", "sheet", "where", "before", "after", "id", "experiment_prefix"),
 }
 _LIST_KEYS = ("algorithms", "datasets", "tables", "outcomes", "export", "header", "dataset.header")
 _MAX_LENGTH, _MAX_BRACKETS, _MAX_SWEEP = 20_000, 200, 10_000

@@ -15,7 +15,9 @@ from bench.papers.printed import read_printed
 from bench.spec import Spec
 
 # Where results go and how fits run is for the reader to say, never for the file.
-_OF_THE_COMMAND = ("workspace", "format", "executor", "force", "dry_run", "device", "study", "copy_data")
+_OF_THE_COMMAND = (
+    *("workspace", "experiment_prefix", "format", "executor", "force", "dry_run", "device", "study", "copy_data"),
+)
 
 
 class _PaperFile(Spec):

@@ -22,7 +22,8 @@ from bench.running.fit_jobs import Resources
 from bench.running.judgement import Judgement
 from bench.running.runner import Runner
 from bench.spec import Count, Number, Share, Spec
-from bench.tracking.opening import open_store
+from bench.tracking.experiments import DEFAULT_PREFIX
+from bench.tracking.opening import Destination, open_store
 
 SomeSpec = TypeVar("SomeSpec", bound=Spec)
 
@@ -30,6 +31,11 @@ SomeSpec = TypeVar("SomeSpec", bound=Spec)
 class Output(Spec):
     workspace: Annotated[str, Field(min_length=1)]
     format: Literal["text", "json"]
+    experiment_prefix: Annotated[str, Field(min_length=1, max_length=400)] = DEFAULT_PREFIX
+
+    @property
+    def destination(self) -> Destination:
+        return Destination(self.workspace, self.experiment_prefix)
 
     @property
     def params(self) -> Settings:
@@ -51,7 +57,7 @@ class Running(Output):
     @contextmanager
     def runner(self) -> Iterator[Runner]:
         with (
-            open_store(self.workspace) as store,
+            open_store(self.destination) as store,
             self.executor.open(self.threads or default_threads(), store.workspace.scratch) as executor,
         ):
             yield Runner(store, executor)

@@ -143,6 +143,6 @@ def analyse_log(config: Settings, composer: Composer) -> ABResult:
         {"kind": "abtest", "dataset": analysis["log"]},
         settings.params,
     )
-    with open_store(settings.workspace) as store:
+    with open_store(settings.destination) as store:
         record, _ = record_computation(store, description, lambda: _stored(analysis))
     return ABResult(record.run_id, analysis)

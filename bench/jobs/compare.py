@@ -88,7 +88,7 @@ class ComparisonPlan:
 
     def __call__(self) -> Result:
         if self.settings.dry_run:
-            return rehearse(self.settings.workspace, self.datasets, self._rehearsed)
+            return rehearse(self.settings.destination, self.datasets, self._rehearsed)
         key = self._key
         with self.settings.runner() as runner:
             return (None if self.settings.force else stored_comparison(runner.store, key)) or self._run(runner, key)

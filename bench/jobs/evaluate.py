@@ -228,7 +228,7 @@ def _compared(store: Store, settings: EvaluateSettings, planned: list[Submitted]
 def evaluate_files(config: Settings, composer: Composer) -> EvaluateResult:
     settings = typed(EvaluateSettings, config)
     planned, comparison = plan_evaluations(settings, composer), None
-    with open_store(settings.workspace) as store:
+    with open_store(settings.destination) as store:
         if len({own.label for own in planned}) > 1:
             first, comparison = _compared(store, settings, planned)
             results = {planned[0].judgement.convention: first}

@@ -60,7 +60,7 @@ class Listing(Result):
 
 
 def list_names(config: Settings, composer: Composer) -> Listing:
-    for key in config.keys() - {"format", "workspace"}:
+    for key in config.keys() - {"format", "workspace", "experiment_prefix"}:
         raise unknown("key", key, ["format"])
     if config.get("format") not in ("text", "json"):
         raise unknown("format:", config.get("format"), ("text", "json"))

@@ -9,7 +9,7 @@ from bench.data.datasets import Dataset
 from bench.data.sources.downloads import can_download, find
 from bench.jobs.result import Result
 from bench.running.runner import Job, by_fit, stored_fits
-from bench.tracking.opening import holds_runs, open_store
+from bench.tracking.opening import Destination, holds_runs, open_store
 from bench.tracking.store import Store
 
 # A job, or the words for fits whose settings or data are not known yet.
@@ -46,10 +46,10 @@ def is_on_disk(dataset: Dataset) -> bool:
 
 
 def rehearse(
-    workspace: str, datasets: Iterable[Dataset], plan: Callable[[Store | None], Iterable[Planned]]
+    destination: Destination, datasets: Iterable[Dataset], plan: Callable[[Store | None], Iterable[Planned]]
 ) -> Rehearsal:
     absent = dict.fromkeys(own for dataset in datasets for own in dataset.published() if not find(own))
-    with open_store(workspace) if holds_runs(workspace) else nullcontext() as store:
+    with open_store(destination, only_reads=True) if holds_runs(destination) else nullcontext() as store:
         planned = list(plan(store))
         groups = by_fit([own for own in planned if isinstance(own, Job)])
         stored = [leader for leader, group in groups.items() if store and stored_fits(store, leader, group)]

@@ -114,5 +114,5 @@ def write_page(
 
 def build_report(config: Settings, composer: Composer) -> Report:
     settings = typed(ReportSettings, config)
-    with open_store(settings.workspace, create=False) as store:
+    with open_store(settings.destination, create=False) as store:
         return write_page(store, settings.export, settings.table, images=True)

@@ -207,7 +207,7 @@ def reproduce_paper(config: Settings, composer: Composer, show: bool = True) -> 
     if settings.dry_run:
         datasets = [own for plan in plans for own in plan.asked.values()]
         return rehearse(
-            settings.workspace, datasets, lambda store: [own for plan in plans for own in plan.rehearsed(store)]
+            settings.destination, datasets, lambda store: [own for plan in plans for own in plan.rehearsed(store)]
         )
 
     def record(store: Store) -> None:

@@ -90,7 +90,7 @@ def run_sweep(configs: Sequence[Settings], composer: Composer, keep_model: bool 
         for number, (own, detail) in enumerate(zip(sweep, details(configs, _IN_A_NAME), strict=True))
     ]
     if where.dry_run:
-        return [rehearse(where.workspace, [own.dataset for own in sweep], lambda _: jobs)]
+        return [rehearse(where.destination, [own.dataset for own in sweep], lambda _: jobs)]
     with where.runner() as runner:
         outcomes = in_order(runner, [own for own in jobs if isinstance(own, Job)])
     return [

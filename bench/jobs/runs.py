@@ -50,10 +50,10 @@ class RunsSettings(Output):
         found = {name: getattr(self, name) for name in ("kind", "status", "dataset", "algorithm", "command")}
         return {name: own for name, own in (found | {"id": tuple(f"{own}*" for own in self.id or ())}).items() if own}
 
-    def admits(self, record: Record, command: str) -> bool:
+    def admits(self, record: Record) -> bool:
         tags = record.tags
         values = {name: [tags.get(name, "")] for name in ("kind", "dataset")} | {
-            "command": [command],
+            "command": [record.experiment],
             "id": [record.run_id],
         }
         values["algorithm"] = [tags.get("algorithm", ""), tags.get("label", ""), short_label(tags.get("algorithm", ""))]
@@ -155,13 +155,12 @@ def list_runs(config: Settings, composer: Composer) -> RunList:
         raise InputError("confirm=true goes with delete=true.")
     if settings.delete and not (settings.filters or settings.before or settings.after):
         raise InputError(_NO_DELETE)
-    with open_store(settings.workspace, create=False) as store:
-        commands = {number: name for name, number in store.experiments().items()}
+    with open_store(settings.destination, create=False, only_reads=not settings.confirm) as store:
         everything = store.search(None)
         stored = {label for own in everything for label in own.metrics}
         for label in (own for own in settings.metrics if own not in stored and not lookup(own)):
             raise unknown("metric", label, stored)
-        chosen, notes = [own for own in everything if settings.admits(own, commands[own.experiment_id])], list[str]()
+        chosen, notes = [own for own in everything if settings.admits(own)], list[str]()
         if settings.delete:  # on a shared store, only this workspace's own runs
             own_runs = [
                 own for own in chosen if not store.external_uri or own.tags.get("workspace") == store.workspace.identity
@@ -170,7 +169,7 @@ def list_runs(config: Settings, composer: Composer) -> RunList:
         rows = [
             {"run_id": own.run_id, "started": datetime.fromtimestamp(own.started, UTC).isoformat(timespec="seconds")}
             | {
-                "command": commands[own.experiment_id],
+                "command": own.experiment,
                 "kind": own.tags.get("kind", ""),
                 "status": own.status.lower(),
                 "name": own.name,

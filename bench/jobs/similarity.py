@@ -97,7 +97,7 @@ def similarity_sweep(configs: Sequence[Settings], composer: Composer) -> list[Re
     ]
     if where.dry_run:
         absent = [f"skip-gram on {own.dataset.title}" for own in sweep if repr(own.dataset) not in graphs]
-        return [rehearse(where.workspace, datasets.values(), lambda _: [*jobs, *absent])]
+        return [rehearse(where.destination, datasets.values(), lambda _: [*jobs, *absent])]
     with where.runner() as runner:
         outcomes = in_order(runner, jobs)
     return [

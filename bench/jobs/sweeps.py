@@ -47,7 +47,7 @@ def attempt(job: Callable[[], Result]) -> Result:
 
 def one_of_sweep(sweep: Sequence[Running]) -> Running:
     """The settings that decide where a sweep runs, which its runs must share."""
-    for name in ("workspace", "executor", "format", "dry_run"):
+    for name in ("workspace", "experiment_prefix", "executor", "format", "dry_run"):
         if len({getattr(settings, name) for settings in sweep}) > 1:
             raise InputError(f"A sweep has one {name}.")
     return sweep[0]

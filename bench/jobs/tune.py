@@ -74,7 +74,7 @@ def plan_tuning(config: Settings, composer: Composer) -> Callable[[], Result]:
     check_pruning(settings, [algorithm])
     if settings.dry_run and not is_on_disk(settings.dataset):
         return lambda: rehearse(
-            settings.workspace, [settings.dataset], lambda _: [f"{settings.trials} trials of {algorithm.shown}"]
+            settings.destination, [settings.dataset], lambda _: [f"{settings.trials} trials of {algorithm.shown}"]
         )
     splits = settings.prepare(settings.dataset)
     check_ids(judgement, splits[0].split.test, splits[0].dataset.ids, "dataset.ids")
@@ -84,7 +84,7 @@ def plan_tuning(config: Settings, composer: Composer) -> Callable[[], Result]:
         if algorithm.broken:
             raise RunError(f"{algorithm.label} could not be imported.\n{algorithm.broken}")
         if settings.dry_run:
-            return rehearse(settings.workspace, [settings.dataset], entry.rehearsed)
+            return rehearse(settings.destination, [settings.dataset], entry.rehearsed)
         with settings.runner() as runner:
             entry.tune(runner)
             (study,) = entry.tuned

@@ -22,8 +22,9 @@ from bench.errors import RunError
 from bench.jobs.report import write_page
 from bench.messages import say, warn
 from bench.spec import CountOrZero
+from bench.tracking.mlflow_settings import MLFLOW_ENVIRONMENT
 from bench.tracking.opening import open_store
-from bench.tracking.store import MLFLOW_ENVIRONMENT, Store
+from bench.tracking.store import Store
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 120
@@ -71,7 +72,7 @@ def _stop(server: subprocess.Popen[bytes]) -> None:
 @contextmanager
 def serving(settings: UISettings) -> Iterator[tuple[str, subprocess.Popen[bytes] | None]]:
     """The link to the runs, and the server. A tracking server has its own UI, so none is started for it."""
-    with open_store(settings.workspace, create=False) as store:
+    with open_store(settings.destination, create=False) as store:
         page, port = _runs_page(store), 0 if store.is_server else _free_port(settings.port)
         write_whole(store.workspace.folder / ".ui", str(port))
         write_page(store, images=True)

@@ -141,7 +141,7 @@ def learning_plots(store: Store, records: Mapping[str, Record]) -> list[Plot]:
 def attach_run_plots(store: Store, records: Iterable[Record]) -> None:
     """Store each run's curves as images too, for MLflow's UI."""
     for record in records:
-        if "plots" not in record.tags:
+        if "plots" not in record.tags and store.can_attach(record):
             plots = [plot.on(record.tags["dataset"]) for plot in curve_plots(store, {record.name: [record]})]
             store.attach(record.run_id, {f"{plot.name}.png": as_image(plot, "png") for plot in plots})
             store.set_tag(record.run_id, "plots", str(len(plots)))

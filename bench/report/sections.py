@@ -74,14 +74,14 @@ class Gatherer:
 
     def __init__(self, store: Store, ui: str) -> None:
         self.store, self.ui, self.shown = store, ui, list[Record]()
-        names = {number: name for name, number in store.experiments().items()}
-        found = [own for name in names.values() if name != "fits" for own in store.search(None, name)]
-        self.records = {own.run_id: own for own in sorted(found, key=lambda own: -own.used_at)}
-        self.finished = [own for own in self.records.values() if own.status == "FINISHED"]
+        experiments = store.experiments()
+        found = [record for name in experiments if name != "fits" for record in store.search(None, name)]
+        self.records = {record.run_id: record for record in sorted(found, key=lambda record: -record.used_at)}
+        self.finished = [record for record in self.records.values() if record.status == "FINISHED"]
         self.by_command: dict[str, list[Record]] = defaultdict(list)
         for record in self.finished:
-            self.by_command[names[record.experiment_id]].append(record)
-        self.fits = next((number for number, name in names.items() if name == "fits"), None)
+            self.by_command[record.experiment].append(record)
+        self.fits = experiments.get("fits")
 
     def _url(self, experiment: str | None, run_id: str) -> str:
         return f"{self.ui}/#/experiments/{experiment}/runs/{run_id}?workflowType=machine_learning"

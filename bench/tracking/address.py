@@ -18,6 +18,14 @@ def is_server(uri: str) -> bool:
     return uri.startswith(("http://", "https://"))
 
 
+def is_databricks(uri: str) -> bool:
+    return uri.partition(":")[0] == "databricks"
+
+
+def is_database(uri: str) -> bool:
+    return uri.startswith(("sqlite", "postgresql", "mysql", "mssql")) and "://" in uri
+
+
 def without_password(uri: str) -> str:
     if uri.startswith(("sqlite:", "file:")):
         return uri
@@ -42,7 +50,10 @@ def environment(values: dict[str, str]) -> Iterator[None]:
         yield
     finally:
         for name, value in before.items():
-            os.environ.pop(name) if value is None else os.environ.update({name: value})
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
 
 
 def login(uri: str) -> dict[str, str]:

@@ -42,3 +42,9 @@ def artifact_repository(artifact_uri: str, tracking_uri: str) -> Any:
 def erase_run(client: Any, run_id: str) -> None:
     """What `mlflow gc` does to a deleted run's rows."""
     client._tracking_client.store._hard_delete_run(run_id)
+
+
+def close_connections(client: Any) -> None:
+    """MLflow keeps a database open for the process's life, even after its file was deleted or replaced."""
+    if engine := getattr(client._tracking_client.store, "engine", None):
+        engine.dispose()

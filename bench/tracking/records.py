@@ -1,7 +1,6 @@
 """Runs as plain values, before and after they are stored."""
 
 import json
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,10 +19,14 @@ class Description:
 
 @dataclass(frozen=True)
 class Record:
-    """A stored run. In `values`, metrics proper have no slash; times, counts and curves have one."""
+    """A stored run, with the experiment, name and tags that it was given, whatever users have made of them since.
+
+    In `values`, metrics proper have no slash; times, counts and curves have one.
+    """
 
     run_id: str
     experiment_id: str
+    experiment: str
     name: str
     status: str
     tags: dict[str, str]
@@ -32,23 +35,6 @@ class Record:
     artifact_uri: str
     started: float = 0.0
     is_deleted: bool = False
-
-    @classmethod
-    def of(cls, run: Any) -> "Record":
-        values = {re.sub(r"_at_(\d+)$", r"@\1", name): value for name, value in run.data.metrics.items()}
-        info, data = run.info, run.data
-        return cls(
-            info.run_id,
-            info.experiment_id,
-            info.run_name,
-            info.status,
-            data.tags,
-            data.params,
-            values,
-            info.artifact_uri,
-            (info.start_time or 0) / 1000,
-            info.lifecycle_stage != "active",
-        )
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -64,4 +50,5 @@ class Record:
 
     @property
     def checksums(self) -> dict[str, str]:
+        """The SHA-256 of each artifact, by its name."""
         return dict(json.loads(self.tags.get("artifacts", "{}")))

@@ -5,13 +5,14 @@ import gc
 import os
 import subprocess
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
 
 from bench.child import Child, serve
 from bench.errors import InputError, RunError, StoreError
+from bench.tracking.failures import cause_of
 
 _WAITING: list[Child] = []
 _VALUES = ("uri", "address", "is_server", "external_uri")
@@ -30,11 +31,11 @@ def is_started() -> bool:
 class RemoteStore:
     """Passes each call of a `Store`'s methods on."""
 
-    def __init__(self, workspace: Any) -> None:
+    def __init__(self, workspace: Any, experiment_prefix: str) -> None:
         self.workspace, self._child, self._turn = workspace, _WAITING.pop(), threading.Lock()
         self._is_in_step = True
         try:
-            vars(self).update(self._call("open", str(workspace.folder), workspace.process))
+            vars(self).update(self._call("open", workspace.for_another_process(), experiment_prefix))
         except BaseException:
             self._child.kill()
             raise
@@ -72,21 +73,20 @@ class RemoteStore:
 
 def _portable(error: Exception) -> Exception:
     """Other libraries' errors would have the other process import those libraries."""
-    return error if isinstance(error, InputError | RunError) else OSError(str(error) or type(error).__name__)
+    return error if isinstance(error, InputError | RunError) else OSError(cause_of(error))
 
 
 def main() -> None:
-    with serve() as connection:
+    with serve() as connection, ExitStack() as settings:
         gc.disable()
         from bench.tracking import address
-        from bench.tracking.store import Store, prepare_mlflow
+        from bench.tracking.mlflow_settings import mlflow_settings
+        from bench.tracking.store import Store
         from bench.tracking.workspace import Workspace
 
-        prepare_mlflow()
-        os.environ.update(address.login(address.external_uri() or ""))
-        import_module(
-            "mlflow" if address.is_server(address.external_uri() or "") else "mlflow.store.tracking.sqlalchemy_store"
-        )
+        settings.enter_context(mlflow_settings())
+        if not address.is_server(address.external_uri() or ""):
+            import_module("mlflow.store.tracking.sqlalchemy_store")
         gc.freeze()
         gc.enable()
         store = None
@@ -95,12 +95,11 @@ def main() -> None:
                 name, arguments, options = connection.recv()
                 try:
                     if name == "open":
-                        store = Store(Workspace(*arguments))
-                    value = (
-                        {own: getattr(store, own) for own in _VALUES}
-                        if name == "open"
-                        else getattr(store, name)(*arguments, **options)
-                    )
+                        workspace_arguments, experiment_prefix = arguments
+                        store = Store(Workspace(*workspace_arguments), experiment_prefix)
+                        value = {attribute: getattr(store, attribute) for attribute in _VALUES}
+                    else:
+                        value = getattr(store, name)(*arguments, **options)
                     reply: tuple[Any, Any] = value, None
                 except Exception as error:
                     reply = None, _portable(error)

@@ -1,13 +1,16 @@
 """The workspace on disk: its format stamp, its SQLite store, and the locks that tell live runs from dead."""
 
+import errno
 import json
+import os
 import shutil
 import socket
 import sqlite3
+import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from importlib import metadata
 from pathlib import Path
 
@@ -18,12 +21,16 @@ from bench.digest import digest
 from bench.errors import InputError
 from bench.messages import say
 from bench.tracking import mlflow_internals as internals
+from bench.tracking.failures import cause_of
 
 FORMAT = 1
+_PROBE_BYTES = 65_536
 
 
 class Workspace:
-    def __init__(self, folder: str | Path, process: str | None = None) -> None:
+    """`process` names the command that uses it. With `spare`, a folder elsewhere, nothing is written into it."""
+
+    def __init__(self, folder: str | Path, process: str | None = None, spare: Path | None = None) -> None:
         self.folder = Path(folder).expanduser().resolve()
         self.stamp = self.folder / "workspace.json"
         self.database = self.folder / "mlflow.db"
@@ -32,9 +39,22 @@ class Workspace:
         # On a shared server this tells our runs from others'. A copy of the folder gets another one.
         self.identity = digest(socket.gethostname(), str(self.folder))[:16]
         self.process = process or uuid.uuid4().hex
-        self.scratch = self.processes / self.process
+        self._spare = spare
         self._lock = FileLock(self.processes / "workspace")
         self.schema: str | None = None  # the MLflow that found the database current, and its revision
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._spare is not None
+
+    @property
+    def scratch(self) -> Path:
+        """For this command's temporary files."""
+        return self._spare or self.processes / self.process
+
+    def for_another_process(self) -> tuple[Path, str, Path | None]:
+        """The arguments that make the same workspace there."""
+        return self.folder, self.process, self._spare
 
     def read_stamp(self) -> dict[str, object]:
         """Refuse, before anything is written, a workspace that this version cannot read."""
@@ -54,26 +74,47 @@ class Workspace:
             )
         return dict(stamp)
 
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Hold this process's lock, which the system releases however the process ends."""
-        self.read_stamp()
+    def _why_unwritable(self) -> OSError | None:
+        """What keeps a command from writing here, if anything does."""
+        for path in (self.folder, self.database, Path(self._lock.lock_file)):
+            if path.exists() and not os.access(path, os.W_OK):
+                return PermissionError(errno.EACCES, "it is read-only")
         try:
             self.processes.mkdir(parents=True, exist_ok=True)
-        except (PermissionError, NotADirectoryError, FileExistsError) as error:
-            raise InputError(f"workspace={self.folder} cannot be written: {error.strerror}.") from error
-        own = FileLock(self.scratch.with_suffix(".lock"))
+            with tempfile.TemporaryFile(dir=self.processes) as probe:
+                probe.write(bytes(_PROBE_BYTES))
+        except OSError as error:
+            return error
+        return None
+
+    @contextmanager
+    def in_use(self, only_reads: bool = False) -> Iterator[None]:
+        """Hold this process's lock, which the system releases however the process ends.
+
+        A command that only reads does without it where nothing can be written.
+        """
+        self.read_stamp()
+        obstacle = self._why_unwritable()
+        if obstacle and only_reads:
+            with tempfile.TemporaryDirectory() as spare:
+                self._spare = Path(spare)
+                yield
+            return
+        if obstacle and obstacle.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST):
+            raise InputError(f"workspace={self.folder} cannot be written: {obstacle.strerror}.") from obstacle
+        process_lock = FileLock(self.scratch.with_suffix(".lock"))
         with self.exclusive():
-            own.acquire()
+            process_lock.acquire()
         try:
             self.scratch.mkdir()
             yield
         finally:
-            own.release()
+            process_lock.release()
             self._remove(self.process)
 
-    def exclusive(self) -> FileLock:
-        return self._lock
+    def exclusive(self) -> AbstractContextManager[object]:
+        """Keeps the workspace's other commands waiting."""
+        return nullcontext() if self.is_read_only else self._lock
 
     def _remove(self, process: str) -> None:
         shutil.rmtree(self.processes / process, ignore_errors=True)
@@ -116,11 +157,13 @@ class Workspace:
             with closing(sqlite3.connect(self.database, timeout=60)) as connection, connection:
                 yield connection
         except sqlite3.DatabaseError as error:
-            raise InputError(f"{self.database} cannot be used: {error}. It was left as it is.") from error
+            raise InputError(f"{self.database} cannot be used: {cause_of(error)}. It was left as it is.") from error
 
     def prepare_database(self) -> str:
         """Create or migrate the store, and return its URI. Either is done on a copy, so a crash harms nothing."""
         if not self.database.exists():
+            if self.is_read_only:
+                raise InputError(f"{self.folder} holds no runs, as {self.database.name} is missing.")
             with replacing(self.database) as scratch:
                 internals.create_database(scratch, self.artifacts_uri)
         with self._sql() as sql:
@@ -129,6 +172,10 @@ class Workspace:
         if self.read_stamp().get("schema") != self.schema and revision != (known := internals.schema_revisions())[0]:
             if revision not in known:
                 raise InputError(f"{self.database} was written by a newer MLflow. Upgrade MLflow to open it.")
+            if self.is_read_only:
+                copy = shutil.copyfile(self.database, self.scratch / self.database.name)
+                internals.upgrade_database(copy)
+                return internals.sqlite_uri(copy)
             backup = self.database.with_name(f"mlflow.{revision}.{time.strftime('%Y%m%d-%H%M%S')}.backup.db")
             say(f"Migrating {self.database} to this MLflow's schema. The old file is kept as {backup.name}.")
             with replacing(backup) as scratch:

@@ -14,9 +14,9 @@ import pytest
 import bench
 from bench.jobs import ui
 from bench.tracking import address
+from bench.tracking.mlflow_settings import MLFLOW_ENVIRONMENT
 from bench.tracking.opening import open_store
 from bench.tracking.records import Description
-from bench.tracking.store import MLFLOW_ENVIRONMENT
 from tests.helpers import MOST_RATED, start
 
 PASSWORD = "s3cret-Pa55"
