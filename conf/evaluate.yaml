@@ -12,9 +12,10 @@ train: null            # enables coverage, novelty and their kin
 user: null             # the columns, if they have unusual names
 item: null
 rating: null           # of the truth; none turns it off
+outcome: null          # a yes-or-no column of the truth and of train; none takes every row as a yes
 rank_column: null      # of the lists; none turns it off
 score_column: null     # of the lists and the predictions
 history: null          # files of rows that users were scored from, and that the model did not train on
 row_order: false       # take the order of the lists' rows as the rank
-ties: id               # equal scores go by the convention's order of ids, or by seed
-seed: 42               # for ties=seed
+ties: null             # equal scores go by seed or by id; null is seed under standard, else the convention's own rule
+seed: 42               # of the order among equal scores

@@ -30,15 +30,15 @@ def roles_needed(outcomes: Sequence[str] | None) -> set[str]:
 
 def _named_outcome(name: str, business: Business, one_row_each: bool) -> Outcome:
     log, label = business.log, name.lower()
-    if log.has_own(name):
-        values = log.own(name)
+    if log.has_column(name):
+        values = log.column(name)
         # Where a row is a user, those whom the assignments add count as 0.
         return lambda group: ratio(
             group.units, group.sums(values), None if one_row_each else group.sums(values * 0 + 1)
         )
     metric, _, days = label.partition("@")
     if metric not in business_metrics():
-        raise unknown("outcome", name, [*log.table.header, *(own.title for own in business_metrics().values())])
+        raise unknown("outcome", name, [*log.table.header, *(metric.title for metric in business_metrics().values())])
     has_days = days.isdecimal() and 1 <= int(days[:9]) <= _MAX_DAYS
     if not (has_days if business_metrics()[metric].at else "@" not in label):
         raise InputError(f"'{name}' is no metric. Write {business_metrics()[metric].title.replace('@N', '@7')}.")

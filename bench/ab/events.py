@@ -28,7 +28,7 @@ ROLES = {
 }
 _COUNTS = ("impressions", "click", "play", "purchase")
 _HELPERS = {"user", "variant", "event", "impressions"}
-_OWN = "column "
+_OTHER = "column "
 
 
 class EventLog:
@@ -44,11 +44,11 @@ class EventLog:
         format: FileFormat,
         names: Mapping[str, str | None],
         roles: Iterable[str],
-        own: Iterable[str],
+        outcomes: Iterable[str],
     ) -> "EventLog":
-        """`names` maps roles to unusual column names. `own` are other columns that may serve as outcomes."""
-        for role in names.keys() - ROLES.keys():
-            raise unknown("key in columns:", role, ROLES)
+        """`names` maps roles to unusual column names. `outcomes` are the names of other columns to read."""
+        if unknown_roles := names.keys() - ROLES.keys():
+            raise unknown("key in columns:", min(unknown_roles), ROLES)
         wanted = {*roles, *_HELPERS, *(role for role, name in names.items() if name)}
         wanted |= {"revenue", "category"} if "purchase" in wanted else set()
         columns = {
@@ -56,21 +56,21 @@ class EventLog:
             for role, column in ROLES.items()
             if role in wanted
         }
-        return cls(read_table(source, columns | {_OWN + name: Column((name,)) for name in own}, format))
+        return cls(read_table(source, columns | {_OTHER + name: Column((name,)) for name in outcomes}, format))
 
     def __len__(self) -> int:
         return len(self.table)
 
-    def has_own(self, name: str) -> bool:
-        return _OWN + name in self.table
+    def has_column(self, name: str) -> bool:
+        return _OTHER + name in self.table
 
-    def own(self, name: str) -> np.ndarray:
+    def column(self, name: str) -> np.ndarray:
         blank_is_zero = any(ROLES[role].places([name]) for role in (*_COUNTS, "revenue", "watch_share"))
-        return np.nan_to_num(self.table.numbers(_OWN + name, blanks=blank_is_zero))
+        return np.nan_to_num(self.table.numbers(_OTHER + name, blanks=blank_is_zero))
 
     @cached_property
     def _events(self) -> Ids:
-        events = self.table.ids("event")
+        events = self.table.labels("event")
         return Ids(events.codes, np.array([plain(str(name)) for name in events.names], dtype=object))
 
     def _event_rows(self, role: str) -> np.ndarray | None:

@@ -9,6 +9,7 @@ from bench.data.ids import Ids, index_together
 from bench.data.specs import FileFormat
 from bench.data.spelling import check_spelling
 from bench.data.tabular.reading import Source, read_table
+from bench.data.tabular.table import NO_VALUE, Table
 from bench.errors import InputError
 
 MAX_VARIANTS = 100
@@ -76,6 +77,13 @@ def before_and_after(log: EventLog, change_date: float) -> Grouping:
     return Grouping([before, _group("after", np.flatnonzero(~is_before), users)], _is_one_row_each(users))
 
 
+def _variants(table: Table) -> Ids:
+    labels = table.labels("variant")
+    if table.format.ids == "text":
+        return labels
+    return table.without_missing("variant", labels, NO_VALUE - {"None"})  # a usual name for the control
+
+
 def _variant_indices(columns: list[Ids]) -> tuple[list[np.ndarray], np.ndarray]:
     indices, names = index_together(*columns)
     if len(names) > MAX_VARIANTS:
@@ -91,7 +99,7 @@ def by_variant(log: EventLog, assignments: Source | None, format: FileFormat) ->
     if "user" not in log.table:
         if assignments is not None:
             raise InputError("assignments needs a user column in the log. Name it with user=COLUMN.")
-        (of_rows,), names = _variant_indices([log.table.labels("variant")])
+        (of_rows,), names = _variant_indices([_variants(log.table)])
         return Grouping(
             [_group(name, np.flatnonzero(of_rows == number), None) for number, name in enumerate(names)],
             True,
@@ -104,21 +112,23 @@ def by_variant(log: EventLog, assignments: Source | None, format: FileFormat) ->
     columns = [table.ids("user") for table in tables]
     check_spelling(
         "user",
-        dict(zip(("the log", "the assignments"), (own.names for own in columns), strict=False)),
+        dict(zip(("the log", "the assignments"), (ids.names for ids in columns), strict=False)),
         format.ids,
         "ids",
     )
     users, user_ids = index_together(*columns)
     labelled = [number for number, table in enumerate(tables) if "variant" in table]
-    variants, names = _variant_indices([tables[number].labels("variant") for number in labelled])
+    variants, names = _variant_indices([_variants(tables[number]) for number in labelled])
     belongs = np.zeros((len(names), len(user_ids)), dtype=bool)
-    for number, own in zip(labelled, variants, strict=True):
-        belongs[own, users[number]] = True
+    for number, of_rows in zip(labelled, variants, strict=True):
+        belongs[of_rows, users[number]] = True
     memberships = belongs.sum(axis=0)
     log.table.refuse("user", (memberships == 0)[users[0]], "has no variant in the assignments. Add the user there")
     belongs &= memberships == 1
-    for name in names[~belongs.any(axis=1)]:
-        raise InputError(f"Every user of the variant {name!r} is in another variant too, so users cannot be the unit.")
+    if len(emptied := names[~belongs.any(axis=1)]):
+        raise InputError(
+            f"Every user of the variant {emptied[0]!r} is in another variant too, so users cannot be the unit."
+        )
     groups = [
         _group(name, np.flatnonzero(members[users[0]]), users[0], members)
         for name, members in zip(names, belongs, strict=True)

@@ -21,20 +21,13 @@ _WANTED = {
 
 def _genres(table: Table) -> list[str]:
     if table.is_nested("genres"):
-        return ["|".join(map(str, own or ())) for own in table.columns["genres"].to_pylist()]
+        return ["|".join(map(str, names or ())) for names in table.columns["genres"].to_pylist()]
     genres = table.text("genres").to_pylist()
     if plain(table.headings["genres"]) == "categories" and "|" not in (text := "".join(genres)) and ", " in text:
         say(f"{table.origin}: commas are taken to separate the categories. To overrule that, call the column genres.")
-        return [own.replace(", ", "|") for own in genres]
+        return [names.replace(", ", "|") for names in genres]
     is_spaced = table.headings["genres"].endswith(":token_seq")  # RecBole's type for a list
-    return ["|".join(own.split()) for own in genres] if is_spaced else genres
-
-
-def _other_columns(source: Source, format: FileFormat | None, table: Table) -> dict[str, object]:
-    """Numbers where the column holds them, and otherwise text."""
-    names = [name for name in table.header if name and name not in table.headings.values()]
-    others = read_table(source, {name: Column((name,)) for name in names} | {"": _WANTED["item"]}, format)
-    return {name.partition(":")[0]: others.numbers_or_text(name) for name in names}
+    return ["|".join(names.split()) for names in genres] if is_spaced else genres
 
 
 def read_catalog(source: Source, format: FileFormat | None = None, every_column: bool = False) -> pd.DataFrame:
@@ -45,7 +38,9 @@ def read_catalog(source: Source, format: FileFormat | None = None, every_column:
         "title": table.text("title").to_pylist() if "title" in table else "",
         "genres": _genres(table) if "genres" in table else "",
     }
-    columns |= _other_columns(source, format, table) if every_column else {}
+    if every_column:
+        others = table.by_heading(table.unused)
+        columns |= {name.partition(":")[0]: others.features(name) for name in others.columns}
     catalog = pd.DataFrame(columns, index=as_text(items.names)[items.codes])
     if catalog.index.has_duplicates:
         return catalog.groupby(level=0).agg(dict.fromkeys(columns, "first") | {"genres": "|".join})
@@ -53,10 +48,16 @@ def read_catalog(source: Source, format: FileFormat | None = None, every_column:
 
 
 def with_item_features(data: Interactions, title: str, source: Source, format: FileFormat) -> Interactions:
-    """The data set called `title`, with the features that the file `dataset.items` gives its items."""
+    """The data set called `title`, with the columns of the file `dataset.items` added to its items' features."""
     catalog = read_catalog(source, format, every_column=True)
     names = {title: data.item_ids, "dataset.items": catalog.index.to_numpy(object)}
     check_spelling("item", names, format.ids, "dataset.ids")
     if not catalog.index.isin(data.item_ids).any():
         raise InputError(f"No item of dataset.items, such as {catalog.index[0]!r}, occurs in {title}.")
+    if data.item_features is not None:
+        earlier = data.item_features.set_axis(data.item_ids)
+        catalog = catalog.reindex(earlier.index.union(catalog.index, sort=False))
+        for name in ("title", "genres"):
+            catalog[name] = catalog[name].mask(catalog[name] == "").fillna(earlier[name]).fillna("")
+        catalog = catalog.join(earlier.drop(columns=catalog.columns, errors="ignore"))
     return data.with_features(catalog)

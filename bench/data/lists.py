@@ -1,35 +1,50 @@
 """Another tool's output and its truth, from tables or TREC files, brought onto one set of ids."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numba import njit
 
 from bench.data.grouping import group_rows, places_in_groups, sort_within_groups
-from bench.data.ids import index_together
+from bench.data.ids import all_integers, index_together
 from bench.data.interactions import Interactions
 from bench.data.list_layouts import from_nested, read_lists
 from bench.data.specs import FileFormat
 from bench.data.spelling import check_spelling
-from bench.data.tabular.columns import ITEM, RATING, USER, Column
+from bench.data.tabular.columns import ITEM, RATING, TIMESTAMP, USER, Column, plain
 from bench.data.tabular.formats import is_text
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
 from bench.data.tabular.text import existing_file, read_lines
-from bench.errors import InputError
+from bench.errors import InputError, excerpt
 from bench.messages import warn
 
 Ordering = Literal["rank_then_id", "score_then_row", "score_then_text_descending"]
 
-_SCORE = Column(("score", "prediction"), ("predicted", "predicted_rating", "pred", "est", "estimate", "rating"))
+# From the users and items of some rows, a key for each. Among equal scores, the lower key comes first.
+TieKeys = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+_PREDICTED = ("pred", "preds", "predict", "predicted", "prediction", "est", "estimate", "estimated", "hat")
+_PREDICTION = Column(
+    tuple(
+        name
+        for word in _PREDICTED
+        for what in ("", "rating", "score", "value", "y", "r")
+        for name in (f"{word}_{what}", f"{what}_{word}")
+    )
+)
+_SCORE = Column(("score", "prediction"), _PREDICTION.names, last_resorts=("rating",))
+_NO_PREDICTION = re.compile(r"true|truth|actual|label|^rui$|^(unnamed\d+|index|id|rank|position)$")
+_MANY_ITEMS = 100
 _ROLES = {
     "truth": {
         "rating": RATING,
-        "relevance": Column(("relevance",), ("rel", "grade", "label", "relevant"), setting="rating"),
+        "relevance": Column(("relevance",), ("rel", "grade", "label", "relevant"), setting="outcome"),
     },
     "train": {},
     "recommendations": {"rank": Column(("rank",), ("position", "pos")), "score": _SCORE},
@@ -83,17 +98,57 @@ def read_part(
         role: replace(column.also(names.get(role)), required=True, setting=role)
         for role, column in (("user", USER), ("item", ITEM))
     } | _ROLES[kind]
-    if kind == "train" and "train_rating" in names:  # only a metric of the user's own reads them
-        wanted["rating"] = RATING
+    rating = names.get("rating")
+    if kind == "train" and str(rating).lower() != "none":
+        wanted["rating"] = replace(RATING, names=(rating, *RATING.names)) if rating else RATING
     if kind == "truth":
-        wanted["rating"] = RATING.named(names.get("rating"), "rating")
-        wanted["relevance"] = Column(()) if names.get("rating") else wanted["relevance"]
+        wanted["rating"] = RATING.named(rating, "rating")
+        if rating or names.get("outcome"):
+            wanted["relevance"] = Column(())
     for role in wanted.keys() & {"rank", "score"}:
         wanted[role] = wanted[role].named(names.get(f"{role}_column"), f"{role}_column")
     if kind == "recommendations":
-        return read_lists(source, wanted, format, row_order)
-    value = "prediction" if kind == "predictions" else "relevance"
-    return read_table(from_nested(source, wanted, format, value), wanted, format)
+        table = read_lists(source, wanted, format, row_order)
+    else:
+        value = "prediction" if kind == "predictions" else "relevance"
+        table = read_table(from_nested(source, wanted, format, value), wanted, format)
+    if "score" in table and "rank" not in table and not names.get("score_column"):
+        _refuse_rival_scores(table)
+    return table
+
+
+def _rival_scores(table: Table) -> list[str]:
+    """The other columns of numbers, any of which could hold the model's output."""
+    names = [name for name in table.unused if not (_NO_PREDICTION.search(plain(name)) or TIMESTAMP.places([name]))]
+    others = table.by_heading(names)
+    return [name for name in names if not others.holds_text(name)]
+
+
+def _which_score(table: Table, rival: str) -> InputError:
+    return InputError(
+        f"{table.origin}: {excerpt(table.headings['score'])} could be the true rating, and {excerpt(rival)} the "
+        "model's score. Name the model's with score_column=COLUMN."
+    )
+
+
+def _refuse_rival_scores(table: Table) -> None:
+    """`rating` and `score` are also names of the truth, which many files carry along."""
+    heading = plain(table.headings["score"])
+    if heading == "rating" and (rivals := _rival_scores(table)):
+        raise _which_score(table, rivals[0])
+    if heading == "score" and (places := _PREDICTION.places(table.unused)):
+        raise _which_score(table, table.unused[places[0]])
+
+
+def refuse_copied_truth(given: FileRows, test: Interactions) -> None:
+    """Scores that equal every true rating are no prediction, if the file has another column that could be."""
+    table = given.table
+    if "score" not in table or "rank" in table or not test.has_ratings or not (rivals := _rival_scores(table)):
+        return
+    scores = at_rows_of(test, given, table.numbers("score", infinite=True))
+    is_scored = ~np.isnan(scores)
+    if is_scored.any() and np.array_equal(scores[is_scored], test.ratings[is_scored]):
+        raise _which_score(table, rivals[0])
 
 
 def on_common_ids(tables: list[Table]) -> list[FileRows]:
@@ -101,9 +156,11 @@ def on_common_ids(tables: list[Table]) -> list[FileRows]:
     for kind in ("user", "item"):
         columns = [table.ids(kind) for table in tables]
         origins = [table.origin for table in tables]
-        origins = [f"{own} no. {number}" if origins.count(own) > 1 else own for number, own in enumerate(origins, 1)]
+        origins = [
+            f"{name} no. {number}" if origins.count(name) > 1 else name for number, name in enumerate(origins, 1)
+        ]
         check_spelling(
-            kind, dict(zip(origins, (own.names for own in columns), strict=True)), tables[0].format.ids, "ids"
+            kind, dict(zip(origins, (ids.names for ids in columns), strict=True)), tables[0].format.ids, "ids"
         )
         indexed.append(index_together(*columns))
     (users, user_ids), (items, item_ids) = indexed
@@ -132,26 +189,42 @@ def as_interactions(given: FileRows) -> Interactions:
     return data.take(kept)
 
 
-def check_overlap(given: FileRows, truth: FileRows) -> None:
+def check_overlap(given: FileRows, truth: FileRows, train: Interactions) -> None:
     """Ids of different kinds would otherwise score a quiet 0."""
-    for kind, own, other, ids in (
+    for kind, listed, true, ids in (
         ("user", given.users, truth.users, given.user_ids),
         ("item", given.items, truth.items, given.item_ids),
     ):
-        if np.isin(own[:1_000], other[:1_000]).any() or np.isin(own, other).any():  # the first rows mostly settle it
+        if (
+            np.isin(listed[:1_000], true[:1_000]).any() or np.isin(listed, true).any()
+        ):  # the first rows mostly settle it
             continue
-        theirs, ours = (", ".join(map(repr, ids[np.unique(indices)[:3]])) for indices in (own, other))
+        theirs, ours = ids[np.unique(listed)], ids[np.unique(true)]
         problem = (
-            f"No {kind} of {given.table.origin} (such as {theirs}) occurs in {truth.table.origin} "
-            f"(such as {ours}). Are these a model's inner indices?"
+            f"No {kind} of {given.table.origin} (such as {', '.join(map(repr, theirs[:3]))}) occurs in "
+            f"{truth.table.origin} (such as {', '.join(map(repr, ours[:3]))}). Are these a model's inner indices?"
         )
         if kind == "user":
             raise InputError(problem)
-        warn(problem)  # lists that miss everything are possible
+        if train.item_counts[listed].any() or given.table.format.ids == "text":
+            continue  # known items, which all miss
+        if all_integers(theirs) != all_integers(ours) or min(len(theirs), len(ours)) >= _MANY_ITEMS:
+            raise InputError(f"{problem} If the ids are right, add ids=text.")
+        warn(problem)  # a few short lists may well miss everything
+
+
+def _ranks(given: FileRows) -> np.ndarray:
+    """Whole numbers, or the mean places that pandas gives to ties. Other fractions are scores, best last."""
+    ranks = given.table.numbers("rank")
+    is_fraction = ranks != np.rint(ranks)
+    if is_fraction.any() and not np.array_equal(ranks, pd.Series(ranks).groupby(given.users).rank()):
+        remedy = "If the column holds scores, call it score, or give rank_column=none score_column=COLUMN"
+        given.table.refuse("rank", is_fraction, f"is a fraction, and so no rank. {remedy}")
+    return ranks
 
 
 def _in_list_order(
-    given: FileRows, ordering: Ordering, tie_breaks: np.ndarray | None
+    given: FileRows, ordering: Ordering, tie_keys: TieKeys | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows in order, where each user's start, and the keys that ordered them."""
     table, users, user_count = given.table, given.users, len(given.user_ids)
@@ -161,14 +234,17 @@ def _in_list_order(
             "If its rows are in order, add row_order=true."
         )
     by_rank = "rank" in table and (ordering == "rank_then_id" or "score" not in table)
-    keys = table.numbers("rank") if by_rank else -table.numbers("score", infinite=True)
+    keys = _ranks(given) if by_rank else -table.numbers("score", infinite=True)
     order, starts = sort_within_groups(users, user_count, keys)
     ordered_keys = keys[order]
     tied = (ordered_keys[1:] == ordered_keys[:-1]) & (np.diff(users[order]) == 0)
-    if (ordering != "score_then_row" or tie_breaks is not None) and tied.any():
-        if tie_breaks is None:
-            by_text = ordering == "score_then_text_descending"
-            tie_breaks = -np.argsort(np.argsort(given.item_ids))[given.items] if by_text else given.items
+    if (ordering != "score_then_row" or tie_keys) and tied.any():
+        if tie_keys:
+            tie_breaks = tie_keys(users, given.items)
+        elif ordering == "score_then_text_descending":
+            tie_breaks = -np.argsort(np.argsort(given.item_ids))[given.items]
+        else:
+            tie_breaks = given.items
         order = np.lexsort((tie_breaks, keys, users))
     never = keys[order] == np.inf
     if never.any():
@@ -185,9 +261,9 @@ class OrderedLists(NamedTuple):
     tied: np.ndarray
 
 
-def as_lists(given: FileRows, ordering: Ordering, depth: int, tie_breaks: np.ndarray | None = None) -> OrderedLists:
+def as_lists(given: FileRows, ordering: Ordering, depth: int, tie_keys: TieKeys | None = None) -> OrderedLists:
     """A repeated item keeps its first place, and the items after it move up."""
-    order, starts, keys = _in_list_order(given, ordering, tie_breaks)
+    order, starts, keys = _in_list_order(given, ordering, tie_keys)
     first = given.first_rows(order, starts)
     repeats = int((~first).sum())
     if repeats:

@@ -4,9 +4,12 @@ import codecs
 import io
 from typing import Annotated, Any, Literal
 
+import pyarrow as pa
 from pydantic import AfterValidator, BeforeValidator, field_validator
 
 from bench.spec import Names, Spec
+
+SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "colons": "::", "space": " "}
 
 
 def is_in_memory(value: Any) -> bool:
@@ -16,6 +19,8 @@ def is_in_memory(value: Any) -> bool:
 def _source(value: Any) -> Any:
     if hasattr(value, "__fspath__"):
         return str(value)
+    if hasattr(value, "__arrow_c_stream__") and not hasattr(value, "shape"):  # a stream can be read only once
+        value = pa.table(value)
     if value is None or isinstance(value, str) or (is_in_memory(value) and len(getattr(value, "shape", (0, 0))) == 2):
         return value
     raise ValueError("should be a file's path, a DataFrame, an Arrow table or a sparse matrix")
@@ -36,13 +41,25 @@ class FileFormat(Spec):
     """What cannot be told from a table's file itself."""
 
     header: Names | None = None
+    separator: str | None = None
     encoding: str = "utf-8"
     decimal: Literal["point", "comma"] | None = None
     date_format: str | None = None
     quotes: bool | None = None
     sheet: str | None = None
     layout: Literal["table", "sequences"] | None = None
+    item_lists: bool | None = None
     ids: IdSpelling = None
+
+    @field_validator("separator")
+    @classmethod
+    def _one_sign(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        sign = SEPARATOR_NAMES.get(name.lower(), name.replace("\\t", "\t"))
+        if sign != "::" and (len(sign.encode()) != 1 or sign in '"\r\n\0'):
+            raise ValueError(f"should be one sign, or one of {', '.join(SEPARATOR_NAMES)}")
+        return sign
 
     @field_validator("encoding")
     @classmethod

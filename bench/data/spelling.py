@@ -1,7 +1,7 @@
 """Ids that pandas or a spreadsheet has respelled, such as 7.0 or 7 for 007."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from itertools import combinations
 
@@ -21,19 +21,24 @@ def as_number(name: str) -> str:
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
+def ids_under(ids: Ids, names: Sequence[str] | np.ndarray) -> Ids:
+    """`ids` with a new name for each. Those that get the same name become one."""
+    codes, distinct = pd.factorize(np.array(names, dtype=object))
+    return Ids(codes[ids.codes], distinct)
+
+
 def as_numbers(ids: Ids) -> Ids:
     """Ids that are one number become one id, in that number's shortest spelling."""
     if ids.names.dtype != object:
         return ids
-    codes, names = pd.factorize(np.array(list(map(as_number, ids.names)), dtype=object))
-    return Ids(codes[ids.codes], names)
+    return ids_under(ids, list(map(as_number, ids.names)))
 
 
 def check_spelling(kind: str, names: Mapping[str, np.ndarray], choice: str | None, setting: str) -> None:
     """Stop if two origins each have an id that the other lacks, and the two are one number."""
-    if choice is not None or all(own.dtype != object for own in names.values()):
+    if choice is not None or all(ids.dtype != object for ids in names.values()):
         return
-    texts = {origin: set(as_text(own)) for origin, own in names.items()}
+    texts = {origin: set(as_text(ids)) for origin, ids in names.items()}
     for (first, ours), (second, theirs) in combinations(texts.items(), 2):
         only_ours, only_theirs = ours - theirs, theirs - ours
         by_number = {as_number(name): name for name in sorted(only_theirs)} if only_ours else {}

@@ -63,7 +63,7 @@ class ABResult(Result):
     def lifts(self) -> pd.DataFrame:
         """One row for each outcome of each variant against the control."""
         return pd.DataFrame(
-            [{"outcome": own["name"]} | lift for own in self._analysis["outcomes"] for lift in own["lifts"]]
+            [{"outcome": outcome["name"]} | lift for outcome in self._analysis["outcomes"] for lift in outcome["lifts"]]
         )
 
     def _document(self) -> dict[str, Any]:

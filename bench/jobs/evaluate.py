@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,23 @@ from pydantic import BeforeValidator, Field
 from bench.config.composer import Composer
 from bench.config.overrides import Settings
 from bench.config.settings import Judging, Output, Testing, typed
-from bench.data.lists import as_interactions, on_common_ids, read_part
+from bench.data.item_lists import one_item_a_row
+from bench.data.lists import (
+    FileRows,
+    TieKeys,
+    as_interactions,
+    check_overlap,
+    on_common_ids,
+    read_part,
+    refuse_copied_truth,
+)
+from bench.data.padding import without_padding
 from bench.data.specs import FileFormat, OptionalSource, RequiredSource, source_name
 from bench.data.split import Split
+from bench.data.truth import with_outcomes
 from bench.errors import InputError
 from bench.fitting.task import Computed
+from bench.fitting.ties import TieOrder
 from bench.jobs.conclusion import Comparison, Lineup, conclude
 from bench.jobs.scores import Scores
 from bench.metrics.conventions import BY_NAME
@@ -28,7 +40,7 @@ from bench.running.contrasts import Entrant
 from bench.running.fit_jobs import check_ids, check_threshold
 from bench.running.judgement import Judgement
 from bench.running.runner import record_computation
-from bench.running.submission import Submission
+from bench.running.submission import Submission, on_common_rows
 from bench.spec import Seed, as_list
 from bench.tracking.opening import open_store
 from bench.tracking.records import Description
@@ -62,21 +74,26 @@ class EvaluateSettings(Output, Judging, Testing, FileFormat):
     user: str | None
     item: str | None
     rating: str | None
+    outcome: str | None
     rank_column: str | None
     score_column: str | None
     history: Annotated[tuple[RequiredSource, ...] | None, BeforeValidator(as_list)]
     row_order: bool
-    ties: Literal["id", "seed"]
+    ties: Literal["id", "seed"] | None
     seed: Seed
     convention: Annotated[tuple[ConventionName, ...], BeforeValidator(_conventions), Field(min_length=1)]  # type: ignore[assignment]
 
 
 @dataclass(frozen=True, repr=False)
 class EvaluateResult(Scores):
-    """The first file under the first convention. With several files, `comparison` sets them against each other."""
+    """The first file under the first convention. With several files, `comparison` sets them against each other.
+
+    `remarks` say what a reader must know to take the figures rightly, such as that any scores would give them.
+    """
 
     _by_convention: dict[str, Scores]
     comparison: Comparison | None
+    remarks: tuple[str, ...] = ()
 
     @property
     def conventions(self) -> pd.DataFrame:
@@ -85,15 +102,19 @@ class EvaluateResult(Scores):
 
     def _document(self) -> dict[str, Any]:
         conventions = {
-            name: own._document() | {"source": CONVENTION_SOURCES[name]} for name, own in self._by_convention.items()
+            name: result._document() | {"source": CONVENTION_SOURCES[name]}
+            for name, result in self._by_convention.items()
         }
         return (
             super()._document()
-            | {"conventions": conventions}
+            | {"conventions": conventions, "remarks": self.remarks}
             | (self.comparison._document() if self.comparison else {})
         )
 
     def __str__(self) -> str:
+        return self._tables() + "".join(f"\n{remark}\n" for remark in self.remarks)
+
+    def _tables(self) -> str:
         results = self._by_convention
         if len(results) == 1:
             return str(self.comparison) if self.comparison else super().__str__()
@@ -111,10 +132,13 @@ class Submitted:
     judgement: Judgement
     evidence: Evidence
     counts: dict[str, int]
+    remarks: list[str]
 
     def compute(self) -> Computed:
         computed = self.judgement.apply(self.evidence)
         computed.metrics |= {f"count/{name}": count for name, count in self.counts.items()}
+        if self.remarks:
+            computed.tags["remarks"] = " ".join(self.remarks)
         return computed
 
 
@@ -127,13 +151,61 @@ def _judgements(settings: EvaluateSettings, composer: Composer) -> list[Judgemen
         replace(
             standard,
             convention=name,
-            metrics=tuple(own for own in standard.metrics if own.code or own.name in BY_NAME[name].functions),
+            metrics=tuple(
+                metric for metric in standard.metrics if metric.code or metric.name in BY_NAME[name].functions
+            ),
         )
         for name in settings.convention
     ]
     if not any(judgement.metrics for judgement in judgements):
         raise InputError(f"None of the conventions {', '.join(settings.convention)} has {standard.metrics[0].name}.")
     return [judgement for judgement in judgements if judgement.metrics]
+
+
+class GivenFiles(NamedTuple):
+    """Every file's rows over one set of ids. `known` has the training rows, and then each history."""
+
+    truth: FileRows
+    known: list[FileRows]
+    lists: dict[str, FileRows]
+    predictions: dict[str, FileRows]
+    counts: dict[str, int]
+
+
+def _read_files(settings: EvaluateSettings, predictions: Files, judgement: Judgement) -> GivenFiles:
+    keys = ("user", "item", "rating", "outcome", "rank_column", "score_column")
+    names = {key: getattr(settings, key) for key in keys}
+    known_sources = [] if settings.train is None else [settings.train, *(settings.history or ())]
+    truth = read_part("truth", settings.truth, settings, names)
+    known = [read_part("train", source, settings, names) for source in known_sources]
+    lists = [
+        read_part("recommendations", source, settings, names, settings.row_order)
+        for source in settings.recommendations.values()
+    ]
+    predicted = [read_part("predictions", source, settings, names) for source in predictions.values()]
+    truth, *known = one_item_a_row([truth, *known], others=[*lists, *predicted])
+    catalog_items = () if judgement.catalog is None else judgement.catalog.index
+    lists = [without_padding(table, [truth, *known], catalog_items) for table in lists]
+    truth, known, counts = with_outcomes(truth, known, settings.outcome, settings.rating, bool(predicted))
+    if not any(metric.code and "train" in metric.needs for metric in judgement.metrics):
+        known = [table.without("rating") for table in known]  # only a metric of the user's own reads them
+    rows = iter(on_common_ids([truth, *known, *lists, *predicted]))
+    return GivenFiles(
+        next(rows),
+        [next(rows) for _ in known],
+        {label: next(rows) for label in settings.recommendations},
+        {label: next(rows) for label in predictions},
+        counts,
+    )
+
+
+def _tie_keys(settings: EvaluateSettings, convention: str, truth: FileRows) -> TieKeys | None:
+    """The order among equal scores, or None for the convention's own."""
+    if settings.ties == "id":
+        return lambda users, items: items
+    if settings.ties == "seed" or convention == "standard":
+        return lambda users, items: TieOrder.of(truth.user_ids, truth.item_ids, settings.seed).keys(users, items)
+    return None
 
 
 def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Submitted]:
@@ -149,39 +221,30 @@ def plan_evaluations(settings: EvaluateSettings, composer: Composer) -> list[Sub
         raise InputError(f"{'warm_only' if settings.warm_only else 'history'} needs the training data: add train=FILE.")
     settings.check_labels(labels)
     judgements = _judgements(settings, composer)
-    sources = {("truth", ""): settings.truth} | ({} if settings.train is None else {("train", ""): settings.train})
-    sources |= {("train", f"history {number}"): own for number, own in enumerate(settings.history or ())}
-    sources |= {("recommendations", label): own for label, own in lists.items()}
-    sources |= {("predictions", label): own for label, own in predictions.items()}
-    names = {name: getattr(settings, name) for name in ("user", "item", "rating", "rank_column", "score_column")}
-    names |= {"train_rating": None} if any(own.code and "train" in own.needs for own in judgements[0].metrics) else {}
-    tables = [read_part(kind, source, settings, names, settings.row_order) for (kind, _), source in sources.items()]
-    given = dict(zip(sources, on_common_ids(tables), strict=True))
-    test = as_interactions(given["truth", ""])
+    files = _read_files(settings, predictions, judgements[0])
+    test = as_interactions(files.truth)
     nothing = test.take(np.arange(0))
-    train, *history = [as_interactions(rows) for (kind, _), rows in given.items() if kind == "train"] or [nothing]
-    seed = settings.seed if settings.ties == "seed" else None
-    split = Split(train, test, history=nothing.followed_by(*history) or None, tie_seed=seed)
+    train, *history = [as_interactions(rows) for rows in files.known] or [nothing]
+    split = Split(train, test, history=nothing.followed_by(*history) or None)
     check_threshold(judgements[0], test)
     check_ids(judgements[0], test, settings.ids, "ids")
+    for rows in (*files.lists.values(), *files.predictions.values()):
+        check_overlap(rows, files.truth, train)
+        if settings.score_column is None:
+            refuse_copied_truth(rows, test)
+    predicted = on_common_rows(files.predictions, files.truth, split)
     planned: list[Submitted] = []
     for label in labels:
-        submission = Submission(
-            given.get(("recommendations", label)), given.get(("predictions", label)), given["truth", ""], split
-        )
+        submission = Submission(files.lists.get(label), predicted.get(label), files.truth, split)
+        remarks = submission.remarks(judgements[0])
         for judgement in judgements:
-            evidence, counts = submission.evidence(BY_NAME[judgement.convention].ordering, judgement)
+            tie_keys = _tie_keys(settings, judgement.convention, files.truth)
+            evidence, counts = submission.evidence(BY_NAME[judgement.convention].ordering, tie_keys, judgement)
             holds = replace(evidence, catalog=judgement.catalog).holds
             if planned and len(judgements) > 1 and all(wanted.lacking(holds) for wanted in judgement.metrics):
                 continue
-            planned.append(
-                Submitted(
-                    label,
-                    replace(judgement, metrics=computable(judgement.metrics, holds, label)),
-                    evidence,
-                    counts,
-                )
-            )
+            possible = replace(judgement, metrics=computable(judgement.metrics, holds, label))
+            planned.append(Submitted(label, possible, evidence, counts | files.counts, remarks))
     return planned
 
 
@@ -204,35 +267,41 @@ def _record(store: Store, settings: EvaluateSettings, planned: Submitted, parent
     return Scores(*record_computation(store, description, planned.compute))
 
 
+def _remarks(planned: list[Submitted]) -> tuple[str, ...]:
+    """Each remark once, with the labels of its files unless it holds for all."""
+    remarks = []
+    for remark in dict.fromkeys(remark for submitted in planned for remark in submitted.remarks):
+        labels = [submitted.label for submitted in planned if remark in submitted.remarks]
+        remarks.append(remark if len(labels) == len(planned) else f"{', '.join(labels)}: {remark}")
+    return tuple(remarks)
+
+
 def _compared(store: Store, settings: EvaluateSettings, planned: list[Submitted]) -> tuple[Scores, Comparison]:
-    truth, labels = PurePath(source_name(settings.truth)).name, ", ".join(own.label for own in planned)
+    truth, labels = PurePath(source_name(settings.truth)).name, [submitted.label for submitted in planned]
     tags = {"kind": "comparison", "dataset": truth}
-    parent = store.start(Description("evaluate", f"{labels} against {truth}", tags, settings.params))
-    results, entrants = (
-        [_record(store, settings, own, parent) for own in planned],
-        [Entrant(own.label) for own in planned],
-    )
+    parent = store.start(Description("evaluate", f"{', '.join(labels)} against {truth}", tags, settings.params))
+    results = [_record(store, settings, submitted, parent) for submitted in planned]
+    entrants = [Entrant(label) for label in labels]
     for entrant, result in zip(entrants, results, strict=True):
         entrant.add(result._record, result._artifacts)
-    metrics = list({wanted.label: wanted for own in planned for wanted in own.judgement.metrics}.values())
-    return results[0], conclude(
-        store,
-        parent,
-        [Lineup(truth, entrants, "Given lists, against a given truth" + planned[0].judgement.in_words)],
-        metrics,
-        settings,
-        [],
-    )
+    metrics = {metric.label: metric for submitted in planned for metric in submitted.judgement.metrics}
+    protocol = "Given lists, against a given truth" + planned[0].judgement.in_words
+    if predicted_rows := max(submitted.counts.get("predicted_rows", 0) for submitted in planned):
+        protocol += f"; predictions on the same {predicted_rows:,} of {len(planned[0].evidence.test):,} rows"
+    lineup = Lineup(truth, entrants, protocol)
+    return results[0], conclude(store, parent, [lineup], list(metrics.values()), settings, [])
 
 
 def evaluate_files(config: Settings, composer: Composer) -> EvaluateResult:
     settings = typed(EvaluateSettings, config)
     planned, comparison = plan_evaluations(settings, composer), None
     with open_store(settings.destination) as store:
-        if len({own.label for own in planned}) > 1:
+        if len({submitted.label for submitted in planned}) > 1:
             first, comparison = _compared(store, settings, planned)
             results = {planned[0].judgement.convention: first}
         else:
-            results = {own.judgement.convention: _record(store, settings, own, None) for own in planned}
+            results = {
+                submitted.judgement.convention: _record(store, settings, submitted, None) for submitted in planned
+            }
     first = next(iter(results.values()))
-    return EvaluateResult(first._record, first._artifacts, results, comparison)
+    return EvaluateResult(first._record, first._artifacts, results, comparison, _remarks(planned))

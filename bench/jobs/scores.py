@@ -64,5 +64,5 @@ class Scores(Result):
             if self.full_ranking
             else {"value": self.metrics}
         )
-        rows = [[label, *(figure(own.get(label), 6) for own in columns.values())] for label in self.metrics]
+        rows = [[label, *(figure(values.get(label), 6) for values in columns.values())] for label in self.metrics]
         return as_markdown(Grid(self._record.name, ["metric", *columns], rows, self._notes()))

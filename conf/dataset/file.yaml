@@ -9,3 +9,4 @@ user: null
 item: null
 rating: null
 timestamp: null
+outcome: null  # a yes-or-no column, whose rows of no are left out; none keeps every row

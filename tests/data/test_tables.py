@@ -133,7 +133,6 @@ _FORMATS = [
 @pytest.mark.parametrize("pattern", _FORMATS)
 @given(seed=st.integers(0, 10**6), rows=st.sampled_from([1, 2, 3, 60]))
 def test_dates_in_any_one_format_are_read_back_or_called_ambiguous(pattern, seed, rows):
-    rows = 60 if pattern == "%y/%m/%d" else rows  # a few such dates can pass for day-first ones, as the format is said
     seconds = 1_600_000_000 + np.random.default_rng(seed).integers(0, 10**8, rows)
     texts = [datetime.fromtimestamp(own, UTC).strftime(pattern) for own in seconds.tolist()]
     expected = [datetime.strptime(own, pattern).replace(tzinfo=UTC).timestamp() for own in texts]
@@ -146,7 +145,8 @@ def test_dates_in_any_one_format_are_read_back_or_called_ambiguous(pattern, seed
 
 
 def test_booleans():
-    assert [row[2] for row in read("user,item,rating\n1,a,TRUE\n1,b,no\n1,c,Y\n1,d,0\n")] == [1, 0, 1, 0]
+    rows = read("user,item,rating\n1,a,TRUE\n1,b,no\n1,c,Y\n1,d,0\n", outcome="none")
+    assert [row[2] for row in rows] == [1, 0, 1, 0]
 
 
 def test_ids_order_as_numbers_only_when_all_are_integers():
@@ -154,7 +154,7 @@ def test_ids_order_as_numbers_only_when_all_are_integers():
         return load(pd.DataFrame({"user": 1, "item": list(names)})).item_ids.tolist()
 
     assert ids("10", "9", "007", "7") == ["007", "7", "9", "10"]
-    assert ids("10", "9", "NA") == ["10", "9", "NA"]
+    assert ids("10", "9", "NB") == ["10", "9", "NB"]
     assert ids("caf\xe9", "cafe\u0301") == ["caf\xe9"]
     assert ids(10, 9, 2**40) == ["9", "10", str(2**40)]
 

@@ -45,11 +45,14 @@ def test_repeated_and_seen_items_are_reported(workspace, capsys):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_ties_go_by_id_and_a_rank_wins_over_scores(seed):
+def test_ties_by_id_take_ids_as_numbers(seed):
     lists = pd.DataFrame({"user": "u", "item": [10, 9, 100], "score": 1.0}).sample(frac=1, random_state=seed)
-    assert score({"u": "10"}, lists)["mrr@10"] == 1 / 2
-    assert score({"u": "10"}, lists.assign(score=-lists["item"], rank=1 / lists["item"]))["mrr@10"] == 1 / 2
-    assert score({"u": "100"}, lists.assign(score=-lists["item"], rank=1 / lists["item"]))["mrr@10"] == 1
+    assert score({"u": "10"}, lists, ties="id")["mrr@10"] == 1 / 2
+
+
+def test_a_rank_wins_over_scores():
+    lists = pd.DataFrame({"user": "u", "item": [10, 9, 100], "score": [2, 3, 1], "rank": [2, 3, 1]})
+    assert score({"u": "100"}, lists)["mrr@10"] == 1
 
 
 def test_leading_zeros_make_another_item():

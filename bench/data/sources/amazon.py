@@ -33,7 +33,7 @@ def category_name(name: str) -> str:
 
 
 def amazon_file(category: str, pattern: str, *others: str) -> Published:
-    name, *other_names = (own.format(category_name(category)) for own in (pattern, *others))
+    name, *other_names = (template.format(category_name(category)) for template in (pattern, *others))
     size, md5 = CHECKSUMS.get(name, (None, None))
     return Published(name, _BASES, size, md5, other_names=tuple(other_names), in_first_line=b"asin")
 

@@ -18,6 +18,7 @@ from bench.data.tabular.columns import Column
 from bench.data.tabular.reading import read_table
 from bench.data.tabular.records import bad_line, read_records
 from bench.data.tabular.text import read_lines
+from bench.data.tabular.times import PLAUSIBLE
 from bench.digest import file_digest
 from bench.errors import InputError
 from bench.messages import say
@@ -26,8 +27,11 @@ _FIELDS = ("reviewerID", "asin", "overall", "unixReviewTime")
 # 2023 has an asin for each colour or size; the product is the parent.
 _FIELDS_2023 = ("user_id", "parent_asin", "rating", "timestamp")
 
-
-_LATER_NAMES = ("{}_5.json.gz", "{}_5.json", "{}.jsonl.gz", "{}.jsonl", "ratings_{}.csv")
+_LATER_NAMES = tuple(
+    name + packing
+    for name in ("{}_5.json", "{}.jsonl", "ratings_{}.csv", "{}.csv", "{}.json")
+    for packing in (".gz", "")
+)
 
 
 class AmazonReviews(Ratings):
@@ -99,6 +103,8 @@ def _read_json(path: Path) -> Interactions:
         item_codes.append(items.setdefault(str(item), len(items)))
         ratings.append(float(str(rating)))
         seconds.append(float(str(time)) / (1000 if fields is _FIELDS_2023 else 1))
+        if not PLAUSIBLE[0] <= seconds[-1] < PLAUSIBLE[1]:
+            raise bad_line(path, number, f"has an implausible '{fields[3]}', outside the years 1900 to 2100")
     return Interactions.from_columns(
         Ids(np.array(user_codes), np.array(list(users), dtype=object)),
         Ids(np.array(item_codes), np.array(list(items), dtype=object)),

@@ -25,8 +25,8 @@ def download_policy() -> str:
 
 
 def _folders() -> list[Path]:
-    own = os.environ.get("RECSYS_BENCH_DATA")
-    return [Path(own).expanduser(), data_cache()] if own else [data_cache()]
+    users_folder = os.environ.get("RECSYS_BENCH_DATA")
+    return [Path(users_folder).expanduser(), data_cache()] if users_folder else [data_cache()]
 
 
 def find(published: Published) -> Path | None:

@@ -1,5 +1,6 @@
 """A table of ratings, or of plain interactions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,8 @@ from pydantic import BeforeValidator
 from bench.data.datasets import Ratings
 from bench.data.ids import as_text
 from bench.data.interactions import Interactions
+from bench.data.item_lists import one_item_a_row
+from bench.data.outcomes import Outcome, find_outcomes, names_an_outcome, rows_of_yes
 from bench.data.provenance import Provenance
 from bench.data.specs import FileFormat, OptionalSource, source_name
 from bench.data.spelling import as_number
@@ -17,7 +20,7 @@ from bench.data.tabular.formats import is_text, kind_of
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
 from bench.errors import InputError, unknown
-from bench.messages import say, warn
+from bench.messages import say
 from bench.spec import Names, as_list
 
 _ROLES = {"user": USER.needed(), "item": ITEM.needed(), "rating": RATING, "timestamp": TIMESTAMP}
@@ -53,9 +56,11 @@ def _conditions(where: Any) -> Any:
 
 def _meets(table: Table, column: str, values: tuple[str, ...]) -> np.ndarray:
     found = table.labels(f"where {column}", blanks=True)
-    spelled, wanted = ([as_number(own.strip()).casefold() for own in names] for names in (as_text(found.names), values))
-    for value in (value for value, own in zip(values, wanted, strict=True) if own not in spelled):
-        raise unknown(f"value of {column} in dataset.where:", value, as_text(found.names)[:50])
+    spelled = [as_number(name.strip()).casefold() for name in as_text(found.names)]
+    wanted = [as_number(value.strip()).casefold() for value in values]
+    for value, spelling in zip(values, wanted, strict=True):
+        if spelling not in spelled:
+            raise unknown(f"value of {column} in dataset.where:", value, as_text(found.names)[:50])
     return np.isin(spelled, wanted)[found.codes]
 
 
@@ -75,6 +80,7 @@ class RatingsFile(Ratings, FileFormat):
     item: str | None = None
     rating: str | None = None
     timestamp: str | None = None
+    outcome: str | None = None
     where: Annotated[dict[str, Names] | None, BeforeValidator(_conditions)] = None
 
     def read(self) -> tuple[Interactions, Provenance]:
@@ -90,22 +96,38 @@ class RatingsFile(Ratings, FileFormat):
         return data, Provenance(source_name(self.path))
 
     def read_file(self, source: Source) -> Interactions:
+        return self.read_files([source])[0]
+
+    def read_files(self, sources: Sequence[Source]) -> list[Interactions]:
+        """The interactions of each file. They are read together, since one part's few ratings may hide the scale."""
+        tables = one_item_a_row([self._table(source) for source in sources])
+        is_chosen_already = self.outcome is None and any(map(names_an_outcome, self.where or ()))
+        outcomes = find_outcomes(tables, "none" if is_chosen_already else self.outcome, self.rating)
+        return [self._interactions(table, outcome) for table, outcome in zip(tables, outcomes, strict=True)]
+
+    def _table(self, source: Source) -> Table:
         wanted = {role: column.named(getattr(self, role), f"dataset.{role}") for role, column in _ROLES.items()}
         conditions = {f"where {name}": Column((name,), required=True) for name in self.where or ()}
         table = read_table(source, wanted | conditions, self, "dataset.")
-        table = _rows_where(table, self.where) if self.where else table
         if self.path is not None:
             name = source_name(source)
-            applies = {"sheet": kind_of(name) in (".xlsx", ".xlsm"), "layout": name is source and is_text(name)}
-            for key in (key for key, own in applies.items() if getattr(self, key) and not own):
-                raise InputError(f"dataset.{key} does not apply to {name}.")
-        if self.header and not table.text_file:
-            warn(f"{table.origin} names its own columns, so dataset.header does not apply to it.")
-        unused = [name for name in table.header if name and name not in table.headings.values()]
+            is_text_file = isinstance(source, str) and is_text(source)
+            applies = {"sheet": kind_of(name) in (".xlsx", ".xlsm"), "layout": is_text_file, "separator": is_text_file}
+            for key, does_apply in applies.items():
+                if getattr(self, key) and not does_apply:
+                    raise InputError(f"dataset.{key} does not apply to {name}.")
+        return _rows_where(table, self.where) if self.where else table
+
+    def _interactions(self, table: Table, outcome: Outcome | None) -> Interactions:
+        unused = [name for name in table.unused if outcome is None or name != outcome.heading]
         absent = [role for role in _ROLES if role not in table and getattr(self, role) is None]
         if unused and absent:
             say(
                 f"{table.origin}: no {' or '.join(absent)} column was recognised among {', '.join(unused[:8])}. "
                 f"If there is one, name it with {' or '.join(f'dataset.{role}=COLUMN' for role in absent)}."
             )
-        return interactions_of(table)
+        if outcome and outcome.heading == table.headings.get("rating"):
+            table = table.with_column("rating", outcome.values)
+            if self.min_rating is None and outcome.values.min() <= 0 and outcome.values.max() == 1:
+                table = table.without("rating")  # only ones are left, which any model would predict without error
+        return interactions_of(rows_of_yes(table, outcome))

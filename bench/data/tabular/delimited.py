@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -11,8 +12,10 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from bench.data.specs import FileFormat
+from bench.data.specs import SEPARATOR_NAMES, FileFormat
 from bench.data.tabular.columns import Column
+from bench.data.tabular.numbers import BOOLEANS, is_number
+from bench.data.tabular.sequences import first_lines, refuse_lookalikes
 from bench.data.tabular.text import MAX_LINE, File, read_blocks
 from bench.errors import InputError
 
@@ -33,6 +36,17 @@ def _delimiter(separator: str) -> str:
     return "\t" if separator in ("::", " ") else separator
 
 
+@contextmanager
+def _long_fields() -> Iterator[None]:
+    """The csv module's limit is one for the whole process, so the caller gets theirs back."""
+    callers_limit = csv.field_size_limit(MAX_LINE)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(callers_limit)
+
+
+@_long_fields()
 def _fields(line: bytes, separator: str) -> list[str]:
     text = _with_tabs(line[:100_000] + b"\n", separator).decode(errors="ignore")
     fields = next(csv.reader([text], delimiter=_delimiter(separator), skipinitialspace=True), [])
@@ -41,6 +55,43 @@ def _fields(line: bytes, separator: str) -> list[str]:
 
 def _is_empty(line: bytes) -> bool:
     return not line.strip(b',;|\t "\n')
+
+
+def _only_separator(file: File, lines: list[tuple[int, bytes]], format: FileFormat, prefix: str) -> str:
+    """The separator that gives a file without a header the columns of `format.header`."""
+    header = format.header or ()
+    texts = [line.replace(b'"', b"") if format.quotes is False else line for _, line in lines]
+    separators: Sequence[str] = SEPARATORS
+    if format.separator:
+        separators = [format.separator]
+    elif all(re.search(rb"[^,;|:\s] *\t", re.sub(rb'"[^"]*"', b"x", text)) for text in texts):
+        separators = ["\t", " "]  # values hold commas, but no tab on every line
+    widths = {separator: [len(_fields(text, separator)) for text in texts] for separator in separators}
+    fitting = {name: counts.count(len(header)) for name, counts in widths.items() if counts[0] == len(header)}
+    if not fitting:
+        refuse_lookalikes(file, first_lines(file, format.encoding), is_declared=False)
+        found = max(counts[0] for counts in widths.values())
+        raise InputError(
+            f"{file}, line {lines[0][0]}: {found} fields where {len(header)} are expected ({', '.join(header)})."
+        )
+    if len(fitting) > 1:
+        fitting.pop(" ", None)  # spaces also stand within values and around other separators
+    best = [separator for separator, rows in fitting.items() if rows == max(fitting.values())]
+    if len({tuple(_fields(texts[0], separator)) for separator in best}) > 1:
+        names = [name for name, separator in SEPARATOR_NAMES.items() if separator in best]
+        raise InputError(
+            f"{file}: {' and '.join(map(repr, best))} each give {len(header)} columns. "
+            f"Name the separator: {' or '.join(f'{prefix}separator={name}' for name in names)}."
+        )
+    return best[0]
+
+
+def _is_words_above_numbers(rows: list[list[str]]) -> bool:
+    first, *others = rows
+    if len(others) < 2 or any(map(str.isdigit, "".join(first))):
+        return False
+    columns = zip(first, *others, strict=False)
+    return any(name.lower() not in BOOLEANS and all(map(is_number, values)) for name, *values in columns)
 
 
 class _Stream(io.RawIOBase):
@@ -76,25 +127,23 @@ class Delimited:
     quotes: bool | None = None
     prefix: str = ""
 
+    @property
+    def origin(self) -> str:
+        return str(self.file)
+
     @classmethod
     def find(cls, file: File, wanted: Mapping[str, Column], format: FileFormat, prefix: str) -> "Delimited":
-        """Take for the header the line, and the separator, that show most of the wanted columns."""
-        encoding, header = format.encoding, format.header
+        """Take for the header the line, and the separator, that show most of the wanted columns.
+
+        `format.header` serves only a file that has no header of its own.
+        """
+        encoding = format.encoding
         head = next(read_blocks(file, encoding), b"").split(b"\n", MAX_TITLE_LINES + 1)[:-1]
         lines = [(number, line) for number, line in enumerate(head, 1) if not _is_empty(line)]
         if not lines:
             raise InputError(f"{file} is empty.")
         if b"\0" in lines[0][1]:
             raise InputError(f"{file} is not {encoding} text. Save it as CSV in UTF-8, or name its encoding.")
-        if header is not None:
-            number, line = lines[0]
-            for separator in SEPARATORS:
-                if len(_fields(line.replace(b'"', b"") if format.quotes is False else line, separator)) == len(header):
-                    return cls(file, encoding, separator, list(header), 0, format.quotes, prefix)
-            found = max(len(_fields(line, separator)) for separator in SEPARATORS)
-            raise InputError(
-                f"{file}, line {number}: {found} fields where {len(header)} are expected ({', '.join(header)})."
-            )
 
         def likeness(layout: Delimited) -> tuple[int, bool]:
             found = sum(bool(column.places(layout.header)) for column in wanted.values())
@@ -103,9 +152,23 @@ class Delimited:
         layouts = [
             cls(file, encoding, separator, _fields(line, separator), number, format.quotes, prefix)
             for number, line in lines
-            for separator in SEPARATORS
+            for separator in ([format.separator] if format.separator else SEPARATORS)
         ]
-        return max(layouts, key=likeness)
+        found = max(layouts, key=likeness)
+        if format.header is None:
+            return found
+        required = [column for column in wanted.values() if column.required]
+        if required and all(column.places(found.header) for column in required):
+            return found
+        if any(not column.is_guess(name) for column in required[:1] for name in found.header):
+            return found
+        separator = _only_separator(file, lines, format, prefix)
+        if _is_words_above_numbers([_fields(line, separator) for _, line in lines]):
+            raise InputError(
+                f"{file}, line {lines[0][0]}: it has words above numbers, so it looks like a header. Remove it, or "
+                f"name its columns with their own keys, as {prefix}header is for files without one."
+            )
+        return cls(file, encoding, separator, list(format.header), 0, format.quotes, prefix)
 
     def _body(self) -> Iterator[bytes]:
         for number, block in enumerate(read_blocks(self.file, self.encoding)):
@@ -114,7 +177,6 @@ class Delimited:
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number. Slow, so it serves only to explain a fault."""
-        csv.field_size_limit(MAX_LINE)
         lines = (line.decode() for block in self._body() for line in block.splitlines(keepends=True))
         quoting: Any = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
         reader = csv.reader(lines, delimiter=_delimiter(self.separator), quoting=quoting, strict=True)
@@ -130,17 +192,20 @@ class Delimited:
                 f"If quotes are plain signs in this file, add {self.prefix}quotes=false."
             ) from error
 
+    @_long_fields()
     def lines(self) -> list[int]:
         return [line for line, _ in self._rows()]
 
+    @_long_fields()
     def line_of(self, row: int) -> int:
         return next(islice(self._rows(), row, None))[0]
 
+    @_long_fields()
     def _refuse_torn_rows(self) -> None:
         delimiter = _delimiter(self.separator)
         for line, fields in self._rows():
-            lines = [own for own in delimiter.join(fields).split("\n") if not _is_empty(own.encode())]
-            each_is_a_row = len(lines) > 1 and all(own.count(delimiter) + 1 >= len(self.header) for own in lines)
+            lines = [text for text in delimiter.join(fields).split("\n") if not _is_empty(text.encode())]
+            each_is_a_row = len(lines) > 1 and all(text.count(delimiter) + 1 >= len(self.header) for text in lines)
             if each_is_a_row and self.quotes is None:
                 raise InputError(
                     f"{self.file}, line {line}: a quote joins {len(lines)} lines that each look like a row. If quotes "

@@ -4,6 +4,7 @@ import csv
 import glob
 import io
 import json
+import uuid
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from bench.data.tabular.pandas_json import is_nested, saved_by_pandas
 from bench.data.tabular.records import read_records
 from bench.data.tabular.text import (
     DAMAGE,
+    OPENERS,
     InMemory,
     check_archive,
     check_expansion,
@@ -32,7 +34,6 @@ from bench.errors import InputError, excerpt, unknown
 from bench.messages import say
 
 MAX_ROWS = 2**31 - 1
-_PACKED = (".gz", ".bz2", ".xz")
 _PICKLE = "a pickle, which can run any code when it is loaded, so it is never read"
 _MAGIC = {
     **dict.fromkeys((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"), _PICKLE),
@@ -42,11 +43,10 @@ _MAGIC = {
     b"\x89HDF": "an HDF5 file",
     b"%PDF": "a PDF",
     b"\x89PNG": "an image",
-    b"PAR1": "a Parquet file without the ending .parquet",
-    b"ARROW1": "a Feather file without the ending .feather",
     b"PK\x03\x04": "a zip archive or workbook without its ending",
     b"\x1f\x8b": "a gzip file without the ending .gz",
 }
+_SIGNATURES = {b"PAR1\x15": ".parquet", b"ARROW1\0": ".feather", b"\xff\xff\xff\xff": ".arrows"}
 
 
 class Columns(NamedTuple):
@@ -57,9 +57,19 @@ class Columns(NamedTuple):
     read: Callable[[list[int]], list[pa.ChunkedArray]]
 
 
+def _head(name: str) -> bytes:
+    with existing_file(name).open("rb") as file:
+        return file.read(4096)
+
+
 def kind_of(name: str) -> str:
+    """The ending that says how to read it. Parquet and Arrow are known by their first bytes, under any name."""
+    head = _head(name) if Path(name).expanduser().is_file() else b""
+    for signature, kind in _SIGNATURES.items():
+        if head.startswith(signature):
+            return kind
     suffixes = [suffix.lower() for suffix in Path(name).suffixes[-2:]] or [""]
-    return suffixes[0] if suffixes[-1] in _PACKED else suffixes[-1]
+    return suffixes[0] if suffixes[-1] in OPENERS else suffixes[-1]
 
 
 def _is_parts(name: str) -> bool:
@@ -71,12 +81,10 @@ def is_text(name: str) -> bool:
     """Whether it is one file of delimited text. A binary file of an unknown kind is refused."""
     if _is_parts(name) or kind_of(name) in _READERS:
         return False
-    path = existing_file(name)
-    with path.open("rb") as file:
-        head = file.read(4096)
+    head = _head(name)
     kind = _PICKLE if kind_of(name) in (".pkl", ".pickle", ".pt", ".joblib") else None
-    if path.suffix.lower() not in (*_PACKED, ".zip"):
-        kind = kind or next((own for magic, own in _MAGIC.items() if head.startswith(magic)), None)
+    if Path(name).suffix.lower() not in (*OPENERS, ".zip"):
+        kind = kind or next((what for magic, what in _MAGIC.items() if head.startswith(magic)), None)
         is_wide_text = head.startswith((b"\xff\xfe", b"\xfe\xff"))
         if not (kind or is_wide_text) and 20 * sum(0 < byte < 9 or 13 < byte < 27 for byte in head) > len(head):
             kind = "a binary file of an unknown kind"
@@ -104,20 +112,37 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The column in a type that Arrow's functions take. UUIDs become their usual text."""
+    if getattr(column.type, "extension_name", None) == "arrow.uuid" or column.type == pa.binary(16):
+        stored = column.cast(pa.binary(16))
+        if column.type != pa.binary(16) or not all(value.isascii() for value in stored.drop_null()[:100].to_pylist()):
+            encoded = stored.combine_chunks().dictionary_encode()
+            texts = pa.array([str(uuid.UUID(bytes=value)) for value in encoded.dictionary.to_pylist()], pa.string())
+            return pa.chunked_array([texts.take(encoded.indices)])
+    return column.cast(_without_views(column.type))
+
+
+def _from_polars(series: Any) -> pa.ChunkedArray:
+    if "Int128" in str(series.dtype) or str(series.dtype) == "Object":  # Arrow has no such types
+        return _arrow(pd.Series(series.to_list(), dtype=object))
+    return pa.chunked_array([series.to_arrow()])
+
+
 def in_memory(table: Any, origin: str = "The DataFrame") -> Columns:
+    """A pandas or Polars frame, an Arrow table or a sparse matrix. Only the columns that are read get converted."""
     if sparse.issparse(table):
         entries = table.tocoo()
         table = pa.table({"user": entries.row, "item": entries.col, "rating": entries.data})
     if isinstance(table, pd.DataFrame):
+        origin, header = table.attrs.get("origin", origin), list(map(str, table.columns))
+        return Columns(origin, header, lambda places: [_plain(_arrow(table.iloc[:, place])) for place in places])
+    if hasattr(table, "to_series"):
         return Columns(
-            table.attrs.get("origin", origin),
-            list(map(str, table.columns)),
-            lambda places: [_arrow(table.iloc[:, own]) for own in places],
+            origin, table.columns, lambda places: [_plain(_from_polars(table.to_series(place))) for place in places]
         )
     arrow = table.to_arrow() if hasattr(table, "to_arrow") else pa.table(table)
-    return Columns(
-        origin, arrow.column_names, lambda places: [arrow[own].cast(_without_views(arrow[own].type)) for own in places]
-    )
+    return Columns(origin, arrow.column_names, lambda places: [_plain(arrow[place]) for place in places])
 
 
 @contextmanager
@@ -139,23 +164,13 @@ def _parquet(name: str, *_: Any) -> Columns:
     from pyarrow import dataset
 
     path = Path(name).expanduser()
-    is_pattern = _is_parts(name) and not path.is_dir()
+    parts: Path | list[str] = path if _is_parts(name) else existing_file(name)
+    if not path.exists():
+        matches = map(Path, sorted(glob.glob(str(path), recursive=True)))
+        parts = [str(part) for part in matches if part.is_file() and not part.name.startswith(("_", "."))]
     with _reading(name, "Parquet"):
-        parts = (
-            sorted(glob.glob(str(path), recursive=True))
-            if is_pattern
-            else path
-            if path.is_dir()
-            else existing_file(name)
-        )
-        if is_pattern:
-            parts = [part for part in parts if Path(part).is_file() and not Path(part).name.startswith(("_", "."))]  # type: ignore[union-attr]
-        whole = (
-            dataset.dataset(parts, format="parquet", partitioning="hive" if _is_parts(name) else None)
-            if parts
-            else None
-        )
-        if whole is None or not whole.files:
+        whole = dataset.dataset(parts, format="parquet", partitioning="hive" if _is_parts(name) else None)
+        if not whole.files:
             raise InputError(f"No such file: {name}. A folder or a pattern should hold Parquet parts.")
         for part in whole.get_fragments():
             if lacking := set(next(whole.get_fragments()).physical_schema.names) ^ set(part.physical_schema.names):
@@ -171,17 +186,19 @@ def _parquet(name: str, *_: Any) -> Columns:
     def read(places: list[int]) -> list[pa.ChunkedArray]:
         with _reading(name, "Parquet"):
             table = whole.to_table(list({whole.schema.names[place] for place in places}))
-        return [table[whole.schema.names[place]] for place in places]
+        return [_plain(table[whole.schema.names[place]]) for place in places]
 
     return Columns(name, whole.schema.names, read)
 
 
 def _feather(name: str, *_: Any) -> Columns:
     path, batches, size = existing_file(name), [], 0
-    with _reading(name, "Feather"), pa.ipc.open_file(path) as file:
-        for number in range(file.num_record_batches):
-            batches.append(file.get_batch(number))
-            check_expansion(name, path.stat().st_size, size := size + batches[-1].nbytes)
+    is_stream = kind_of(name) == ".arrows"
+    with _reading(name, "Feather"), (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(path) as file:
+        for batch in file if is_stream else map(file.get_batch, range(file.num_record_batches)):
+            batches.append(batch)
+            size += batch.get_total_buffer_size()
+            check_expansion(name, path.stat().st_size, size)
         _check_rows(name, sum(map(len, batches)))
         return in_memory(pa.Table.from_batches(batches, file.schema), name)
 
@@ -235,7 +252,7 @@ def _workbook(name: str, wanted: Mapping[str, Column], format: FileFormat) -> In
 
     def fits(sheet: Any, without_users: bool) -> bool:
         rows = ([str(cell) for cell in row] for row in islice(sheet.values, 30))
-        headers = [row for row in rows if all(own.places(row) for own in wanted.values() if own.required)]
+        headers = [row for row in rows if all(column.places(row) for column in wanted.values() if column.required)]
         return any(not (without_users and USER.places(row)) for row in headers)
 
     is_catalog = "user" not in wanted and ITEM.needed() in wanted.values()
@@ -253,10 +270,12 @@ def _workbook(name: str, wanted: Mapping[str, Column], format: FileFormat) -> In
         if format.sheet is not None and format.sheet not in sheets:
             raise unknown(f"sheet of {name}:", format.sheet, sheets)
         chosen = (
-            [format.sheet] if format.sheet else [own for own in sheets if len(sheets) == 1 or fits(sheets[own], False)]
+            [format.sheet]
+            if format.sheet
+            else [title for title in sheets if len(sheets) == 1 or fits(sheets[title], False)]
         )
         if is_catalog and len(chosen) > 1:
-            chosen = [own for own in chosen if fits(sheets[own], True)]
+            chosen = [title for title in chosen if fits(sheets[title], True)]
         if len(chosen) != 1:
             raise InputError(f"{name} has the sheets {', '.join(sheets)}. {remedy}")
         if len(sheets) > 1 and not format.sheet:
@@ -270,7 +289,7 @@ def _workbook(name: str, wanted: Mapping[str, Column], format: FileFormat) -> In
 
 _READERS: dict[str, Callable[..., Columns | InMemory]] = {
     **dict.fromkeys((".parquet", ".pq"), _parquet),
-    **dict.fromkeys((".feather", ".arrow", ".ipc"), _feather),
+    **dict.fromkeys((".feather", ".arrow", ".arrows", ".ipc"), _feather),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json),
     **dict.fromkeys((".xlsx", ".xlsm"), _workbook),
     ".npz": _matrix,

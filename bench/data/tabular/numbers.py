@@ -1,14 +1,15 @@
 """Numbers and booleans as people spell them."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 BLANKS = ("", "na", "n/a", "nan", "null", "none", "#n/a")
-_BOOLEANS = dict.fromkeys(("true", "t", "yes", "y"), 1.0) | dict.fromkeys(("false", "f", "no", "n"), 0.0)
-_DECORATION = re.compile(r"[$€£¥%\s'\u2019]")
+BOOLEANS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
+_UNIT = re.compile(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥%]$")
 
 
 class BadValue(Exception):
@@ -18,26 +19,27 @@ class BadValue(Exception):
         self.row, self.problem = int(row), problem
 
 
-def _spelling(decimal: str) -> re.Pattern[str]:
-    point, group = re.escape(decimal), re.escape("," if decimal == "." else ".")
-    whole = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{3}})+|\d+)"
-    return re.compile(rf"[+-]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[+-]?\d+)?|inf|infinity)")
-
-
-_SPELLINGS = {decimal: _spelling(decimal) for decimal in ".,"}
-
-
-def _number(text: str, decimal: str) -> float | None:
+def _number(text: str, decimal_mark: str) -> float | None:
+    """The value, NaN for a blank, or None if the text is no number under this decimal mark."""
     text = text.lower().replace("\u2212", "-")
     if text in BLANKS:
         return np.nan
-    if text in _BOOLEANS:
-        return _BOOLEANS[text]
-    digits = _DECORATION.sub("", text)
-    if not _SPELLINGS[decimal].fullmatch(digits):
+    if text in BOOLEANS:
+        return float(BOOLEANS[text])
+    digits = _UNIT.sub(r"\1", text)
+    group_mark = r"[,\s'\u2019]" if decimal_mark == "." else r"[.\s'\u2019]"
+    if thousands := re.match(rf"[+-]?[1-9]\d{{0,2}}({group_mark}\d{{3}})+(?!\d)", digits):
+        digits = re.sub(group_mark, "", thousands[0]) + digits[thousands.end() :]
+    if re.search(f"{group_mark}|_", digits):
         return None
-    value = float(digits.replace("," if decimal == "." else ".", "").replace(",", "."))
-    return value / 100 if text.endswith("%") else value
+    try:
+        return float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return None
+
+
+def is_number(text: str) -> bool:
+    return any(map(str.isdigit, text)) and any(_number(text.strip(), mark) is not None for mark in ".,")
 
 
 def _could_be_thousands(text: pa.ChunkedArray) -> bool:
@@ -48,11 +50,9 @@ def _could_be_thousands(text: pa.ChunkedArray) -> bool:
 def parse_numbers(text: pa.ChunkedArray, decimal: str | None, commas_likely: bool) -> np.ndarray:
     """Floats, with NaN for blanks. `commas_likely` says that 1.234 may be a thousand and more."""
     if decimal != "," and not (decimal is None and commas_likely and _could_be_thousands(text)):
-        try:
+        with suppress(pa.ArrowInvalid):
             filled = pc.if_else(pc.equal(text, ""), None, text)
             return np.asarray(pc.cast(filled, pa.float64()).to_numpy())
-        except pa.ArrowInvalid:
-            pass
     encoded = pc.dictionary_encode(text.combine_chunks())
     codes, spellings = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
     readings = [[_number(spelling, mark) for spelling in spellings] for mark in decimal or ".,"]

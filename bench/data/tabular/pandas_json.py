@@ -9,7 +9,7 @@ from bench.errors import InputError
 
 
 def is_nested(whole: Any) -> TypeGuard[dict[str, Any]]:
-    return isinstance(whole, dict) and bool(whole) and all(isinstance(own, dict | list) for own in whole.values())
+    return isinstance(whole, dict) and bool(whole) and all(isinstance(part, dict | list) for part in whole.values())
 
 
 def saved_by_pandas(name: str, whole: dict[str, Any], known: Column) -> pd.DataFrame | None:
@@ -21,7 +21,7 @@ def saved_by_pandas(name: str, whole: dict[str, Any], known: Column) -> pd.DataF
         if "data" in whole and whole.keys() & {"columns", "schema"}:
             return pd.DataFrame(whole["data"], columns=whole.get("columns"), dtype=object)
         if known.places(list(whole)) or (
-            has_row_numbers and has_names_for_keys and others and all(list(own) == list(first) for own in others)
+            has_row_numbers and has_names_for_keys and others and all(list(other) == list(first) for other in others)
         ):
             return pd.DataFrame(whole, dtype=object)
         if isinstance(first, dict) and known.places(list(first)):

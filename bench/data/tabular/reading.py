@@ -10,9 +10,15 @@ from bench.data.specs import FileFormat, is_in_memory
 from bench.data.tabular.columns import Column, match_columns
 from bench.data.tabular.delimited import Delimited
 from bench.data.tabular.formats import Columns, in_memory, open_file
-from bench.data.tabular.sequences import looks_like_sequences, read_sequences
+from bench.data.tabular.sequences import (
+    could_be_sequences,
+    first_lines,
+    must_be_sequences,
+    read_sequences,
+    refuse_lookalikes,
+)
 from bench.data.tabular.table import Table
-from bench.data.tabular.text import InMemory
+from bench.data.tabular.text import File, InMemory
 from bench.errors import InputError, excerpt
 from bench.messages import say
 
@@ -20,31 +26,45 @@ Source: TypeAlias = Any  # a file, its name, or a table in memory
 
 
 def _opened(source: Source, wanted: Mapping[str, Column], format: FileFormat, prefix: str) -> Columns | Delimited:
-    opened = (
-        in_memory(source)
-        if is_in_memory(source)
-        else open_file(source, wanted, format)
-        if isinstance(source, str)
-        else source
-    )
+    if is_in_memory(source):
+        return in_memory(source)
+    opened = open_file(source, wanted, format) if isinstance(source, str) else source
     if isinstance(opened, Columns):
         return opened
     if isinstance(opened, InMemory):
-        return Delimited.find(opened, wanted, format.but(encoding="utf-8", quotes=True), prefix)
-    if format.layout == "sequences":
-        text = Delimited.find(opened, wanted, format.but(header=None), prefix)
-        if next(iter(wanted.values())).places(text.header):
-            say(f"{opened} has a header, so it is read as a table whatever {prefix}layout says.")
-            return text
-    else:
-        text = Delimited.find(opened, wanted, format, prefix)
-        is_open = (
-            format.layout is None and "user" in wanted and not any(own.places(text.header) for own in wanted.values())
+        return Delimited.find(opened, wanted, format.but(encoding="utf-8", quotes=True, separator=","), prefix)
+    return _opened_text(opened, wanted, format, prefix)
+
+
+def _opened_text(file: File, wanted: Mapping[str, Column], format: FileFormat, prefix: str) -> Columns | Delimited:
+    """A table with a header, a table under the header that was given, or lines of a user and then their items."""
+    text = Delimited.find(file, wanted, format.but(header=None), prefix)
+    is_declared = format.layout == "sequences"
+    if format.header and not is_declared:
+        return Delimited.find(file, wanted, format, prefix)
+    tell_a_header = list(wanted.values())[:1] if is_declared else wanted.values()
+    if any(column.places(text.header) for column in tell_a_header):
+        if is_declared:
+            say(f"{file} has a header, so it is read as a table whatever {prefix}layout says.")
+        return text
+    lines, may_guess = first_lines(file, format.encoding), format.layout is None and "user" in wanted
+    refuse_lookalikes(file, lines, is_declared)
+    if may_guess and must_be_sequences(lines):
+        say(f"{file}: each line is read as a user and then their items. {prefix}layout=table overrules that.")
+    elif not is_declared:
+        # What a column holds cannot be told from its values, so no header is proposed.
+        advice = (
+            f" If the file has no header, name its columns in their order with {prefix}header, "
+            f"choosing from [{','.join(wanted)}]. Any other name skips a column."
         )
-        if not (is_open and looks_like_sequences(opened, format.encoding)):
-            return text
-        say(f"{opened}: each line is read as a user and then their items. {prefix}layout=table overrules that.")
-    return in_memory(read_sequences(opened, format.encoding), str(opened))
+        if may_guess and could_be_sequences(lines):
+            advice += f" If each line is a user and then only their items, add {prefix}layout=sequences."
+        try:
+            match_columns(str(file), text.header, wanted)
+        except InputError as error:
+            raise InputError(f"{error}{advice}") from None
+        return text
+    return in_memory(read_sequences(file, format.encoding), str(file))
 
 
 def read_table(
@@ -53,19 +73,17 @@ def read_table(
     """Read the wanted columns. `prefix` is what messages put before the names of the format's settings."""
     format, wanted = format or FileFormat(), {role: column for role, column in wanted.items() if column.names}
     opened = _opened(source, wanted, format, prefix)
-    if isinstance(opened, Delimited):
-        origin, text_file, places = str(opened.file), opened, _match_text_columns(opened, wanted, prefix)
-    else:
-        origin, text_file, places = opened.origin, None, match_columns(opened.origin, opened.header, wanted)
+    if format.header and not (isinstance(opened, Delimited) and opened.lines_above == 0):
+        say(f"{opened.origin} names its own columns, so {prefix}header does not apply to it.")
+    places = match_columns(opened.origin, opened.header, wanted)
     if not places:
-        raise InputError(f"{origin} has none of the columns {', '.join(wanted)}.")
+        raise InputError(f"{opened.origin} has none of the columns {', '.join(wanted)}.")
     columns = dict(zip(places, opened.read(list(places.values())), strict=True))
-    headings = {role: opened.header[place] for role, place in places.items()}
-    table = Table(origin, columns, headings, opened.header, format, prefix, text_file)
+    table = Table(opened, columns, {role: opened.header[place] for role, place in places.items()}, format, prefix)
     if not len(table):
-        raise InputError(f"{origin} has no rows.")
-    if text_file and text_file.lines_above:
-        _check_header(table, text_file)
+        raise InputError(f"{opened.origin} has no rows.")
+    if table.text_file and table.text_file.lines_above:
+        _check_header(table, table.text_file)
     return _with_guesses_told(table, wanted)
 
 
@@ -81,19 +99,6 @@ def _with_guesses_told(table: Table, wanted: Mapping[str, Column]) -> Table:
         taken = ", ".join(f"{excerpt(heading)} as the {role}" for role, heading in table.headings.items())
         say(f"{table.origin}: took {taken}. To overrule that, give {', '.join(settings)}.")
     return table
-
-
-def _match_text_columns(file: Delimited, wanted: Mapping[str, Column], prefix: str) -> dict[str, int]:
-    try:
-        return match_columns(str(file.file), file.header, wanted)
-    except InputError as error:
-        if any(column.places(file.header) for column in wanted.values()):
-            raise
-        example = ",".join([*wanted, *["other"] * 12][: min(len(file.header), 12)])
-        raise InputError(
-            f"{error} If the file has no header, give one: '{prefix}header=[{example}]'."
-            + f" For lines of a user and then their items, add {prefix}layout=sequences." * ("user" in wanted)
-        ) from None
 
 
 def _check_header(table: Table, file: Delimited) -> None:

@@ -23,7 +23,8 @@ def _too_deep(value: Any, depth: int = 1) -> bool:
 
 def _parse(line: str) -> Any:
     if line.startswith("{'"):
-        return ast.literal_eval(line)
+        with warnings.catch_warnings(action="ignore"):  # stray backslashes in descriptions
+            return ast.literal_eval(line)
     record = json.loads(line)
     if line.count("[") + line.count("{") > MAX_NESTING and _too_deep(record):
         raise RecursionError
@@ -32,8 +33,7 @@ def _parse(line: str) -> Any:
 
 def read_records(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and record."""
-    with progress_bar(f"Reading {path.name}", unit=" lines") as bar, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # stray backslashes in descriptions
+    with progress_bar(f"Reading {path.name}", unit=" lines") as bar:
         for number, line in read_lines(path, encoding):
             try:
                 record = _parse(line.strip())

@@ -1,27 +1,74 @@
-"""Text with one line for each user: their id, and then their items."""
+"""Text with one line for each user: their id, and then their items. Other layouts look alike, and are refused."""
 
+import re
 from itertools import islice
 
 import pandas as pd
 
 from bench.data.tabular.text import File, read_lines
+from bench.errors import InputError
 
-_LENGTHS_THAT_TELL = 3
+_LINES_THAT_TELL, _LENGTHS_THAT_TELL = 200, 3
+_NOT_AN_ID = re.compile(r"[;|]|\d[:/]\d|:[\d.]+$|^\d+\.\d*[1-9]$|^\d{4}-\d\d-\d\d")  # scores, dates and times
+_RESHAPE = "Save it as a table with a header, and a row for each user and item."
 
 
-def looks_like_sequences(file: File, encoding: str) -> bool:
-    """Lines of several lengths, which a table with a torn row or two does not have."""
-    lines = [line.split() for _, line in islice(read_lines(file, encoding), 200)]
-    is_spaced = not any(sign in word for line in lines for word in line for sign in ",;|")
+def first_lines(file: File, encoding: str) -> list[str]:
+    return [line for _, line in islice(read_lines(file, encoding), _LINES_THAT_TELL)]
+
+
+def _words(line: str) -> list[str]:
+    return line.replace(",", " ").split()
+
+
+def refuse_lookalikes(file: File, lines: list[str], is_declared: bool) -> None:
+    """Raise for a layout that is neither a table nor sequences. `is_declared` says that the user asked for those."""
+    rows = [_words(line) for line in lines]
+    if len(lines) > 1 and re.fullmatch(r"\w+:", lines[0].strip()) and ":" not in rows[1][0]:
+        raise InputError(f"{file} holds blocks of rows under lines like {lines[0]!r}, as Netflix's do. {_RESHAPE}")
+    lengths_vary = len(set(map(len, rows))) > 1
+    cells = [line.split("\t") for line in lines]
+    is_tabbed_table = len(set(map(len, cells))) == 1 and len(cells[0]) > 2
+    spaced_ids = re.compile(r"\S*\d\S*( \S*\d\S*)+")
+    if is_tabbed_table and sum(any(map(spaced_ids.fullmatch, row[-2:])) for row in cells) > len(cells) / 2:
+        ends_in_dates = all(re.search(r"\d:\d\d(:\d\d)?\b", "".join(row[-2:])) for row in cells)
+        if not ends_in_dates:
+            raise InputError(
+                f"{file} has {len(cells[0])} columns between tabs, no header, and lists in its cells, "
+                f"as MIND's behaviors.tsv does. {_RESHAPE}"
+            )
+    if is_declared and len({row[0] for row in rows if row}) == len(rows):
+        return
+    for place, position in enumerate(("first", "second")):
+        if lengths_vary and all(row[place : place + 1] == [str(len(row) - place - 1)] for row in rows):
+            raise InputError(f"{file}: the {position} number of each line is the count of its items. {_RESHAPE}")
+
+
+def could_be_sequences(lines: list[str]) -> bool:
+    """Whether each line has a user of its own, and then nothing but ids of one kind."""
+    rows = [words for line in lines if (words := _words(line))]
+    items = {item for row in rows for item in row[1:]}
+    mixes_numbers_and_words = any(map(str.isdigit, items)) and any(map(str.isalpha, items))
+    has_other_values = mixes_numbers_and_words or any(map(_NOT_AN_ID.search, items))
+    has_spaces_in_cells = any(re.search(r"[^\s,] +[^\s,]", line) and len(re.split("[,\t]", line)) > 2 for line in lines)
+    is_ragged_or_wide = len(set(map(len, rows))) > 1 or len(rows[0]) > 4
     return (
-        is_spaced and len(set(map(len, lines))) >= _LENGTHS_THAT_TELL and len({line[0] for line in lines}) == len(lines)
+        len({row[0] for row in rows}) == len(rows)
+        and is_ragged_or_wide
+        and not (has_other_values or has_spaces_in_cells)
     )
 
 
+def must_be_sequences(lines: list[str]) -> bool:
+    """Spaced lines of several lengths, which a table with a torn row or two does not have."""
+    lengths = {len(line.split()) for line in lines}
+    return could_be_sequences(lines) and len(lengths) >= _LENGTHS_THAT_TELL and "," not in "".join(lines)
+
+
 def read_sequences(file: File, encoding: str) -> pd.DataFrame:
-    lines = [line.replace(",", " ").split() for _, line in read_lines(file, encoding)]
+    rows = [_words(line) for _, line in read_lines(file, encoding)]
     columns = {
-        "user": [line[0] for line in lines for _ in line[1:]],
-        "item": [item for line in lines for item in line[1:]],
+        "user": [row[0] for row in rows for _ in row[1:]],
+        "item": [item for row in rows for item in row[1:]],
     }
     return pd.DataFrame(columns, dtype="str")

@@ -1,8 +1,8 @@
 """A user's table, from a file or a DataFrame, with typed access to its columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from unicodedata import normalize
 
@@ -13,26 +13,60 @@ import pyarrow.compute as pc
 
 from bench.data.ids import Ids
 from bench.data.specs import FileFormat
-from bench.data.spelling import as_numbers
+from bench.data.spelling import as_numbers, ids_under
 from bench.data.tabular.delimited import Delimited
-from bench.data.tabular.numbers import BadValue, parse_numbers
+from bench.data.tabular.formats import Columns
+from bench.data.tabular.numbers import BLANKS, BOOLEANS, BadValue, is_number, parse_numbers
 from bench.data.tabular.times import parse_times, seconds_from_numbers, seconds_from_typed
 from bench.errors import InputError, excerpt
 from bench.messages import say
+
+# What R, pandas, databases, spreadsheets and JavaScript write where there is no value.
+NO_VALUE = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "None"}
+NO_VALUE |= {"NULL", "null", "Null", "(null)", "\\N", "undefined"}
+# How Python prints a value of NumPy or torch, or bytes: np.int64(12), tensor(12), np.str_('A'), b'A'.
+PYTHON_WRAPPER = r"""(?:(?:np|numpy)\.\w+|tensor)\(b?['"]?([^'",()\[]*)['"]?(?:, \w+=[^()]*)?\)|b'([^'\\]*)'"""
 
 
 @dataclass(frozen=True)
 class Table:
     """Columns by role. Every method either reads all rows or names the first one that it cannot."""
 
-    origin: str
+    source: Columns | Delimited
     columns: dict[str, pa.ChunkedArray]
     headings: dict[str, str]
-    header: list[str]
     format: FileFormat
     prefix: str
-    text_file: Delimited | None = None
     rows: np.ndarray | None = None  # each row's number in the source, if some were left out or repeated
+    _ids: dict[tuple[str, bool], Ids] = field(default_factory=dict, init=False)
+
+    @property
+    def origin(self) -> str:
+        return self.source.origin
+
+    @property
+    def header(self) -> list[str]:
+        return self.source.header
+
+    @property
+    def text_file(self) -> Delimited | None:
+        return self.source if isinstance(self.source, Delimited) else None
+
+    @property
+    def unused(self) -> list[str]:
+        """The names of the source's columns that play no role."""
+        return [name for name in dict.fromkeys(self.header) if name and name not in self.headings.values()]
+
+    def by_heading(self, names: Sequence[str]) -> "Table":
+        """These columns of the source, for the same rows. Each one's role is its name."""
+        columns = self.source.read([self.header.index(name) for name in names]) if names else []
+        if self.rows is not None:
+            columns = [column.take(self.rows) for column in columns]
+        return replace(self, columns=dict(zip(names, columns, strict=True)), headings={name: name for name in names})
+
+    def without(self, role: str) -> "Table":
+        """The table in which no column plays this role."""
+        return replace(self, columns={name: column for name, column in self.columns.items() if name != role})
 
     def __contains__(self, role: str) -> bool:
         return role in self.columns
@@ -84,8 +118,34 @@ class Table:
             raise InputError(f"{self.origin}: {excerpt(self.headings[role])} holds no plain values.") from error
 
     def ids(self, role: str, blanks: bool = False) -> Ids:
-        ids = self.labels(role, blanks)
-        return as_numbers(ids) if self.format.ids == "numbers" else ids
+        """Ids of users, items or nodes. With `blanks`, a missing one is the empty text; otherwise it is an error."""
+        if (role, blanks) not in self._ids:
+            ids = self.labels(role, blanks)
+            if self.format.ids != "text" and ids.names.dtype == object:
+                ids = self.without_missing(role, self._unwrapped(role, ids), NO_VALUE, blanks)
+            self._ids[role, blanks] = as_numbers(ids) if self.format.ids == "numbers" else ids
+        return self._ids[role, blanks]
+
+    def _unwrapped(self, role: str, ids: Ids) -> Ids:
+        names = pa.array(ids.names, pa.large_string())
+        inner = pc.replace_substring_regex(names, f"^(?:{PYTHON_WRAPPER})$", r"\1\2")
+        if inner.equals(names):
+            return ids
+        say(
+            f"{self.origin}: ids in {excerpt(self.headings[role])} like np.int64(12) or b'A' are read as 12 or A. "
+            f"{self.prefix}ids=text overrules that."
+        )
+        return ids_under(ids, inner.to_numpy(zero_copy_only=False))
+
+    def without_missing(self, role: str, ids: Ids, no_value: Collection[str], blanks: bool = False) -> Ids:
+        """`ids`, in which the words of `no_value` are treated as blanks."""
+        is_missing = pd.Index(ids.names).isin(no_value)
+        if not is_missing.any():
+            return ids
+        if not blanks:
+            remedy = f"Fill it in or remove the row. If it is a true name, add {self.prefix}ids=text"
+            self.refuse(role, is_missing[ids.codes], f"stands for a missing value. {remedy}")
+        return ids_under(ids, np.where(is_missing, "", ids.names))
 
     def labels(self, role: str, blanks: bool = False) -> Ids:
         """Values as they are spelled."""
@@ -99,8 +159,7 @@ class Table:
         encoded = pc.dictionary_encode(self.text(role) if text is None else text).combine_chunks()
         ids = Ids(encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False))
         if not pc.all(pc.string_is_ascii(encoded.dictionary)).as_py():  # macOS and Windows store accents differently
-            codes, names = pd.factorize(np.array([normalize("NFC", name) for name in ids.names], dtype=object))
-            ids = Ids(codes[ids.codes], names)
+            ids = ids_under(ids, [normalize("NFC", name) for name in ids.names])
         if not blanks and (ids.names == "").any():
             self.refuse(role, (ids.names == "")[ids.codes], "is missing. Fill it in or remove the row")
         return ids
@@ -127,7 +186,7 @@ class Table:
             if pa.types.is_temporal(column.type):
                 self.refuse(role, column.is_null().to_numpy(), "is missing. Fill it in or remove the row")
                 seconds, guess = seconds_from_typed(column, date_format)
-            elif not has_pattern and (_is_numeric(column) or _looks_numeric(str(column[0]))):
+            elif not has_pattern and (_is_numeric(column) or is_number(str(column[0]))):
                 seconds, guess = seconds_from_numbers(self.numbers(role), date_format, calendar)
             else:
                 seconds, guess = parse_times(self.text(role), date_format if has_pattern else None)
@@ -141,11 +200,17 @@ class Table:
         if _is_numeric(self.columns[role]) or not len(self):
             return False
         values = [str(value).strip() for value in self.columns[role][:1_000].to_pylist() if value not in (None, "")]
-        return 2 * sum(any(map(str.isdigit, value)) and _looks_numeric(value) for value in values) <= len(values)
+        return 2 * sum(map(is_number, values)) <= len(values)
 
-    def numbers_or_text(self, role: str) -> Any:
+    def features(self, role: str) -> Any:
+        """Lists, booleans or numbers where the column holds them, and otherwise text."""
         if self.is_nested(role):
             return self.columns[role].to_pylist()
+        words = pc.utf8_lower(self.text(role))
+        distinct = set(pc.unique(words).to_pylist()) - set(BLANKS)
+        is_one_letter = len("".join(distinct)) < 2  # such as F, which may be a sex
+        if distinct <= BOOLEANS.keys() and not is_one_letter:
+            return pd.array([BOOLEANS.get(word) for word in words.to_pylist()], dtype="boolean")
         with suppress(BadValue):
             if not self.holds_text(role):
                 return parse_numbers(self.text(role), self._decimal, False)
@@ -162,14 +227,6 @@ class Table:
 def _is_numeric(column: pa.ChunkedArray) -> bool:
     kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal)
     return any(is_kind(column.type) for is_kind in kinds)
-
-
-def _looks_numeric(text: str) -> bool:
-    try:
-        parse_numbers(pa.chunked_array([[text.strip()]]), None, False)
-    except BadValue as bad:
-        return "decimal" in bad.problem
-    return True
 
 
 def _integer_ids(values: np.ndarray) -> Ids:

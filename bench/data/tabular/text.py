@@ -36,7 +36,7 @@ MAX_LINE = 1 << 24  # characters; Amazon's longest metadata lines hold a few mil
 MAX_EXPANSION = 300  # real logs unpack to under 50 times their size
 _ALWAYS_UNPACKED = 1 << 26
 _BLOCK = 1 << 20
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".gzip": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -65,7 +65,7 @@ def check_expansion(file: object, packed: int, unpacked: int) -> None:
 def check_archive(file: object, archive: zipfile.ZipFile) -> None:
     """A zip archive states its sizes, and Python unpacks no more than those."""
     members = archive.infolist()
-    check_expansion(file, sum(own.compress_size for own in members), sum(own.file_size for own in members))
+    check_expansion(file, sum(member.compress_size for member in members), sum(member.file_size for member in members))
 
 
 def read_blocks(file: File, encoding: str = "utf-8") -> Iterator[bytes]:
@@ -77,7 +77,7 @@ def read_blocks(file: File, encoding: str = "utf-8") -> Iterator[bytes]:
             if isinstance(file, zipfile.Path):
                 check_archive(file, file.root)
             raw: Any = stack.enter_context(file.open("rb"))
-            opener = _OPENERS.get(file.suffix.lower())
+            opener = OPENERS.get(file.suffix.lower())
             text = stack.enter_context(opener(raw)) if opener else raw
             codec, unpacked = "utf-8-sig" if encoding == "utf-8" else encoding, 0
             decoded = io.TextIOWrapper(text, codec, "surrogateescape")

@@ -15,14 +15,15 @@ from bench.errors import InputError
 DAY = 86_400
 UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "days": float(DAY)}
 _SPREADSHEET_EPOCH = 25_569  # 1970-01-01 as a spreadsheet's day number
-_PLAUSIBLE = (-2_208_988_800, 4_133_980_800)  # the years 1900 to 2100
+PLAUSIBLE = (-2_208_988_800, 4_133_980_800)  # the years 1900 to 2100
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _PER_SECOND = {"nanoseconds": 1e9, "microseconds": 1e6, "milliseconds": 1e3}
 _ALL_DIGITS = re.compile(r"(?<![\d:])\d{1,2}([./-])\d{1,2}\1(\d{4}|\d{2})(?![\d:])")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_MONTH_BETWEEN = re.compile(rf"(?<![\d:])\d{{1,2}}([ ./-])(?i:(?:{_MONTHS})(?!t\b)[a-z]*)\1(\d{{2}})(?![\d:])")
+_MONTH_BETWEEN = re.compile(rf"(?<![\d:])\d{{1,2}}([ ./-])(?i:(?:{_MONTHS})[a-z]*)\1(\d{{2}})(?![\d:])")
 _YEAR_AND_DAY = r"\d{4}|\d{1,2}[ ./-]\w+[ ./-]\d{2}|\d,? \d{2}(?![\d:])"
-_REMEDY = "Give its format, as in {prefix}date_format=%d/%m/%Y"
+_REMEDY = "Correct it, or give {prefix}date_format, a pattern in the codes of strftime"
+_DAYS_AS_YEARS = 26 * 365 * DAY  # the days of one month, taken for years, span more than this
 
 # The seconds, and the format if that was a guess.
 Reading = tuple[np.ndarray, str | None]
@@ -47,18 +48,18 @@ def _under(spellings: pd.Series, date_format: str) -> np.ndarray:
     return seconds_of(pa.chunked_array([pa.array(times)]))
 
 
-def _with_midnights(spellings: pd.Series, date_format: str) -> np.ndarray:
-    """Spreadsheets leave the time off a date at midnight."""
-    seconds, date = _under(spellings, date_format), re.sub(r"[ T]%[HI].*", "", date_format)
-    return (
-        np.where(np.isnan(seconds), _under(spellings, date), seconds)
-        if date != date_format and np.isnan(seconds).any()
-        else seconds
-    )
+def _with_shorter_forms(spellings: pd.Series, date_format: str) -> np.ndarray:
+    """Databases leave off a fraction of 0, and spreadsheets the time at midnight."""
+    seconds = _under(spellings, date_format)
+    for shorter in {date_format.replace(".%f", ""), re.sub(r"[ T]%[HI].*", "", date_format)} - {date_format}:
+        unread = np.isnan(seconds)
+        if unread.any():
+            seconds = np.where(unread, _under(spellings, shorter), seconds)
+    return seconds
 
 
 def _plausible(seconds: np.ndarray, reading: str) -> np.ndarray:
-    outside = (seconds < _PLAUSIBLE[0]) | (seconds >= _PLAUSIBLE[1])
+    outside = (seconds < PLAUSIBLE[0]) | (seconds >= PLAUSIBLE[1])
     if outside.any():
         raise BadValue(
             int(np.argmax(outside)),
@@ -112,12 +113,9 @@ def _made_plain(spelling: str) -> str:
 def _formats_of(spelling: str) -> list[str]:
     """pandas names the format around a date of digits. The order within that date is left open."""
     found = _ALL_DIGITS.search(spelling) or _MONTH_BETWEEN.search(spelling)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         if found is None:
-            return list(
-                filter(None, [guess_datetime_format(re.sub(r"(?i)(?<= )\d{1,2}(:[\d:]+ ?)[ap]m", r"09\1AM", spelling))])
-            )
+            return [guess_datetime_format(re.sub(r"(?i)(?<= )\d{1,2}(:[\d:]+ ?)[ap]m", r"09\1AM", spelling)) or ""]
         around = guess_datetime_format(_made_plain(spelling.replace(found[0], "28/11/2019")), dayfirst=True) or ""
     orders = ["%d/%m/%Y", "%m/%d/%Y"] if len(found[2]) == 4 else ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d"]
     if found.re is _MONTH_BETWEEN:
@@ -129,8 +127,9 @@ def _candidates(spellings: pd.Series) -> list[str]:
     has_months = spellings.str.contains(_MONTHS, case=False).all() and spellings.str.contains(_YEAR_AND_DAY).all()
     if has_months and not all(map(_MONTH_BETWEEN.search, spellings)):
         return ["mixed"]  # with the month in words, no day can be taken for it
-    formats = (own for spelling in spellings[:: -(-len(spellings) // 20)] for own in _formats_of(spelling))
-    return list(dict.fromkeys([*(own for own in formats if "%y" in own.lower()), "ISO8601"]))
+    samples = [*spellings[:: -(-len(spellings) // 20)], max(spellings, key=len)]
+    formats = [name for spelling in samples for name in _formats_of(spelling) if "%y" in name.lower()]
+    return list(dict.fromkeys([*formats, "ISO8601"]))
 
 
 def _only_reading(readings: dict[str, np.ndarray], codes: np.ndarray) -> str:
@@ -142,10 +141,13 @@ def _only_reading(readings: dict[str, np.ndarray], codes: np.ndarray) -> str:
     first, *rivals = fitting
     for rival in rivals:
         differing = fitting[first] != fitting[rival]
-        # Nearly any 31/01/24 could start with its year, but days taken for years would stretch a log over decades.
-        is_far_fetched = re.search("%y.%[mbB]", rival) and np.ptp(fitting[rival]) > np.ptp(fitting[first])
-        if differing.any() and not is_far_fetched:
-            raise BadValue(int(np.argmax(differing[codes])), f"is ambiguous: {first} and {rival} both fit. {_REMEDY}")
+        starts_with_year = re.search("%y.%[mbB]", rival)
+        takes_days_for_years = starts_with_year and np.ptp(fitting[rival]) > _DAYS_AS_YEARS > np.ptp(fitting[first])
+        if differing.any() and not takes_days_for_years:
+            raise BadValue(
+                int(np.argmax(differing[codes])),
+                f"is ambiguous: {first} and {rival} both fit. Give the true one as {{prefix}}date_format",
+            )
     return first
 
 
@@ -161,8 +163,11 @@ def parse_times(text: pa.ChunkedArray, date_format: str | None) -> Reading:
     spellings = spellings.where(spellings.str.contains(r"\d"), "")  # pandas would take "now" for a date
     if not date_format:
         spellings = spellings.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+        spellings = spellings.str.replace(r" ?(UTC|GMT)$", "", regex=True)  # as is a time without a zone
+        spellings = spellings.str.replace(r"(?i)\bsept\b", "Sep", regex=True)
     readings = {
-        name: _with_midnights(spellings, name) for name in ([date_format] if date_format else _candidates(spellings))
+        name: _with_shorter_forms(spellings, name)
+        for name in ([date_format] if date_format else _candidates(spellings))
     }
     chosen = _only_reading(readings, codes)
     if date_format:
