@@ -5,17 +5,28 @@ import warnings
 from typing import Any
 
 import numpy as np
+from implicit.cpu.matrix_factorization_base import MatrixFactorizationBase
 from implicit.nearest_neighbours import ItemItemRecommender
 from implicit.recommender_base import RecommenderBase
 from threadpoolctl import threadpool_limits
 
 from bench.algorithms.kernels.matrices import binary
-from bench.algorithms.libraries._wrapping import Wrapper, parameters_of, wrapped
+from bench.algorithms.libraries._wrapping import (
+    Wrapper,
+    is_from,
+    needs_no_adapter,
+    overrides,
+    parameters_of,
+    scores_by_place,
+    wrapped,
+)
 from bench.data.interactions import Interactions
 from bench.errors import InputError
 
 
 class _Implicit(Wrapper):
+    """Scores through `recommend`, which a subclass may have changed. An item that it omits is never listed."""
+
     def fit(self, train: Interactions) -> None:
         self.rated = binary(train, np.float64 if isinstance(self.model, ItemItemRecommender) else np.float32)
         quiet = {"show_progress": False} if "show_progress" in inspect.signature(self.model.fit).parameters else {}
@@ -23,21 +34,30 @@ class _Implicit(Wrapper):
             warnings.filterwarnings("ignore", "Method expects CSR")  # about a matrix of its own making
             self.model.fit(self.rated.copy(), **quiet)
 
-    def _recommended(self, users: np.ndarray, rows: Any) -> np.ndarray:
-        """Through `recommend`, which a subclass may have changed. An item that it does not return is never listed."""
-        items, values = self.model.recommend(users, rows, N=rows.shape[1], filter_already_liked_items=False)
-        scores, (places, slots) = np.full(rows.shape, -np.inf), np.nonzero(items >= 0)
-        scores[places, items[places, slots]] = values[places, slots]
+    def score(self, users: np.ndarray) -> np.ndarray:
+        item_count = self.rated.shape[1]
+        lists, values = self.model.recommend(users, self.rated[users], N=item_count, filter_already_liked_items=False)
+        scores = np.full((len(users), item_count), -np.inf)
+        for row, (items, item_values) in enumerate(zip(np.asarray(lists), np.asarray(values), strict=True)):
+            is_listed = items >= 0  # short lists are padded with -1
+            items, item_values = items[is_listed], item_values[is_listed]
+            if (item_values[1:] > item_values[:-1]).any():  # it reordered its list, and the list is what counts
+                scores[row] = scores_by_place(items, item_count)
+            else:
+                scores[row, items] = item_values
         return scores
 
+
+class _Factorisation(_Implicit):
+    """The scores behind implicit's `recommend`, without its sorting."""
+
     def score(self, users: np.ndarray) -> np.ndarray:
-        home = getattr(type(self.model).recommend, "__module__", "")
-        if home == "implicit.cpu.matrix_factorization_base":
-            return self.model.user_factors[users] @ self.model.item_factors.T
-        return self._recommended(users, self.rated[users])
+        return self.model.user_factors[users] @ self.model.item_factors.T
 
 
 class _Neighbours(_Implicit):
+    """The scores behind implicit's `recommend`, which any history can have."""
+
     def score(self, users: np.ndarray) -> np.ndarray:
         return (self.rated[users] @ self.model.similarity).toarray()
 
@@ -45,23 +65,33 @@ class _Neighbours(_Implicit):
         return (binary(histories) @ self.model.similarity).toarray()
 
 
+def _adapter_for(target: Any) -> type[_Implicit]:
+    if not isinstance(target, type):
+        return _Factorisation
+    if any(overrides("implicit", target, method) for method in ("recommend", "_user_factor")):
+        return _Implicit
+    if issubclass(target, ItemItemRecommender):
+        return _Neighbours
+    return _Factorisation if issubclass(target, MatrixFactorizationBase) else _Implicit
+
+
 def adapt(target: Any) -> Any:
-    """implicit's factorisations are functions that pick a class."""
-    if hasattr(target, "score"):  # a subclass that has our own interface
+    """A class with `fit` and `score` that runs this model: a class, or a function of implicit that picks one."""
+    if needs_no_adapter("implicit", target):
         return target
-    is_class = isinstance(target, type)
     if target.__module__.startswith(("implicit.ann", "implicit.approximate", "implicit.gpu")):
         raise InputError(f"{target.__name__} of implicit needs an index library or a GPU build. Use its CPU model.")
-    if not (issubclass(target, RecommenderBase) if is_class else "factors" in parameters_of(target)):
+    parameters = parameters_of(target)
+    if not (issubclass(target, RecommenderBase) if isinstance(target, type) else "factors" in parameters):
         raise InputError(f"{target.__name__} is no model of implicit.")
-    is_plain = is_class and getattr(target, "recommend", None) is ItemItemRecommender.recommend
-    # Its SGD models repeat themselves only on one thread.
-    fixed = {"use_gpu": False} | ({"num_threads": 1} if "learning_rate" in parameters_of(target) else {})
-    return wrapped(
-        _Neighbours if is_plain else _Implicit,
-        target,
-        fixed,
-        deterministic=is_plain and target.__module__.startswith("implicit."),
-        thread_independent=True,
-        single_threaded="num_threads" in fixed,
-    )
+    adapter, is_stock = _adapter_for(target), is_from("implicit", target)
+    uses_sgd = "learning_rate" in parameters
+    defaults: dict[str, Any] = {"use_gpu": False}
+    if uses_sgd:
+        defaults["num_threads"] = 1  # on more, it does not repeat itself
+    attributes = {
+        "deterministic": is_stock and adapter is _Neighbours,
+        "thread_independent": is_stock,
+        "single_threaded": is_stock and uses_sgd,
+    }
+    return wrapped(adapter, target, defaults, attributes)

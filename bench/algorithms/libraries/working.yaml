@@ -2,7 +2,7 @@
 surprise: [BaselineOnly, CoClustering, KNNBaseline, KNNBasic, KNNWithMeans, KNNWithZScore, NMF, NormalPredictor,
   SlopeOne, SVD, SVDpp]
 cornac.models: [BaselineOnly, BiVAECF, BPR, EASE, GlobalAvg, GMF, HPF, IBPR, ItemKNN, MF, MLP, MMMF, MostPop, NeuMF,
-  NMF, OnlineIBPR, PMF, RecVAE, SKMeans, SVD, UserKNN, VAECF, WBPR]
+  NMF, PMF, RecVAE, SKMeans, SVD, UserKNN, VAECF, WBPR]
 implicit.als: [AlternatingLeastSquares]
 implicit.bpr: [BayesianPersonalizedRanking]
 implicit.lmf: [LogisticMatrixFactorization]
