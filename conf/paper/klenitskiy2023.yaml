@@ -8,8 +8,11 @@ tables:
   - table: main
     title: SASRec among all items
     layout: rows
-    datasets: [{name: ml-1m, item_core: 5}, beauty]
-    split: next_item
+    # The authors' two files, whose rows are in order of time. Without their ML-1M, its cells are not comparable.
+    datasets: [{name: ml-1m-sequences, label: ml-1m, stand_in: true}, beauty]
+    split: {name: next_item, ties: file, validation: true}
+    refit: false  # the best epoch is tested, and the validation rows are never trained on
+    ties: id
     seeds: 1
     algorithms:
       - {name: sasrec, label: sasrec-bce, loss: bce}
@@ -17,5 +20,4 @@ tables:
     on_dataset:
       beauty: {sasrec: {max_length: 50}, sasrec-bce: {max_length: 50}}
     errata:
-      - How the authors ordered ML-1M's equal timestamps is unknown. split.ties=file runs the other order.
       - The authors stop early on at most 10,000 users, and we on all of them.

@@ -4,11 +4,10 @@ from bench.data.datasets import Ratings
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import checked_provenance
-from bench.data.sources.publishers import Published
+from bench.data.sources.publishers import KLENITSKIY, Published
 from bench.data.sources.ratings_file import read_known_layout
 
-_BASES = ("https://github.com/antklen/sasrec-bert4rec-recsys23/raw/29c272e155cad52c8958b04e9e98557526a646e5/data/",)
-_FILE = Published("beauty.txt", _BASES, 3_912_093, "dd90fb68bf1f5a5533d8202e24dd042b", "beauty/beauty.txt")
+_FILE = Published("beauty.txt", KLENITSKIY, 3_912_093, "dd90fb68bf1f5a5533d8202e24dd042b", "beauty/beauty.txt")
 
 
 class Beauty(Ratings):
