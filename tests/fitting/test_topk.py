@@ -9,6 +9,7 @@ from scipy import sparse, stats
 
 from bench.errors import RunError
 from bench.fitting import topk
+from bench.fitting.ties import TieOrder
 from bench.fitting.topk_torch import rank_on_device
 
 
@@ -23,13 +24,21 @@ def case(seed, items):
     )
 
 
+def seeded_ties(seed, items):
+    return TieOrder.of(np.arange(9), np.arange(items), seed)
+
+
+@pytest.mark.parametrize("is_seeded", [False, True])
 @given(seed=st.integers(0, 10**6), items=st.integers(1, 150), depth=st.integers(1, 20))
-def test_lists_and_ranks_against_a_full_sort(seed, items, depth):
+def test_lists_and_ranks_against_a_full_sort(is_seeded, seed, items, depth):
     scores, seen, held = case(seed, items)
-    ranked = topk.rank_items(lambda users: scores[users], sparse.csr_matrix(seen), depth, np.arange(9), held)
+    ties = seeded_ties(seed, items) if is_seeded else None
+    ranked = topk.rank_items(lambda users: scores[users], sparse.csr_matrix(seen), depth, np.arange(9), held, ties=ties)
+    users, columns = np.indices(scores.shape)
+    keys = ties.keys(users, columns) if is_seeded else columns
     orders = [
-        [item for item in np.argsort(-row, kind="stable") if not own[item] and row[item] > -np.inf]
-        for row, own in zip(scores, seen, strict=True)
+        [item for item in np.lexsort((row_keys, -row)) if not is_seen[item] and row[item] > -np.inf]
+        for row, row_keys, is_seen in zip(scores, keys, seen, strict=True)
     ]
     assert [row[row >= 0].tolist() for row in ranked.lists] == [order[:depth] for order in orders]
     for (user, item), (score, rank, place) in zip(np.transpose(held), ranked.held.T, strict=True):
@@ -38,12 +47,13 @@ def test_lists_and_ranks_against_a_full_sort(seed, items, depth):
         assert place == orders[user].index(item) + 1 if item in orders[user] else np.isnan(place)
 
 
+@pytest.mark.parametrize("is_seeded", [False, True])
 @given(seed=st.integers(0, 10**6))
-def test_the_code_for_devices_agrees_when_run_on_the_cpu(seed):
+def test_the_code_for_devices_agrees_when_run_on_the_cpu(is_seeded, seed):
     scores, seen, held = case(seed, 40)
-    seen = sparse.csr_matrix(seen)
-    expected, found = (topk.rank_items(lambda rows: scores[rows], seen, 30, np.arange(size), held) for size in (9, 0))
-    rank_on_device(torch.tensor(scores), np.arange(9), seen, found)
+    seen, ties = sparse.csr_matrix(seen), seeded_ties(seed, 40) if is_seeded else None
+    expected, found = (topk.rank_items(lambda rows: scores[rows], seen, 30, np.arange(size), held, ties=ties) for size in (9, 0))
+    rank_on_device(torch.tensor(scores), np.arange(9), seen, found, ties)
     for name in ("lists", "scores", "held"):
         np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
 
