@@ -1,3 +1,3 @@
 exclude_seen: true  # false lets a list hold items that the user has had
-ties: id            # equal scores go by ascending id, or by seed: split.seed
+ties: null          # equal scores go by id or by seed; null is seed under convention=standard, and otherwise id
 refit: false        # train on the validation part too, for the epochs that early stopping chose

@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from bench.config.composer import Composer
+from bench.config.paper_upgrades import upgraded_table
 from bench.config.settings import typed
 from bench.config.yaml_files import read_yaml
 from bench.errors import InputError, unknown
@@ -32,18 +33,20 @@ def default_paper() -> str:
 
 
 def _table(keys: dict[str, Any], file: str) -> Table:
-    own = {key: value for key, value in keys.items() if key in Table.model_fields and key not in ("study", "cells")}
-    study = {str(key): value for key, value in keys.items() if key not in own}
+    described = {
+        key: value for key, value in keys.items() if key in Table.model_fields and key not in ("study", "cells")
+    }
+    study = {str(key): value for key, value in keys.items() if key not in described}
     for key in (key for key in study if key.partition(".")[0] in _OF_THE_COMMAND):
         raise InputError(f"{file}: {key} is a key of the command, so a table cannot set it.")
-    return typed(Table, own | {"study": study})
+    return typed(Table, described | {"study": study})
 
 
 def read_paper(name: str, composer: Composer) -> Paper:
     files = {
-        own: folder / "paper" / f"{own}.yaml"
+        paper: folder / "paper" / f"{paper}.yaml"
         for folder in (CONF, *composer.folders)
-        for own in config_names("paper", folder)
+        for paper in config_names("paper", folder)
     }
     path = files.get(name) or Path(name).expanduser().resolve()
     if name not in files and not (path.suffix or path.exists()):
@@ -52,7 +55,7 @@ def read_paper(name: str, composer: Composer) -> Paper:
     keys = read_yaml(path, by_name=True)
     try:
         read = typed(_PaperFile, keys)
-        tables = [_table(own, path.name) for own in read.tables]
+        tables = [_table(upgraded_table(table, read.versions), path.name) for table in read.tables]
     except InputError as error:
         raise InputError(f"In {path.name}: {error}") from None
     cells: dict[str, list[Printed]] = {table.name: [] for table in tables}
@@ -62,11 +65,11 @@ def read_paper(name: str, composer: Composer) -> Paper:
         if table not in cells:
             raise InputError(f"{cell.place}: {unknown('table', table, cells)}")
         cells[table].append(cell)
-    for table in (table for table, own in cells.items() if not own):
+    for table in (table for table, printed in cells.items() if not printed):
         raise InputError(f"{read.published} has no row for table {table}.")
-    own_name = file_name(path.parent.name if path.stem == "paper" else path.stem)
+    stem = file_name(path.parent.name if path.stem == "paper" else path.stem)
     return Paper(
-        name=name if name in files else f"{own_name}-file" if own_name in files else own_name,
+        name=name if name in files else f"{stem}-file" if stem in files else stem,
         title=read.title,
         versions=read.versions,
         tables=tuple(table.but(cells=tuple(cells[table.name])) for table in tables),

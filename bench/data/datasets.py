@@ -4,10 +4,8 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
-import numpy as np
-
 from bench.data.catalog import with_item_features
-from bench.data.filters import merge_repeats, passing_rows
+from bench.data.filters import Filters
 from bench.data.graph import Graph
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
@@ -79,16 +77,23 @@ class Ratings(Dataset):
             return data
         return with_item_features(data, self.title, self.items, self.side_format)
 
-    def passing_rows(self, data: Interactions) -> np.ndarray:
-        return passing_rows(data, self.title, self.min_rating, self.core, self.item_core)
+    @property
+    def filters(self) -> Filters:
+        return Filters(self.title, self.duplicates, self.min_rating, self.item_core, self.core)
+
+    def read_with_items(self) -> tuple[Interactions, Provenance]:
+        """Every row as `read` gives it, with the items' features."""
+        rows, provenance = self.read()
+        return self.with_items(rows), provenance
 
     def load(self) -> tuple[Interactions, Provenance]:
-        read, provenance = self.read()
-        data = merge_repeats(self.with_items(read), self.duplicates)
-        keep = self.passing_rows(data)
-        provenance = replace(provenance, repeated_pairs=len(read) - len(data), filtered_rows=int((~keep).sum()))
+        """The rows, merged and filtered as a whole."""
+        rows, provenance = self.read_with_items()
+        merged = self.filters.merged(rows)
+        data = merged.where(self.filters.passing(merged))
+        provenance = replace(provenance, repeated_pairs=len(rows) - len(merged), filtered_rows=len(merged) - len(data))
         provenance.tell(self.title)
-        return (data.take(np.flatnonzero(keep)).compact()[0] if provenance.filtered_rows else data), provenance
+        return (data.compact()[0] if provenance.filtered_rows else data), provenance
 
 
 DatasetSpec = Annotated[Dataset, chosen_by("reader", "bench.data.sources", Dataset)]

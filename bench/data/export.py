@@ -25,7 +25,9 @@ def _whole_if_so(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64) if (values == np.rint(values)).all() and np.abs(values).max() < 2**53 else values
 
 
-def _frame(part: Interactions, has_timestamps: bool) -> pd.DataFrame:
+def _frame(part: Interactions, has_timestamps: bool, by_history: bool) -> pd.DataFrame:
+    if part.positions is not None and (by_history or not has_timestamps):
+        part = part.take(np.argsort(part.positions, kind="stable"))  # only the rows' order can tell the sequences
     columns = {"user": part.user_ids[part.users], "item": part.item_ids[part.items]}
     columns |= {"rating": _whole_if_so(part.ratings)} if part.has_ratings else {}
     return pd.DataFrame(columns | ({"timestamp": _whole_if_so(part.timestamps)} if has_timestamps else {}))
@@ -33,7 +35,10 @@ def _frame(part: Interactions, has_timestamps: bool) -> pd.DataFrame:
 
 def _tables(split: Split) -> dict[str, pd.DataFrame]:
     has_timestamps = split.known.followed_by(split.test).has_timestamps
-    tables, test = {name: _frame(part, has_timestamps) for name, part in split.parts.items()}, split.test
+    tables, test = (
+        {name: _frame(part, has_timestamps, split.by_history) for name, part in split.parts.items()},
+        split.test,
+    )
     if split.negatives is not None:
         # With the held-out items among them, and in the order of ids, so that the file does not give those away.
         users, items = (split.negatives + pattern(test)).sorted_indices().nonzero()

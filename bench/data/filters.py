@@ -1,6 +1,6 @@
-"""What is done to ratings between reading and splitting."""
+"""What is done to ratings once they are read: repeated pairs are merged, and rows are filtered."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,30 +34,66 @@ def merge_repeats(data: Interactions, rule: str) -> Interactions:
     return data.take(np.sort(order[ends]))
 
 
-def passing_rows(
-    data: Interactions, title: str, min_rating: float | None, least: int | None, least_of_items: int | None
-) -> np.ndarray:
-    """A mask of the rows that pass the rating threshold, the items' threshold, and then the iterative k-core."""
-    keep = np.ones(len(data), dtype=bool)
-    if min_rating is not None:
-        if not data.has_ratings:
-            raise InputError(f"dataset.min_rating needs ratings, and {title} has none.")
-        keep = data.ratings >= min_rating
-        if not keep.any():
-            raise InputError(
-                f"dataset.min_rating={min_rating:g} leaves nothing: the highest is {data.ratings.max():g}."
-            )
-    if least_of_items is not None:
-        keep &= (np.bincount(data.items[keep], minlength=data.shape[1]) >= least_of_items)[data.items]
-        if not keep.any():
-            raise InputError(f"dataset.item_core={least_of_items} leaves nothing of {title}. Try a smaller one.")
-    while least is not None:
-        active_users = np.bincount(data.users[keep], minlength=data.shape[0]) >= least
-        active_items = np.bincount(data.items[keep], minlength=data.shape[1]) >= least
-        core = keep & active_users[data.users] & active_items[data.items]
-        if not core.any():
-            raise InputError(f"dataset.core={least} leaves nothing of {title}. Try a smaller core.")
-        if np.array_equal(core, keep):
-            break
-        keep = core
-    return keep
+@dataclass(frozen=True)
+class Filters:
+    """A data set's rule for repeats and its filters. `title` names it in errors."""
+
+    title: str
+    duplicates: str
+    min_rating: float | None
+    item_core: int | None
+    core: int | None
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether a row passes or not by how many other rows there are."""
+        return self.item_core is not None or self.core is not None
+
+    @property
+    def without_cores(self) -> "Filters":
+        return replace(self, item_core=None, core=None)
+
+    def merged(self, data: Interactions) -> Interactions:
+        return merge_repeats(data, self.duplicates)
+
+    def applied(self, data: Interactions) -> Interactions:
+        """The rows, merged and then filtered."""
+        merged = self.merged(data)
+        return merged.where(self.passing(merged))
+
+    def among_survivors(self, data: Interactions, filtered: Interactions) -> Interactions:
+        """The rows of `data` whose user and item the cores have left in `filtered`."""
+        keep = np.ones(len(data), dtype=bool)
+        if self.counts_rows:
+            keep &= filtered.item_counts[data.items] > 0
+        if self.core is not None:
+            keep &= filtered.user_counts[data.users] > 0
+        return data.where(keep)
+
+    def passing(self, data: Interactions) -> np.ndarray:
+        """A mask of the rows that pass the rating threshold, the items' threshold, and then the iterative k-core."""
+        keep = np.ones(len(data), dtype=bool)
+        if self.min_rating is not None:
+            if not data.has_ratings:
+                raise InputError(f"dataset.min_rating needs ratings, and {self.title} has none.")
+            keep = data.ratings >= self.min_rating
+            if not keep.any():
+                raise InputError(
+                    f"dataset.min_rating={self.min_rating:g} leaves nothing: the highest is {data.ratings.max():g}."
+                )
+        if self.item_core is not None:
+            keep &= (np.bincount(data.items[keep], minlength=data.shape[1]) >= self.item_core)[data.items]
+            if not keep.any():
+                raise InputError(
+                    f"dataset.item_core={self.item_core} leaves nothing of {self.title}. Try a smaller one."
+                )
+        while self.core is not None:
+            active_users = np.bincount(data.users[keep], minlength=data.shape[0]) >= self.core
+            active_items = np.bincount(data.items[keep], minlength=data.shape[1]) >= self.core
+            core = keep & active_users[data.users] & active_items[data.items]
+            if not core.any():
+                raise InputError(f"dataset.core={self.core} leaves nothing of {self.title}. Try a smaller core.")
+            if np.array_equal(core, keep):
+                break
+            keep = core
+        return keep

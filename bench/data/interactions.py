@@ -19,6 +19,7 @@ class Interactions:
 
     An algorithm's `fit` gets one, and reads `matrix`, `frame`, `sequences`, `user_ids`, `item_ids` and
     `item_features`. Without ratings every rating is 1, and without timestamps every timestamp is 0.
+    `positions` order a user's rows of one time, so that a shuffle of the rows leaves the sequences as they were.
     """
 
     users: np.ndarray
@@ -29,10 +30,13 @@ class Interactions:
     item_ids: np.ndarray
     has_ratings: bool = True
     item_features: pd.DataFrame | None = None
+    positions: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         for array in (self.users, self.items, self.ratings, self.timestamps, self.user_ids, self.item_ids):
             array.flags.writeable = False
+        if self.positions is not None and len(self.positions) != len(self.users):
+            object.__setattr__(self, "positions", None)  # they were those of the rows that these replace
 
     @classmethod
     def from_columns(
@@ -78,8 +82,8 @@ class Interactions:
 
     @cached_property
     def sequences(self) -> list[np.ndarray]:
-        """Each user's items, oldest first. Rows of one time keep their order."""
-        order, starts = sort_within_groups(self.users, self.shape[0], self.timestamps)
+        """Each user's items, oldest first."""
+        order, starts = self.sequence_order()
         return np.split(self.items[order].astype(np.int64), starts[1:-1])
 
     @cached_property
@@ -94,7 +98,19 @@ class Interactions:
     def digest(self) -> str:
         features = None if self.item_features is None else self.item_features.to_dict("split")
         columns = (self.users, self.items, self.ratings, self.timestamps)
-        return digest(*columns, self.user_ids, self.item_ids, self.has_ratings, features)
+        positions = () if self.positions is None else (self.positions,)
+        return digest(*columns, self.user_ids, self.item_ids, self.has_ratings, features, *positions)
+
+    def sequence_order(self) -> tuple[np.ndarray, np.ndarray]:
+        """`order` and `starts` such that user u's rows, oldest first, are `order[starts[u]:starts[u + 1]]`.
+
+        Rows of one time go by their positions, or without those by their own order.
+        """
+        if self.positions is None:
+            return sort_within_groups(self.users, self.shape[0], self.timestamps)
+        by_position = sort_within_groups(self.users, self.shape[0], self.positions)[0]
+        order, starts = sort_within_groups(self.users[by_position], self.shape[0], self.timestamps[by_position])
+        return by_position[order], starts
 
     def pair_keys(self) -> np.ndarray:
         """One integer per row that sorts by user, then item."""
@@ -114,14 +130,37 @@ class Interactions:
             items=self.items[rows],
             ratings=self.ratings[rows],
             timestamps=self.timestamps[rows],
+            positions=None if self.positions is None else self.positions[rows],
         )
+
+    def where(self, mask: np.ndarray) -> "Interactions":
+        """The rows at which `mask` is true."""
+        return self if mask.all() else self.take(np.flatnonzero(mask))
+
+    def over_ids_of(self, other: "Interactions") -> "Interactions":
+        """The rows whose user and item are among the ids of `other`, numbered as they are there."""
+        users = pd.Index(other.user_ids).get_indexer(self.user_ids).astype(np.int32)[self.users]
+        items = pd.Index(other.item_ids).get_indexer(self.item_ids).astype(np.int32)[self.items]
+        renumbered = replace(
+            self,
+            users=users,
+            items=items,
+            user_ids=other.user_ids,
+            item_ids=other.item_ids,
+            item_features=other.item_features,
+        )
+        return renumbered.where((users >= 0) & (items >= 0))
 
     def followed_by(self, *others: "Interactions | None") -> "Interactions":
         """These rows and then the others', which are over the same ids."""
         parts = [self, *filter(None, others)]
-        columns = ("users", "items", "ratings", "timestamps")
+        if len(parts) == 1:
+            return self
+        columns = ["users", "items", "ratings", "timestamps"]
+        if all(part.positions is not None for part in parts):
+            columns.append("positions")
         joined: Any = {name: np.concatenate([getattr(part, name) for part in parts]) for name in columns}
-        return replace(self, **joined) if len(parts) > 1 else self
+        return replace(self, **{"positions": None} | joined)
 
     def first_of_each_pair(self) -> "Interactions":
         rows = np.unique(self.pair_keys(), return_index=True)[1]
@@ -149,7 +188,7 @@ class Interactions:
         """Attach the rows of `catalog`, which is indexed by item id, in the order of `item_ids`."""
         if catalog is None:
             return self
-        blanks = {name: "" for name, own in catalog.items() if pd.api.types.is_string_dtype(own)}
+        blanks = {name: "" for name, column in catalog.items() if pd.api.types.is_string_dtype(column)}
         return replace(self, item_features=catalog.reindex(self.item_ids).fillna(blanks).reset_index(drop=True))
 
 

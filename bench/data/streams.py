@@ -8,7 +8,7 @@ from numba import njit
 from bench.data.ids import id_hashes
 from bench.data.interactions import Interactions
 
-Stream = Literal["split", "ties", "row order", "validation users"]
+Stream = Literal["split", "validation users", "ties", "row order"]
 _SEEDS = 2**31  # a user's seed lies below this, so no two streams ever get the same one
 
 

@@ -86,8 +86,9 @@ def _order_in_time(data: Interactions, split: Split | None) -> dict[str, int]:
 
 
 def _of_ratings(settings: DataSettings, dataset: Ratings) -> dict[str, Any]:
+    # Repeats that were kept on purpose stay in the exported test part.
     protocol = Protocol.model_construct(
-        split=settings.split, candidates=settings.candidates, exclude_seen=True, ties="id"
+        split=settings.split, candidates=settings.candidates, exclude_seen=dataset.duplicates != "keep", ties=None
     )
     loaded, split = cache(dataset.load), None
     try:
@@ -97,7 +98,10 @@ def _of_ratings(settings: DataSettings, dataset: Ratings) -> dict[str, Any]:
         if settings.export or settings.split.name != "per_item" or not loaded.cache_info().currsize:
             raise
         provenance = loaded()[1]  # too small for the default split, but still worth describing
-    data = concatenate(*split.parts.values()) if split and not loaded.cache_info().currsize else loaded()[0]
+    if split and not loaded.cache_info().currsize:  # the split has read the rows in its own way
+        data = concatenate(split.known, split.test).compact()[0]
+    else:
+        data = loaded()[0]
     users, items = data.shape
     facts: dict[str, Any] = {
         "rows": len(data),

@@ -2,11 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import PurePath
 from typing import Any, Literal
-
-import numpy as np
 
 from bench.data.candidates.choice import Candidates, CandidatesSpec
 from bench.data.datasets import Dataset, Ratings
@@ -17,38 +14,46 @@ from bench.data.splitting.rule import Loaded, Rule, SplitSpec
 from bench.data.splitting.trials import tuning_split
 from bench.digest import digest
 from bench.errors import InputError
-from bench.messages import say, warn
+from bench.messages import say
+from bench.metrics.settings import ConventionName
 from bench.spec import Spec
+
+_NOT_LISTED = ("name", "validation", "stored_by")
 
 
 class Protocol(Spec):
     split: SplitSpec
     candidates: CandidatesSpec
     exclude_seen: bool
-    ties: Literal["id", "seed"]
+    ties: Literal["id", "seed"] | None
+    convention: ConventionName = "standard"
     refit: bool = False
 
+    @property
+    def has_seeded_ties(self) -> bool:
+        """Unless `ties` says otherwise, the paper's convention and the libraries' keep their order by id."""
+        return self.convention == "standard" if self.ties is None else self.ties == "seed"
+
     def prepare(self, dataset: Dataset, splits: int = 1, loaded: Loaded | None = None) -> list["Prepared"]:
-        """Each of `splits` splits. The data is read once."""
+        """Each of `splits` splits. The data is read once, and `loaded` stands for `dataset.load`."""
         ratings = dataset.as_ratings()
         first = self.split.but(validation=True) if self.refit and self.split.validation is False else self.split
-        loaded = loaded or cache(ratings.load)
-        prepared = [self.of(ratings, rule, *rule.load(ratings, loaded)) for rule in first.repeated(splits)]
-        if splits > 1 and len({np.sort(own.split.test.pair_keys()).tobytes() for own in prepared}) < splits:
-            raise InputError(
-                f"split={self.split.name} gives the same test rows each time, so splits={splits} adds nothing."
-            )
+        reader = first.reader(ratings, loaded)
+        prepared = [self.of(ratings, rule, *rule.load(ratings, reader)) for rule in first.repeated(splits)]
+        if splits > 1:
+            first.check_repeated([data.split.test for data in prepared])
         return prepared
 
     def of(self, dataset: Ratings, rule: Rule, split: Split, provenance: Provenance) -> "Prepared":
-        split = replace(split, exclude_seen=self.exclude_seen, tie_seed=rule.seed if self.ties == "seed" else None)
-        if dataset.duplicates == "keep":  # an item is relevant once, however often it comes
-            validation = split.validation and split.validation.first_of_each_pair()
-            split = replace(split, test=split.test.first_of_each_pair(), validation=validation)
-            if again := int(split.seen[split.test.users.copy(), split.test.items.copy()].sum()):
-                warn(
-                    f"{again:,} test rows repeat an item that their user has seen. Only exclude_seen=false can list it."
-                )
+        """The split that `rule` made, with this protocol's rules for seen items, ties and candidates."""
+        split = replace(
+            split,
+            exclude_seen=self.exclude_seen,
+            tie_seed=rule.seed_for("ties") if self.has_seeded_ties else None,
+            by_history=split.by_history or (not self.refit and rule.scores_from_validation(split)),
+        )
+        if dataset.duplicates == "keep":
+            split, provenance = _without_repeats(split, provenance, dataset, rule)
         split = replace(split, negatives=self.candidates.negatives(split.refitted if self.refit else split, dataset))
         if cold := split.cold_counts()["cold_users"]:
             say(
@@ -56,6 +61,22 @@ class Protocol(Spec):
                 "training row. They get no list and count as 0, unless warm_only=true leaves them out."
             )
         return Prepared(dataset, rule, split, provenance, self.candidates, self.refit)
+
+
+def _without_repeats(split: Split, provenance: Provenance, dataset: Ratings, rule: Rule) -> tuple[Split, Provenance]:
+    """Where repeats are kept, an item is still relevant only once, and only if it could be a true hit."""
+    new_rows = split.new_test_rows()
+    if left_out := len(split.test) - len(new_rows):
+        what = "repeat an item that their user has seen" if split.exclude_seen else "are copies of a known row"
+        remedy = " With exclude_seen=false, a repeat at a later time counts." if split.exclude_seen else ""
+        if not new_rows:
+            raise InputError(f"All {left_out:,} test rows of {dataset.title} {what}.{remedy}")
+        say(f"{dataset.title}: {left_out:,} test rows {what}, and were left out.{remedy}")
+        provenance = replace(provenance, held_out_repeats=left_out)
+        if rule.stored_by:
+            provenance = provenance.differing(f"release {rule.stored_by} counted {left_out:,} test rows that {what}")
+    validation = split.validation and split.validation.first_of_each_pair()
+    return replace(split, test=new_rows.first_of_each_pair(), validation=validation), provenance
 
 
 def _text(value: Any) -> str:
@@ -92,19 +113,24 @@ class Prepared:
     @property
     def in_words(self) -> str:
         split, dataset = self.split, self.dataset
-        own = {name: value for name, value in self.rule if value is not None and name not in ("name", "validation")}
+        settings = {name: value for name, value in self.rule if value is not None and name not in _NOT_LISTED}
+        for name in ("shuffle_train", "filter_on"):  # listed only where they were changed
+            if name in settings and settings[name] == type(self.rule).model_fields[name].default:
+                del settings[name]
+        left_out = self.provenance.held_out_repeats
         filters = {name: value for name in ("min_rating", "item_core", "core") if (value := getattr(dataset, name))}
         filters |= {"duplicates": dataset.duplicates} if dataset.duplicates != "latest" else {}
         filters |= getattr(dataset, "where", None) or {}
         rows = f"{len(split.validation or ()):,} validation rows"
         parts = [
-            f"Split {self.rule.name} ({_listed(own)})",
+            f"Split {self.rule.name} ({_listed(settings)})",
             "no validation part"
             if not split.validation
             else f"refitted with the {rows}"
             if self.refit
             else f"{rows}, not trained on",
             f"filters {_listed(filters)}" if filters else "no filters",
+            *([f"{left_out:,} held-out rows left out as repeats"] if left_out else []),
             f"ranked among {self.candidates.describe()}"
             + ("" if split.exclude_seen else "; seen items are not excluded"),
             *([] if split.tie_seed is None else ["ties in a seeded order"]),
@@ -113,9 +139,9 @@ class Prepared:
 
     @property
     def params(self) -> dict[str, Any]:
-        own = {"dataset": dict(self.dataset), "split": dict(self.rule), "candidates": dict(self.candidates)}
-        own_rules = {"exclude_seen": self.split.exclude_seen, "ties": "id" if self.split.tie_seed is None else "seed"}
-        return own | own_rules | {"refit": self.refit, "data_digest": self.split.digest}
+        specs = {"dataset": dict(self.dataset), "split": dict(self.rule), "candidates": dict(self.candidates)}
+        rules = {"exclude_seen": self.split.exclude_seen, "ties": "id" if self.split.tie_seed is None else "seed"}
+        return specs | rules | {"refit": self.refit, "data_digest": self.split.digest}
 
     @property
     def as_input(self) -> dict[str, Any]:
@@ -132,4 +158,4 @@ class Prepared:
 
 
 def splits_digest(splits: Sequence[Prepared]) -> str:
-    return digest([[own.split.digest, own.split.negatives_digest] for own in splits])[:32]
+    return digest([[data.split.digest, data.split.negatives_digest] for data in splits])[:32]

@@ -13,6 +13,7 @@ tables:
     datasets: [ncf-ml-1m]
     split: published
     candidates: file
+    ties: id
     seeds: 5
     algorithms:
       - random

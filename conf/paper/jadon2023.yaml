@@ -28,7 +28,8 @@ tables:
     title: Candidate-generation metrics on MovieLens
     layout: rows
     datasets: [ml-100k, ml-1m, ml-10m]
-    split: coin_flip
+    split: {name: coin_flip, shuffle_train: false}
+    ties: id
     convention: paper
     seeds: 1
     algorithms: [{name: als, epochs: 15}]
@@ -45,7 +46,8 @@ tables:
   - table: 8
     title: Predictive metrics on MovieLens
     datasets: [ml-100k, ml-1m, ml-10m]
-    split: per_item
+    split: {name: per_item, shuffle_train: false}
+    ties: id
     convention: paper
     seeds: 1
     algorithms: [als, svd]
@@ -64,7 +66,8 @@ tables:
     table: 9
     title: Ranking metrics on MovieLens 100k
     datasets: [ml-100k]
-    split: per_item
+    split: {name: per_item, shuffle_train: false}
+    ties: id
     convention: paper
     seeds: 1
     algorithms: [als, sar, svd, ncf, bpr, bivae, lightgcn]

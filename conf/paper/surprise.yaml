@@ -11,7 +11,7 @@ tables:
     title: Each class at its defaults, as the mean of five folds
     layout: rows
     datasets: [ml-100k, ml-1m]
-    split: {name: kfold, folds: 5}
+    split: {name: kfold, folds: 5, shuffle_train: true}
     splits: 5
     seeds: 1
     uses_timestamps: []

@@ -3,3 +3,4 @@ name: coin_flip
 test_share: 0.25
 seed: 123
 validation: false
+shuffle_train: true

@@ -4,3 +4,5 @@ test_share: 0.25
 date: null
 seed: 42
 validation: false
+shuffle_train: true
+filter_on: train  # dataset.core and dataset.item_core count the training rows, or all

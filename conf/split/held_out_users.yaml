@@ -4,3 +4,4 @@ users: 0.2
 test_share: 0.2  # of each such user's rows
 seed: 42
 validation: false
+shuffle_train: true

@@ -4,3 +4,4 @@ folds: 5
 fold: 0
 seed: 42
 validation: false
+shuffle_train: true

@@ -3,3 +3,5 @@ name: next_item
 ties: seed  # rows of one time are ordered by the seed, or as in the file
 seed: 42
 validation: true
+shuffle_train: true
+filter_on: train  # dataset.core and dataset.item_core count the training rows, or all

@@ -52,7 +52,9 @@ def test_lists_and_ranks_against_a_full_sort(is_seeded, seed, items, depth):
 def test_the_code_for_devices_agrees_when_run_on_the_cpu(is_seeded, seed):
     scores, seen, held = case(seed, 40)
     seen, ties = sparse.csr_matrix(seen), seeded_ties(seed, 40) if is_seeded else None
-    expected, found = (topk.rank_items(lambda rows: scores[rows], seen, 30, np.arange(size), held, ties=ties) for size in (9, 0))
+    expected, found = (
+        topk.rank_items(lambda rows: scores[rows], seen, 30, np.arange(size), held, ties=ties) for size in (9, 0)
+    )
     rank_on_device(torch.tensor(scores), np.arange(9), seen, found, ties)
     for name in ("lists", "scores", "held"):
         np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))

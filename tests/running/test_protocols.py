@@ -181,13 +181,12 @@ def test_a_history_file_adds_to_the_training_rows():
     assert seen[1] == ["histories", [["A", "B", "C"], ["B"]]] and result.metrics == {"ndcg@1": 1}
 
 
-def test_items_that_come_again(capsys):
+def test_items_that_come_again():
     frame = pairs({"u": "A B A B A B", "v": "C A C A C A"})
     options = {"dataset": {"path": frame, "duplicates": "keep"}, "split": "next_item", "algorithm": "markov", "k": 1}
     assert bench.run(**options, exclude_seen=False, metrics="ndcg").metrics == {"ndcg@1": 1}
-    assert (
-        bench.run(**options, metrics="all").metrics["ndcg@1"] == 0 and "exclude_seen=false" in capsys.readouterr().err
-    )
+    with pytest.raises(bench.InputError, match=r"All 2 test rows .* exclude_seen=false"):
+        bench.run(**options)
 
 
 def test_folds_are_averaged_and_each_is_a_run():
@@ -314,10 +313,21 @@ class Model:
     assert task.compute(paper_split(load(generated_ratings()), validation=True), 1).metrics["count/refit_epochs"] == 10
 
 
-def test_an_order_that_a_split_has_lost_is_warned_of(cli):
-    generated_ratings().drop(columns="timestamp").to_csv("own.csv", index=False)
-    run = ("run", "dataset=own.csv", "algorithm=markov", "dry_run=true")
-    assert "order means nothing" in cli(*run, "split=per_user").err and not cli(*run, "split=next_item").err
+@pytest.mark.parametrize("refit", [False, True])
+def test_a_validation_part_of_a_file_of_sequences_costs_a_markov_chain_nothing(refit):
+    cycle = np.random.default_rng(0).permutation(30)
+    walks = {str(user): [str(item) for item in np.roll(cycle, user)[:11]] for user in range(30)}
+    train, test = (pairs({user: " ".join(walk[part]) for user, walk in walks.items()}) for part in np.s_[:10, 10:])
+    split = {"name": "files", "train": train, "test": test, "validation": True}
+    result = bench.run(split=split, algorithm="markov", refit=refit, metrics="ndcg", k=1)
+    assert result.metrics == {"ndcg@1": 1}
+
+
+def test_a_constant_scorer_is_at_chance_on_movielens(real_data):
+    Path("flat.py").write_text(MOST_RATED.replace("train.matrix.getnnz(axis=0)", "np.zeros(train.matrix.shape[1])"))
+    assert bench.run(algorithm="flat.py:MostRated", metrics="ndcg").metrics["ndcg@10"] == pytest.approx(
+        0.018, abs=0.005
+    )
 
 
 def test_a_file_of_lists_meets_the_datas_ids_or_fails(cli):

@@ -25,13 +25,13 @@ class Uniform(Candidates):
         return counts > 0
 
     def negatives(self, split: Split, dataset: Ratings) -> sparse.csr_matrix:
-        own, users = pattern(split.known.followed_by(split.test)), np.flatnonzero(split.test.user_counts)
+        had, users = pattern(split.known.followed_by(split.test)), np.flatnonzero(split.test.user_counts)
         # A stream for each user, so that no other user's rows change their draw.
         seeds = id_hashes(split.test.user_ids[users], self.seed).astype(np.uint32)
         weights = self.weights(split.train.item_counts).astype(np.int64)
-        drawn = _draw(own.indptr, own.indices, users, seeds, weights, self.count)
+        drawn = _draw(had.indptr, had.indices, users, seeds, weights, self.count)
         rows, slots = np.nonzero(drawn >= 0)
-        return sparse.csr_matrix((np.ones(len(rows), dtype=bool), (users[rows], drawn[rows, slots])), own.shape)
+        return sparse.csr_matrix((np.ones(len(rows), dtype=bool), (users[rows], drawn[rows, slots])), had.shape)
 
     def describe(self) -> str:
         return f"{self.count} sampled negatives ({self.name})"
@@ -39,7 +39,7 @@ class Uniform(Candidates):
 
 @njit(cache=True)
 def _draw(
-    indptr: np.ndarray, own: np.ndarray, users: np.ndarray, seeds: np.ndarray, weights: np.ndarray, count: int
+    indptr: np.ndarray, had: np.ndarray, users: np.ndarray, seeds: np.ndarray, weights: np.ndarray, count: int
 ) -> np.ndarray:
     """Without replacement, in proportion to the weights. A user with too few items left gets -1 for the rest."""
     drawn, taken_by = np.full((len(users), count), -1, dtype=np.int32), np.full(len(weights), -1)
@@ -47,7 +47,7 @@ def _draw(
     for row, user in enumerate(users):
         np.random.seed(seeds[row])
         for place in range(indptr[user], indptr[user + 1]):
-            taken_by[own[place]] = row
+            taken_by[had[place]] = row
         totals, filled, misses = of_all, 0, 0
         while filled < count and totals[-1] > 0:
             item = np.searchsorted(totals, np.random.randint(totals[-1]), side="right")

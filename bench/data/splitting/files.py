@@ -18,7 +18,7 @@ class Files(GivenParts):
     history: OptionalSource = None
     validation: bool | Share | RequiredSource = False
 
-    def load(self, dataset: Ratings, loaded: Loaded | None = None) -> tuple[Split, Provenance]:
+    def load(self, dataset: Ratings, reader: Loaded | None = None) -> tuple[Split, Provenance]:
         if not isinstance(dataset, RatingsFile) or dataset.path is not None:
             raise InputError("split=files reads split.train and split.test. Use dataset=file, without a path.")
         given = {name: getattr(self, name) for name in ("train", "validation", "history", "test")}
@@ -27,5 +27,4 @@ class Files(GivenParts):
         for kind in ("user", "item"):
             names = {f"split.{name}": getattr(part, f"{kind}_ids") for name, part in read.items()}
             check_spelling(kind, names, dataset.ids, "dataset.ids")
-        rule = self.but(validation=True) if "validation" in read else self
-        return rule.joined(read, dataset, Provenance(source_name(self.train)))
+        return self.joined(read, dataset, Provenance(source_name(self.train)))

@@ -3,12 +3,13 @@
 import numpy as np
 
 from bench.data.interactions import Interactions
+from bench.data.splitting.by_time import ByTime
 from bench.data.splitting.rule import Cut, Rule, Shuffling, tails
 from bench.data.tabular.times import parse_date
 from bench.spec import Share
 
 
-class GlobalTime(Shuffling):
+class GlobalTime(Shuffling, ByTime):
     test_share: Share
     date: str | None = None
 
@@ -17,6 +18,10 @@ class GlobalTime(Shuffling):
         if self.date is not None:
             return np.arange(len(shuffled)), shuffled.timestamps >= parse_date(self.date, "split.date")
         return tails(np.argsort(shuffled.timestamps, kind="stable"), np.array([0, len(shuffled)]), self.test_share)
+
+    def cut_moments(self, data: Interactions, moments: np.ndarray, held_rows: np.ndarray) -> np.ndarray:
+        moment = moments[held_rows].min() if self.date is None else parse_date(self.date, "split.date")
+        return np.full(data.shape[0], moment)
 
     def for_validation(self) -> Rule:
         return super().for_validation().but(date=None)

@@ -19,13 +19,9 @@ class HeldOutUsers(Rule):
         order, held = PerUser(seed=self.seed, test_share=self.test_share).cut(data)
         is_test, is_new = np.zeros(len(data), dtype=bool), np.isin(data.users, chosen)
         is_test[order[held]] = True
-        rows = order if data.has_timestamps else np.arange(len(data))  # without times, sequences follow the file
+        rows = order if data.has_timestamps else np.arange(len(data))
         train, test, history = (data.take(rows[part[rows]]) for part in (~is_new, is_new & is_test, is_new & ~is_test))
         return Split(train, test, history=history, by_history=True)
-
-    @property
-    def keeps_order(self) -> bool:
-        return True
 
     def for_validation(self) -> Rule:
         return self.but(users=self.validation_share or self.users)

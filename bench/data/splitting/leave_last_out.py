@@ -4,11 +4,12 @@ import numpy as np
 
 from bench.data.grouping import places_in_groups, sort_within_groups
 from bench.data.interactions import Interactions
+from bench.data.splitting.by_time import ByTime
 from bench.data.splitting.rule import Cut, Shuffling
 from bench.spec import Count
 
 
-class LeaveLastOut(Shuffling):
+class LeaveLastOut(Shuffling, ByTime):
     last: Count
 
     def cut_shuffled(self, shuffled: Interactions) -> Cut:

@@ -11,6 +11,7 @@ from bench.spec import Share
 class PerItem(Rule):
     name: str = "per_item"
     test_share: Share = 0.25
+    shuffle_train: bool = False
 
     def cut(self, data: Interactions) -> Cut:
         draws = np.random.RandomState(self.seed).random_sample(len(data))

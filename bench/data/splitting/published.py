@@ -8,6 +8,6 @@ from bench.data.splitting.rule import Loaded
 
 
 class PublishedSplit(GivenParts):
-    def load(self, dataset: Ratings, loaded: Loaded | None = None) -> tuple[Split, Provenance]:
+    def load(self, dataset: Ratings, reader: Loaded | None = None) -> tuple[Split, Provenance]:
         (train, test), provenance = dataset.read_parts()
         return self.joined({"train": train, "test": test}, dataset, provenance)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Self
+from functools import cache
+from typing import Annotated, Literal, Self
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from bench.data.datasets import Ratings
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.split import Split
+from bench.data.streams import Stream, row_hashes, stream_seed
 from bench.errors import InputError
 from bench.spec import Seed, Share, Spec, chosen_by
 
@@ -19,11 +21,17 @@ Loaded = Callable[[], tuple[Interactions, Provenance]]
 
 
 class Rule(Spec):
-    """A subclass gives `cut`, or `divide` if it makes more than two parts."""
+    """A subclass gives `cut`, or `divide` if it makes more than two parts.
+
+    Without `shuffle_train`, training rows stay in the order of the cut. `stored_by` is set for a comparison's folder
+    of that release, whose random streams all started from the seed itself and whose sequences followed the rows.
+    """
 
     name: str
     seed: Seed = 42
     validation: bool | Share = False
+    shuffle_train: bool = True
+    stored_by: Literal["0.2"] | None = None
 
     def cut(self, data: Interactions) -> Cut:
         raise NotImplementedError
@@ -44,43 +52,93 @@ class Rule(Spec):
         """This split and its successors, for `splits=N`."""
         return [self.but(seed=self.seed + number) for number in range(count)]
 
+    def check_repeated(self, tests: list[Interactions]) -> None:
+        """Refuse the test parts of `splits=N` if they are not N draws."""
+        if len({np.sort(test.pair_keys()).tobytes() for test in tests}) < len(tests):
+            raise InputError(
+                f"split={self.name} gives the same test rows each time, so splits={len(tests)} adds nothing."
+            )
+
+    def seed_for(self, stream: Stream) -> int:
+        """The seed to start this stream from."""
+        return self.seed - stream_seed(0, stream) if self.stored_by else self.seed
+
     @property
     def keeps_order(self) -> bool:
-        """Whether a user's training rows stay in the file's order, which is their time where there is no other."""
-        return False
+        """Whether sequences follow the file where there are no timestamps. They do under every rule."""
+        return True
 
     @property
     def validation_share(self) -> float | None:
         return self.validation if isinstance(self.validation, float) else None
 
-    def _divided(self, data: Interactions, part: str) -> Split:
-        split = self.divide(data)
-        if not (split.train and split.test):
+    def scores_from_validation(self, split: Split) -> bool:
+        """Whether the validation rows join the history that users are scored from."""
+        return False
+
+    def with_positions(self, data: Interactions) -> Interactions:
+        """Fix the order of each user's sequence before the rows move: the file's, or a seeded one among equal times."""
+        if data.positions is not None:
+            return data
+        if not data.has_timestamps:
+            return replace(data, positions=np.arange(len(data)))
+        if self.shuffle_train:  # the rows' order will be a seeded one
+            return data
+        return replace(data, positions=(row_hashes(data, self.seed) >> np.uint64(32)).astype(np.uint32))
+
+    def shuffled(self, rows: Interactions) -> Interactions:
+        """The rows in the order in which a model gets them."""
+        return rows.take(np.argsort(row_hashes(rows, self.seed))) if self.shuffle_train else rows
+
+    def arranged(self, split: Split) -> Split:
+        """The split with its rows in their final order."""
+        if self.stored_by:
+            return split.with_parts({name: replace(part, positions=None) for name, part in split.parts.items()})
+        known = {name: part for name, part in split.parts.items() if name in ("train", "history")}
+        return split.with_parts({name: self.shuffled(part) for name, part in known.items()})
+
+    def check_parts(self, train_rows: int, held_rows: int, held_part: str) -> None:
+        if not (train_rows and held_rows):
             raise InputError(
-                f"split={self.name} leaves the {part if split.train else 'training'} part empty, "
-                f"from {len(data):,} rows. Change its settings or choose another split."
+                f"split={self.name} leaves the {held_part if train_rows else 'training'} part empty, "
+                f"from {train_rows + held_rows:,} rows. Change its settings or choose another split."
             )
+
+    def divided(self, data: Interactions, held_part: str) -> Split:
+        split = self.divide(self.with_positions(data))
+        self.check_parts(len(split.train), len(split.test), held_part)
         return split
 
+    def divided_again(self, split: Split) -> Split:
+        """A split of this one's training part."""
+        return self.divided(split.train, "validation")
+
+    def validation_rule(self, split: Split) -> "Rule":
+        return self.for_validation()
+
     def with_validation(self, split: Split) -> Split:
-        inner = self.for_validation()._divided(split.train, "validation")
-        return replace(split, train=inner.train, validation=inner.test, validation_history=inner.history)
+        """The split with a validation part cut from its training part. `refitted` puts it back."""
+        inner = self.arranged(self.validation_rule(split).divided_again(split))
+        return replace(
+            split,
+            train=inner.train,
+            validation=inner.test,
+            validation_history=inner.history,
+            whole_train=None if self.stored_by else split.train,
+        )
 
     def apply(self, data: Interactions) -> Split:
-        split = self._divided(data, "test")
+        """Split rows that are already merged and filtered."""
+        split = self.arranged(self.divided(data, "test"))
         return self.with_validation(split) if self.validation else split
 
-    def load(self, dataset: Ratings, loaded: Loaded | None = None) -> tuple[Split, Provenance]:
-        """`loaded` stands for `dataset.load`, where several splits share one reading."""
-        data, provenance = (loaded or dataset.load)()
-        return self.apply(data), provenance
+    def reader(self, dataset: Ratings, loaded: Loaded | None = None) -> Loaded:
+        """What `load` reads with, so that several splits share one reading. `loaded` stands for `dataset.load`."""
+        return loaded or cache(dataset.load)
 
-    def require_timestamps(self, data: Interactions) -> None:
-        if not data.has_timestamps:
-            raise InputError(
-                f"split={self.name} needs real timestamps, and this data has none or they are all equal. "
-                "Name the column with dataset.timestamp=COLUMN, or choose split=per_user."
-            )
+    def load(self, dataset: Ratings, reader: Loaded | None = None) -> tuple[Split, Provenance]:
+        data, provenance = (reader or self.reader(dataset))()
+        return self.apply(data), provenance
 
 
 class Shuffling(Rule):

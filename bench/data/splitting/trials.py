@@ -6,6 +6,7 @@ import numpy as np
 
 from bench.data.split import Split
 from bench.data.splitting.rule import Rule
+from bench.data.streams import stream_seed
 
 
 def tuning_split(split: Split, rule: Rule, users: int | None = None) -> Split:
@@ -13,15 +14,12 @@ def tuning_split(split: Split, rule: Rule, users: int | None = None) -> Split:
 
     `users` limits the validation part to a seeded sample of that many users.
     """
-    parts = {name: part for name, part in split.parts.items() if name not in ("history", "test")}
-    known = split.train.followed_by(split.validation_history, split.validation).compact()[0]
-    ends = np.cumsum([len(part) for part in parts.values()])
-    own = dict(zip(parts, map(known.take, np.split(np.arange(len(known)), ends[:-1])), strict=True))
-    trial = replace(split, history=None, negatives=None, test=own["train"], **own)  # type: ignore[arg-type]
-    trial = trial if trial.validation else rule.with_validation(trial)
-    assert trial.validation is not None
-    validation = trial.validation.first_of_each_pair()
+    trial = (split if split.validation else rule.with_validation(split)).on_validation
+    ids = trial.known.followed_by(trial.test).compact()[0]
+    trial = trial.with_parts({name: part.over_ids_of(ids) for name, part in trial.parts.items()})
+    validation = trial.test
     if users is not None:
-        sample = np.random.RandomState(rule.seed).permutation(np.flatnonzero(validation.user_counts))[:users]
-        validation = validation.take(np.flatnonzero(np.isin(validation.users, sample)))
+        generator = np.random.RandomState(stream_seed(rule.seed_for("validation users"), "validation users"))
+        sample = generator.permutation(np.flatnonzero(validation.user_counts))[:users]
+        validation = validation.where(np.isin(validation.users, sample))
     return replace(trial, test=validation, validation=validation)
