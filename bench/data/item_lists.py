@@ -17,7 +17,7 @@ _ENTRY = re.compile(rf"""{PYTHON_WRAPPER}|'([^']*)'|"([^"]*)"|([^\s,]+)""")
 _BETWEEN_ITEMS = re.compile(r"[\s,;|]+")
 # Brackets of pairs or of inner lists, NumPy's mark for a part left out, and a score.
 _MORE_THAN_AN_ID = re.compile(r"[()\[\]{}]|^\.\.\.$|:$|^:|[:=]-?\d*\.\d+|^-?\d*\.\d*[1-9]")
-_WITH_A_LABEL = re.compile(r"(.+)[-:]([01])")
+_NOT_PLAIN = "is not a whole list of plain ids. Save the ids alone, or a row for each user and item"
 
 
 def holds_lists(column: pa.ChunkedArray) -> bool:
@@ -31,10 +31,13 @@ def _entries(cell: str) -> list[str] | None:
         entries, unquoted = ["".join(groups) for groups in matches], [groups[-1] for groups in matches]
     else:
         entries = unquoted = [entry for entry in _BETWEEN_ITEMS.split(cell) if entry]
-    if any(map(_MORE_THAN_AN_ID.search, unquoted)):
-        return None
-    labels = {found[2] if (found := _WITH_A_LABEL.fullmatch(entry)) else None for entry in unquoted}
-    return None if labels == {"0", "1"} and len(entries) > 2 else entries
+    return None if any(map(_MORE_THAN_AN_ID.search, unquoted)) else entries
+
+
+def _carry_labels(items: pa.Array) -> bool:
+    """Whether entries are like MIND's N7-1 and N8-0, of which only the first was clicked."""
+    endings = {str(item)[-2:] for item in items[:_ROWS_THAT_TELL].to_pylist()}
+    return endings in ({"-0", "-1"}, {":0", ":1"})
 
 
 def unfolded(table: Table, role: str = "item") -> Table:
@@ -43,15 +46,13 @@ def unfolded(table: Table, role: str = "item") -> Table:
         lists = table.columns[role].combine_chunks()
     else:
         entries = list(map(_entries, table.text(role).to_pylist()))
-        table.refuse(
-            role,
-            np.array([ids is None for ids in entries]),
-            "is not a whole list of plain ids. Save the ids alone, or a row for each user and item",
-        )
+        table.refuse(role, np.array([ids is None for ids in entries]), _NOT_PLAIN)
         lists = pa.array(entries, pa.large_list(pa.string()))
     rows, items = pc.list_parent_indices(lists).to_numpy(), pc.list_flatten(lists)
     if not len(rows):
         raise InputError(f"{table.origin}: every list in {excerpt(table.headings[role])} is empty.")
+    if pa.types.is_nested(items.type) or _carry_labels(items):
+        raise table.fault(role, int(rows[0]), _NOT_PLAIN)
     return table.without(role).take(rows).with_column("item", items)
 
 
@@ -67,8 +68,7 @@ def is_list_column(table: Table) -> bool:
     if table.format.item_lists is not None:
         return table.format.item_lists
     cells = [cell for cell in _first_cells(table) if cell]
-    is_bracketed = bool(cells) and all(map(_BRACKETED.fullmatch, cells))
-    return is_bracketed and "rank" not in table and "score" not in table
+    return bool(cells) and all(map(_BRACKETED.fullmatch, cells))
 
 
 def _refuse_possible_lists(table: Table, others: Sequence[Table]) -> None:
@@ -96,8 +96,11 @@ def _refuse_possible_lists(table: Table, others: Sequence[Table]) -> None:
 
 
 def one_item_a_row(tables: Sequence[Table], others: Sequence[Table] = ()) -> list[Table]:
-    """Tables of interactions, with any lists in their cells unfolded. `others` only show what ids look like."""
-    plain_tables, in_doubt = [], []
+    """Tables of interactions, with any lists in their cells unfolded.
+
+    `others` are a model's outputs. They show what ids look like, and are checked but never unfolded.
+    """
+    plain_tables, in_doubt = [], [table for table in others if table.format.item_lists is None]
     for table in tables:
         if is_list_column(table):
             say(f"{table.origin}: each cell of {excerpt(table.headings['item'])} is read as a list of items.")

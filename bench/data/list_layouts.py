@@ -51,12 +51,18 @@ def _in_order_of_cells(table: Table, role: str) -> Table:
     if not table.is_nested(role):
         is_set = pc.match_substring_regex(table.text(role), r"^\{.*,").to_numpy()
         table.refuse(role, is_set, "is a set or a mapping, which has no order. Save a list of the ids")
+    if "score" in table and table.holds_text("score"):
+        raise table.fault("score", 0, "may order the list. If the list is best first, add score_column=none")
     rows = unfolded(table.without("score").without("rank"), role)
     return rows.with_column("rank", np.arange(len(rows)))
 
 
 def _one_row_each(table: Table) -> bool:
     return len(table.ids("user").names) == len(table)
+
+
+def _any_item_matches(table: Table, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(table.text("item"), pattern)).as_py())
 
 
 def _from_list_column(source: Source, wanted: Mapping[str, Column], format: FileFormat) -> Table:
@@ -79,11 +85,13 @@ def read_lists(source: Source, wanted: Mapping[str, Column], format: FileFormat,
         except MissingColumn:
             raise missing_item from None
     is_ordered = "rank" in table or "score" in table
-    if is_list_column(table) and not (is_ordered and not _one_row_each(table)):
+    # One setting serves all files, so item_lists=true may be meant for the truth alone.
+    if is_list_column(table) and (table.is_nested("item") or _any_item_matches(table, r"[\s,;|\[({]")):
+        if is_ordered and not _one_row_each(table):
+            raise table.fault("item", 0, "is a pair or a list. Save the id alone, or add item_lists=false if it is one")
         return _in_order_of_cells(table, "item")
     if row_order:
         return table.with_column("rank", np.arange(len(table)))
-    if not is_ordered and format.item_lists is None and _one_row_each(table):
-        has_spaces = pc.any(pc.match_substring(table.text("item"), " ")).as_py()
-        return _in_order_of_cells(table, "item") if has_spaces else table
+    if not is_ordered and format.item_lists is None and _one_row_each(table) and _any_item_matches(table, " "):
+        return _in_order_of_cells(table, "item")
     return table

@@ -56,6 +56,11 @@ def test_a_list_in_a_cell_of_the_truth_is_unfolded(cell, options):
     assert score(truth, {"1": "12 3 9"}, metrics="recall", **options) == {"recall@10": 1}
 
 
+def test_lists_in_the_truth_go_with_lists_in_rows():
+    truth, lists = pd.DataFrame({"user": [1], "item": ["12 9"]}), pairs({"1": "3 9"})
+    assert score(truth, lists, item_lists=True, row_order=True, metrics="mrr") == {"mrr@10": 0.5}
+
+
 def test_a_list_in_a_cell_of_a_data_set_is_refused_until_the_user_says():
     frame = pd.DataFrame({"user": [1, 2], "item": ["12 9", "7"]})
     with pytest.raises(bench.InputError, match=r"dataset.item_lists=true"):
@@ -88,6 +93,21 @@ def test_single_ids_as_python_prints_them():
 def test_a_list_of_more_than_ids_in_order_is_refused(cell):
     with pytest.raises(bench.InputError, match=r"row 1: .* (not a whole list of plain ids|has no order)"):
         score({"1": "12"}, pd.DataFrame({"user": [1], "items": [cell]}))
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"user": [1, 1], "item": ["('A', 0.3)", "('B', 0.1)"], "rank": [1, 2]}, "is a pair or a list"),
+        ({"user": [1], "item": ["B A"], "score": [1]}, "could be several items"),
+        ({"user": [1], "item": [["B", "A"]], "score": [[0.1, 0.9]]}, "may order the list"),
+        ({"user": [1], "recommendations": [[{"item": "A", "rating": 0.3}]]}, "not a whole list of plain ids"),
+        ({"user": [1], "items": ["A-1 B-0"]}, "not a whole list of plain ids"),
+    ],
+)
+def test_other_cells_that_hold_more_than_an_id_are_refused(columns, cause):
+    with pytest.raises(bench.InputError, match=cause):
+        score({"1": "A"}, pd.DataFrame(columns))
 
 
 def test_items_of_another_kind_than_the_truths_are_refused():

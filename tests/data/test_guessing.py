@@ -144,7 +144,7 @@ def test_a_polars_frame_with_128_bit_integers(name):
     assert rows_of(load(frame)) == ROWS
 
 
-@pytest.mark.parametrize("kind", [pa.uuid(), pa.binary(16)])
+@pytest.mark.parametrize("kind", [pa.uuid(), pa.binary(16), pa.binary()])
 def test_uuids_in_parquet(kind):
     ids = [uuid.uuid5(uuid.NAMESPACE_OID, name) for name in "ab"]
     parquet.write_table(TABLE.set_column(0, "user", pa.array([one.bytes for one in ids], kind)), "ratings.parquet")

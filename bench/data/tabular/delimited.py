@@ -76,6 +76,10 @@ def _only_separator(file: File, lines: list[tuple[int, bytes]], format: FileForm
         )
     if len(fitting) > 1:
         fitting.pop(" ", None)  # spaces also stand within values and around other separators
+    if len(fitting) > 1 and b"::" not in texts[0]:
+        fitting.pop("::", None)  # it fits only because it is read as a tab
+    if len(fitting) > 1 and re.search(rb"[,;|]\t", texts[0]):
+        fitting.pop("\t", None)
     best = [separator for separator, rows in fitting.items() if rows == max(fitting.values())]
     if len({tuple(_fields(texts[0], separator)) for separator in best}) > 1:
         names = [name for name, separator in SEPARATOR_NAMES.items() if separator in best]

@@ -7,7 +7,7 @@ import json
 import uuid
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -112,12 +112,19 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
+def _holds_uuids(column: pa.ChunkedArray) -> bool:
+    """By their type, or as values of 16 bytes that are no text."""
+    if column.type in (pa.binary(16), pa.binary(), pa.large_binary(), pa.binary_view()):
+        values = list(filter(None, column[:100].to_pylist()))
+        return set(map(len, values)) == {16} and not b"".join(values).isascii()
+    return bool(column.type == pa.uuid())
+
+
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The column in a type that Arrow's functions take. UUIDs become their usual text."""
-    if getattr(column.type, "extension_name", None) == "arrow.uuid" or column.type == pa.binary(16):
-        stored = column.cast(pa.binary(16))
-        if column.type != pa.binary(16) or not all(value.isascii() for value in stored.drop_null()[:100].to_pylist()):
-            encoded = stored.combine_chunks().dictionary_encode()
+    if _holds_uuids(column):
+        with suppress(pa.ArrowInvalid):  # values of other lengths
+            encoded = column.cast(pa.binary(16)).combine_chunks().dictionary_encode()
             texts = pa.array([str(uuid.UUID(bytes=value)) for value in encoded.dictionary.to_pylist()], pa.string())
             return pa.chunked_array([texts.take(encoded.indices)])
     return column.cast(_without_views(column.type))

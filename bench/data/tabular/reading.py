@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from bench.data.specs import FileFormat, is_in_memory
-from bench.data.tabular.columns import Column, match_columns
+from bench.data.tabular.columns import Column, MissingColumn, match_columns
 from bench.data.tabular.delimited import Delimited
 from bench.data.tabular.formats import Columns, in_memory, open_file
 from bench.data.tabular.sequences import (
@@ -61,8 +61,8 @@ def _opened_text(file: File, wanted: Mapping[str, Column], format: FileFormat, p
             advice += f" If each line is a user and then only their items, add {prefix}layout=sequences."
         try:
             match_columns(str(file), text.header, wanted)
-        except InputError as error:
-            raise InputError(f"{error}{advice}") from None
+        except MissingColumn as error:
+            raise MissingColumn(f"{error}{advice}") from None
         return text
     return in_memory(read_sequences(file, format.encoding), str(file))
 

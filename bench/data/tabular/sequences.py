@@ -10,6 +10,7 @@ from bench.errors import InputError
 
 _LINES_THAT_TELL, _LENGTHS_THAT_TELL = 200, 3
 _NOT_AN_ID = re.compile(r"[;|]|\d[:/]\d|:[\d.]+$|^\d+\.\d*[1-9]$|^\d{4}-\d\d-\d\d")  # scores, dates and times
+_SPACED_IDS = re.compile(r"[A-Za-z_]*+\d[\w-]*+( [A-Za-z_]*+\d[\w-]*+)++")
 _RESHAPE = "Save it as a table with a header, and a row for each user and item."
 
 
@@ -21,26 +22,30 @@ def _words(line: str) -> list[str]:
     return line.replace(",", " ").split()
 
 
+def _is_table_with_lists(lines: list[str]) -> bool:
+    rows = [line.split("\t") for line in lines]
+    if len(set(map(len, rows))) > 1 or len(rows[0]) < 3:
+        return False
+    return 2 * sum(any(map(_SPACED_IDS.fullmatch, row)) for row in rows) > len(rows)
+
+
 def refuse_lookalikes(file: File, lines: list[str], is_declared: bool) -> None:
     """Raise for a layout that is neither a table nor sequences. `is_declared` says that the user asked for those."""
     rows = [_words(line) for line in lines]
     if len(lines) > 1 and re.fullmatch(r"\w+:", lines[0].strip()) and ":" not in rows[1][0]:
         raise InputError(f"{file} holds blocks of rows under lines like {lines[0]!r}, as Netflix's do. {_RESHAPE}")
-    lengths_vary = len(set(map(len, rows))) > 1
-    cells = [line.split("\t") for line in lines]
-    is_tabbed_table = len(set(map(len, cells))) == 1 and len(cells[0]) > 2
-    spaced_ids = re.compile(r"\S*\d\S*( \S*\d\S*)+")
-    if is_tabbed_table and sum(any(map(spaced_ids.fullmatch, row[-2:])) for row in cells) > len(cells) / 2:
-        ends_in_dates = all(re.search(r"\d:\d\d(:\d\d)?\b", "".join(row[-2:])) for row in cells)
-        if not ends_in_dates:
-            raise InputError(
-                f"{file} has {len(cells[0])} columns between tabs, no header, and lists in its cells, "
-                f"as MIND's behaviors.tsv does. {_RESHAPE}"
-            )
-    if is_declared and len({row[0] for row in rows if row}) == len(rows):
+    if _is_table_with_lists(lines):
+        raise InputError(
+            f"{file} has columns between tabs, no header, and lists in its cells, as MIND's behaviors.tsv does. "
+            + _RESHAPE
+        )
+    lengths = list(map(len, rows))
+    grows_by_one = lengths == list(range(lengths[0], lengths[0] + len(rows)))  # then users 1, 2, 3 look like counts
+    if is_declared and grows_by_one:
         return
     for place, position in enumerate(("first", "second")):
-        if lengths_vary and all(row[place : place + 1] == [str(len(row) - place - 1)] for row in rows):
+        is_count = all(row[place : place + 1] == [str(len(row) - place - 1)] for row in rows)
+        if is_count and (len(set(lengths)) > 1 or (is_declared and place == 0)):
             raise InputError(f"{file}: the {position} number of each line is the count of its items. {_RESHAPE}")
 
 

@@ -23,7 +23,7 @@ from bench.messages import say
 
 # What R, pandas, databases, spreadsheets and JavaScript write where there is no value.
 NO_VALUE = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "None"}
-NO_VALUE |= {"NULL", "null", "Null", "(null)", "\\N", "undefined"}
+NO_VALUE |= {"NULL", "null", "Null", "(null)", "\\N", "undefined", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?"}
 # How Python prints a value of NumPy or torch, or bytes: np.int64(12), tensor(12), np.str_('A'), b'A'.
 PYTHON_WRAPPER = r"""(?:(?:np|numpy)\.\w+|tensor)\(b?['"]?([^'",()\[]*)['"]?(?:, \w+=[^()]*)?\)|b'([^'\\]*)'"""
 
