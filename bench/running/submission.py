@@ -76,8 +76,8 @@ class Submission:
             )
         else:
             remarks.append(
-                "The lists hold only held-out items, so any scores would give high figures. "
-                "They show the order among those items, and do not compare with a ranking of all items."
+                "The lists hold only held-out items, so any scores would put those at the top. "
+                "The figures show the order among those items, and do not compare with a ranking of all items."
             )
         return remarks
 
