@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit, prange
 
+from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log
 from bench.data import spark_random
 from bench.data.ids import all_integers
@@ -17,13 +18,23 @@ _SPARK_BLOCKS = 10
 
 @dataclass
 class ALS:
+    """A rating is the product of a user's and an item's vector. Each side is solved in turn, with the other fixed.
+
+    Attributes:
+        factors: the length of each user's and item's vector.
+        epochs: how often both sides are solved.
+        regularization: the L2 penalty on a vector, for each of its ratings.
+    """
+
     factors: Count
     epochs: Count
     regularization: Positive
     seed: int
+
     thread_independent = True
 
     def fit(self, train: Interactions, log: Log) -> None:
+        require_memory("als", train.shape, 4 * sum(train.shape) * self.factors, FEWER_FACTORS)
         by_user, by_item = train.matrix, train.matrix.T.tocsr()
         self.user_factors = self._start(train.user_ids)
         self.item_factors = np.zeros((train.shape[1], self.factors), dtype=np.float32)
@@ -39,6 +50,7 @@ class ALS:
             log(epoch, training_rmse=float(np.sqrt(errors.sum() / len(train))))
 
     def _start(self, user_ids: np.ndarray) -> np.ndarray:
+        """The users' first vectors. Spark deals users into blocks by id, and draws each block from its own stream."""
         numbers = map(int, user_ids) if all_integers(user_ids) else range(len(user_ids))
         blocks = np.array([number % _SPARK_BLOCKS for number in numbers])
         start = np.empty((len(user_ids), self.factors), dtype=np.float32)

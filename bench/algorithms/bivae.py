@@ -70,6 +70,7 @@ class _Side:
             self.batches.append((slice(first, first + rows.shape[0]), SparseMatrix(rows, model.device), cells))
 
     def train_against(self, other: "_Side") -> float:
+        """One pass over this side's batches. Returns the mean loss."""
         total = self.table.new_zeros(())
         for place, rows, cells in self.batches:
             mean, deviation = self.encoder(rows)
@@ -89,11 +90,20 @@ class _Side:
 
 @dataclass
 class BiVAE(Neural):
+    """Users and items each have an encoder, and are trained in turn against the other side's latest samples.
+
+    Attributes:
+        factors: the length of each user's and item's vector.
+        hidden: the width of each encoder's hidden layer.
+        kl_weight: the weight of the KL divergence in the loss.
+    """
+
     factors: Count
     hidden: Count
     kl_weight: NonNegative
 
     def fit(self, train: Interactions, log: Log, validate: Validate | None) -> None:
+        self.require_memory("bivae", train, weights=sum(train.shape) * self.hidden)
         user_numbers, item_numbers = appearance_numbers(train.users), appearance_numbers(train.items)
         pairs = (user_numbers[train.users], item_numbers[train.items])
         matrix = sparse.csr_matrix((np.ones(len(train), np.float32), pairs), shape=train.shape)
@@ -108,4 +118,7 @@ class BiVAE(Neural):
             # The model's score is the sigmoid of this, which has the same order and fewer ties.
             return dot_scorer(users.means()[user_numbers], items.means()[item_numbers])
 
-        self.train_epochs(lambda: items.train_against(users) + users.train_against(items), freeze, log, validate)
+        def one_epoch() -> float:
+            return items.train_against(users) + users.train_against(items)
+
+        self.train_epochs(one_epoch, freeze, log, validate)

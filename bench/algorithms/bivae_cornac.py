@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from bench.algorithms.kernels.cornac_data import cornac_dataset
+from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative, Positive
@@ -15,6 +16,8 @@ from bench.spec import Count, NonNegative, Positive
 
 @dataclass
 class CornacBiVAE:
+    """A cross-check for `bivae`, whose settings it shares. It runs on a CPU and does not stop early."""
+
     factors: Count
     hidden: Count
     kl_weight: NonNegative
@@ -26,6 +29,10 @@ class CornacBiVAE:
     def fit(self, train: Interactions, log: Log) -> None:
         from cornac.models import BiVAECF
 
+        # Each weight has a gradient and Adam's two moments, and a batch is dense in its input and its output.
+        batch_cells = min(self.batch_size, min(train.shape)) * max(train.shape)
+        needed = 16 * sum(train.shape) * self.hidden + 16 * batch_cells
+        require_memory("bivae_cornac", train.shape, needed, FEWER_FACTORS)
         dataset, users, items = cornac_dataset(train)
         user_batches, epochs = dataset.user_iter, count(1)
 

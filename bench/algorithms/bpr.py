@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bench.algorithms.kernels.cornac_data import cornac_dataset
+from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative, Positive
@@ -14,16 +15,29 @@ from bench.spec import Count, NonNegative, Positive
 
 @dataclass
 class BPR:
+    """Learns vectors under which a user's items score above items drawn at random. Ratings are ignored.
+
+    Attributes:
+        factors: the length of each user's and item's vector.
+        epochs: the passes, each of which draws as many pairs as there are training rows.
+        learning_rate: the size of each step.
+        regularization: the L2 penalty on vectors and biases.
+    """
+
     factors: Count
     epochs: Count
     learning_rate: Positive
     regularization: NonNegative
     seed: int
-    thread_independent = single_threaded = True  # given a seed, cornac trains on one thread
+
+    # Given a seed, cornac trains on one thread.
+    thread_independent = True
+    single_threaded = True
 
     def fit(self, train: Interactions, log: Log) -> None:
         from cornac import models
 
+        require_memory("bpr", train.shape, 8 * sum(train.shape) * self.factors, FEWER_FACTORS)
         dataset, users, items = cornac_dataset(train)
         model = models.BPR(
             k=self.factors,

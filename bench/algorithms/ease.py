@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from bench.algorithms.kernels.item_pairs import gram, mirror_lower, summed_rows
-from bench.algorithms.kernels.matrices import binary, require_memory
+from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
 from bench.errors import RunError
 from bench.spec import Positive
@@ -14,13 +15,19 @@ from bench.spec import Positive
 
 @dataclass
 class EASE:
+    """Predicts each item from a user's other items, by ridge regression.
+
+    Attributes:
+        regularization: the L2 penalty on the weights between items.
+    """
+
     regularization: Positive
 
     deterministic = True
 
     def fit(self, train: Interactions) -> None:
         items = train.shape[1]
-        require_memory("ease", items, 8 * items**2)
+        require_memory("ease", train.shape, 8 * items**2, NO_SQUARE_MATRIX)
         self.rated = binary(train)
         shared = gram(self.rated, np.float64)
         shared[np.diag_indices(items)] += self.regularization

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from bench.algorithms.kernels.matrices import binary
-from bench.algorithms.kernels.neighbours import nearest
+from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
+from bench.algorithms.kernels.neighbours import bytes_of_nearest, nearest
 from bench.data.interactions import Interactions
 from bench.metrics.overlap import closeness
 from bench.metrics.settings import Measure
@@ -16,43 +17,71 @@ from bench.spec import Count, NonNegative
 
 @dataclass
 class _Neighbourhood:
+    """What both models share.
+
+    Attributes:
+        neighbors: how many neighbours each user or item keeps.
+        similarity: the measure between two users or two items. A distance d counts as 1 / (1 + d).
+        shrinkage: lowers a similarity that rests on few shared items or users.
+        shrink: how it does so. "weight" multiplies the similarity by shared / (shared + shrinkage), and
+            "denominator" adds shrinkage to the similarity's denominator.
+    """
+
     neighbors: Count
     similarity: Literal[Measure, "dice"]
     shrinkage: NonNegative
-    shrink: Literal["weight", "denominator"] = "weight"
-
-    deterministic = True
-    thread_independent = True
+    shrink: Literal["weight", "denominator"]
 
     def similar_rows(
-        self, matrix: sparse.csr_matrix, columns: sparse.csr_matrix, own: bool, floors: np.ndarray | None = None
+        self,
+        matrix: sparse.csr_matrix,
+        columns: sparse.csr_matrix,
+        same_vectors: bool,
+        floors: np.ndarray | None = None,
     ) -> sparse.csr_matrix:
-        """Each row's nearest `columns`, among those that overlap it. With `own`, they are the same vectors.
+        """The similarity of each row of `matrix` to its nearest `columns`, among those that overlap it.
 
-        With `floors`, a row gets every column whose floor it reaches, however many.
+        Args:
+            same_vectors: whether the columns are the rows again. A vector is then not its own neighbour.
+            floors: a least similarity for each column. A row then gets every column whose floor it reaches.
         """
-
-        sizes, others = matrix.getnnz(axis=1).astype(np.float64), columns.getnnz(axis=0).astype(np.float64)
-        added, damping = (self.shrinkage, 0.0) if self.shrink == "denominator" else (0.0, self.shrinkage)
+        row_sizes = matrix.getnnz(axis=1).astype(np.float64)
+        column_sizes = columns.getnnz(axis=0).astype(np.float64)
+        added = self.shrinkage if self.shrink == "denominator" else 0.0
+        damping = self.shrinkage if self.shrink == "weight" else 0.0
 
         def weigh(rows: np.ndarray, near: np.ndarray, shared: np.ndarray) -> np.ndarray:
-            similarity = closeness(self.similarity, shared, sizes[rows], others[near], matrix.shape[1], added)
-            # A user whose whole row lies within a history has nothing to add, and is mostly that history's owner.
-            weights = similarity * (shared / (shared + damping)) * (own or shared < others[near])
-            return weights if floors is None else weights * (weights >= floors[near])
+            similarity = closeness(self.similarity, shared, row_sizes[rows], column_sizes[near], matrix.shape[1], added)
+            weights = similarity * (shared / (shared + damping))
+            if not same_vectors:
+                # A user whose whole row lies within a history has nothing to add, and is mostly that history's owner.
+                weights[shared >= column_sizes[near]] = 0
+            if floors is not None:
+                weights[weights < floors[near]] = 0
+            return weights
 
-        return nearest(matrix, columns, self.neighbors if floors is None else len(floors), weigh, diagonal=not own)
+        count = self.neighbors if floors is None else len(floors)
+        return nearest(matrix, columns, count, weigh, diagonal=not same_vectors)
 
 
 @dataclass
 class ItemKNN(_Neighbourhood):
-    """Each of the user's items votes for its nearest items, or each scored item is voted for by its own nearest."""
+    """An item scores the sum of its similarities to the user's items.
 
-    neighbors_of: Literal["history", "scored"] = "history"
+    Attributes:
+        neighbors_of: whose nearest items count: those of each item in the user's "history", or of the "scored" item.
+    """
+
+    neighbors_of: Literal["history", "scored"]
+
+    deterministic = True
+    thread_independent = True
 
     def fit(self, train: Interactions) -> None:
         self.rated = binary(train)
-        weights = self.similar_rows(self.rated.T.tocsr(), self.rated, own=True)
+        by_item = self.rated.T.tocsr()
+        require_memory("itemknn", train.shape, bytes_of_nearest(by_item, self.rated, self.neighbors), FEWER_NEIGHBOURS)
+        weights = self.similar_rows(by_item, self.rated, same_vectors=True)
         self.weights = weights if self.neighbors_of == "history" else weights.T.tocsr()
 
     def score(self, users: np.ndarray) -> np.ndarray:
@@ -64,14 +93,24 @@ class ItemKNN(_Neighbourhood):
 
 @dataclass
 class UserKNN(_Neighbourhood):
-    """The served user's nearest users vote for their own items, or each user votes to its own nearest."""
+    """Similar users vote for their items, each with their similarity.
 
-    neighbors_of: Literal["served", "voter"] = "served"
+    Attributes:
+        neighbors_of: whose nearest users count: those of the "served" user, or those of each "voter".
+    """
+
+    neighbors_of: Literal["served", "voter"]
+
+    deterministic = True
+    thread_independent = True
 
     def fit(self, train: Interactions) -> None:
-        self.rated, self.floors = binary(train), None
+        self.rated = binary(train)
         self.by_item = self.rated.T.tocsr()
-        self.weights = self.similar_rows(self.rated, self.by_item, own=True)
+        needed = bytes_of_nearest(self.rated, self.by_item, self.neighbors)
+        require_memory("userknn", train.shape, needed, FEWER_NEIGHBOURS)
+        self.weights = self.similar_rows(self.rated, self.by_item, same_vectors=True)
+        self.floors = None
         if self.neighbors_of == "voter":
             # A history gets a user's vote if it would be among that user's nearest.
             rows = np.split(self.weights.data, self.weights.indptr[1:-1])
@@ -82,5 +121,5 @@ class UserKNN(_Neighbourhood):
         return (self.weights[users] @ self.rated).toarray()
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        weights = self.similar_rows(binary(histories), self.by_item, own=False, floors=self.floors)
+        weights = self.similar_rows(binary(histories), self.by_item, same_vectors=False, floors=self.floors)
         return (weights @ self.rated).toarray()

@@ -39,6 +39,14 @@ def _embedding(rated: sparse.csr_matrix, layers: int, table: torch.Tensor) -> Em
 
 @dataclass
 class LightGCN(Neural):
+    """Averages vectors over the graph of users and items, and trains them with BPR's loss.
+
+    Attributes:
+        factors: the length of each user's and item's vector.
+        layers: how many steps through the graph are averaged. With 0 it is a plain factorisation.
+        regularization: the L2 penalty on the vectors of layer 0.
+    """
+
     factors: Count
     layers: CountOrZero
     regularization: NonNegative
@@ -72,6 +80,8 @@ class LightGCN(Neural):
         return step, embed
 
     def fit(self, train: Interactions, log: Log, validate: Validate | None) -> None:
+        weights = sum(train.shape) * self.factors
+        self.require_memory("lightgcn", train, weights, working_bytes=12 * weights)  # three layers are held at once
         step, embed = self.prepare(train)
         steps = len(train) // self.batch_size + 1
 
@@ -79,4 +89,7 @@ class LightGCN(Neural):
             final, _ = embed(torch.arange(sum(train.shape), device=self.device))
             return dot_scorer(*final.split(train.shape))
 
-        self.train_epochs(lambda: float(sum(step() for _ in range(steps))) / steps, freeze, log, validate)
+        def one_epoch() -> float:
+            return float(sum(step() for _ in range(steps))) / steps
+
+        self.train_epochs(one_epoch, freeze, log, validate)

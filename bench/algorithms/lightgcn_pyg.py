@@ -9,6 +9,8 @@ from bench.algorithms.lightgcn import Embed, LightGCN
 
 
 class GeometricLightGCN(LightGCN):
+    """A cross-check for `lightgcn`, whose settings, sampling and loss it shares."""
+
     def network(self, rated: sparse.csr_matrix, start: torch.Tensor) -> tuple[torch.Tensor, Embed]:
         from torch_geometric.nn import models
 

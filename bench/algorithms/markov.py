@@ -11,17 +11,24 @@ from bench.spec import NonNegative
 
 @dataclass
 class Markov:
-    """The chance of each item after the user's last, smoothed by `smoothing` steps that follow popularity."""
+    """Scores each item by its chance of following the user's last item.
+
+    Attributes:
+        smoothing: how many imagined steps after each item go to items by their popularity.
+    """
 
     smoothing: NonNegative
 
-    deterministic = sequential = True
+    deterministic = True
+    sequential = True
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:
-        sources, targets = (np.concatenate([own[part] for own in train.sequences]) for part in (np.s_[:-1], np.s_[1:]))
+        sources = np.concatenate([sequence[:-1] for sequence in train.sequences])
+        targets = np.concatenate([sequence[1:] for sequence in train.sequences])
         self.steps = sparse.csr_matrix((np.ones(len(sources)), (sources, targets)), (train.shape[1],) * 2)
-        self.prior, self.last = self.smoothing * train.item_counts / len(train), _last_items(train)
+        self.prior = self.smoothing * train.item_counts / len(train)
+        self.last = _last_items(train)
 
     def _after(self, items: np.ndarray) -> np.ndarray:
         counts = self.steps[items].toarray() + self.prior
@@ -35,4 +42,4 @@ class Markov:
 
 
 def _last_items(data: Interactions) -> np.ndarray:
-    return np.array([own[-1] for own in data.sequences])
+    return np.array([sequence[-1] for sequence in data.sequences])

@@ -15,7 +15,7 @@ from torch import nn
 from bench.algorithms.kernels.adam import adam_steps
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.neural import Neural, Scorer, SparseMatrix
-from bench.algorithms.kernels.softmax import log_partition
+from bench.algorithms.kernels.softmax import bytes_of_logits, log_partition
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
 from bench.spec import Count, CountOrZero, NonNegative
@@ -44,6 +44,17 @@ class Autoencoder(nn.Module):
 
 @dataclass
 class MultVAE(Neural):
+    """Encodes a user's row as a short random vector, and decodes that into a softmax over all items.
+
+    Attributes:
+        factors: the length of that vector.
+        hidden: the width of the encoder's and the decoder's hidden layer.
+        dropout: the share of a user's items that the encoder does not see while it trains.
+        normalize: scale each user's row to length 1.
+        kl_weight: the final weight of the KL divergence in the loss.
+        anneal_steps: the batches over which that weight rises from 0.
+    """
+
     factors: Count
     hidden: Count
     dropout: Annotated[NonNegative, Field(lt=1)]
@@ -68,7 +79,8 @@ class MultVAE(Neural):
     def prepare(self, train: Interactions) -> tuple[Autoencoder, Callable[[], float]]:
         """The network, and a function that trains it for an epoch and returns the mean loss."""
         torch.manual_seed(self.seed)
-        generator, steps, self.rated = np.random.default_rng(self.seed), count(1), binary(train, bool)
+        generator, steps = np.random.default_rng(self.seed), count(1)
+        self.rated = binary(train, bool)
         network = Autoencoder(train.shape[1], self.hidden, self.factors).to(self.device)
         descend = adam_steps(network.parameters(), self.learning_rate)
 
@@ -80,9 +92,8 @@ class MultVAE(Neural):
                     kept = rows.copy()
                     kept.data = generator.random(rows.nnz) >= self.dropout
                     kept.eliminate_zeros()
-                loss = self.loss_of(
-                    network, rows, kept, self.kl_weight * min(1, next(steps) / max(self.anneal_steps, 1))
-                )
+                annealed = min(1, next(steps) / max(self.anneal_steps, 1))
+                loss = self.loss_of(network, rows, kept, self.kl_weight * annealed)
                 descend(loss)
                 losses.append(loss.detach())
             return float(sum(losses)) / len(losses)
@@ -90,6 +101,9 @@ class MultVAE(Neural):
         return network, one_epoch
 
     def fit(self, train: Interactions, log: Log, validate: Validate | None) -> None:
+        users, items = train.shape
+        logits = bytes_of_logits(min(users, self.batch_size), items)
+        self.require_memory("multvae", train, weights=2 * items * self.hidden, working_bytes=logits)
         network, one_epoch = self.prepare(train)
 
         def freeze() -> Scorer:

@@ -56,11 +56,20 @@ class _NeuMF(torch.nn.Module):
 
 @dataclass
 class NCF(Neural):
+    """Scores a pair by a product of vectors and by dense layers together. Ratings are ignored.
+
+    Attributes:
+        factors: the length of the vectors that are multiplied.
+        layers: the widths of the dense layers. The first is their input, half from the user and half from the item.
+        negatives: how many items that the user lacks are drawn for each training row, anew in each epoch.
+    """
+
     factors: Count
     layers: Annotated[tuple[Annotated[Count, Field(ge=2)], ...], Field(min_length=2)]
     negatives: Count
 
     def fit(self, train: Interactions, log: Log, validate: Validate | None) -> None:
+        self.require_memory("ncf", train, weights=sum(train.shape) * (self.factors + self.layers[0] // 2))
         torch.manual_seed(self.seed)
         generator = np.random.default_rng(self.seed)
         network = _NeuMF(train.shape, self.factors, self.layers).to(self.device)

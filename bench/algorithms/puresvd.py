@@ -6,17 +6,26 @@ import numpy as np
 from scipy.sparse.linalg import svds
 
 from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.data.interactions import Interactions
 from bench.spec import Count
 
 
 @dataclass
 class PureSVD:
+    """Scores by the best approximation of low rank to the 0/1 matrix.
+
+    Attributes:
+        factors: that rank.
+    """
+
     factors: Count
 
     deterministic = True
 
     def fit(self, train: Interactions) -> None:
+        rank = min(self.factors, *train.shape)
+        require_memory("puresvd", train.shape, 16 * sum(train.shape) * rank, FEWER_FACTORS)
         self.rated = binary(train)
         if self.factors < min(train.shape):
             start = np.random.default_rng(0).random(min(train.shape))

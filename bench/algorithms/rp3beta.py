@@ -6,18 +6,30 @@ import numpy as np
 from scipy import sparse
 
 from bench.algorithms.kernels.matrices import binary
-from bench.algorithms.kernels.neighbours import highest_of_columns, nearest
+from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
+from bench.algorithms.kernels.neighbours import bytes_of_nearest, highest_of_columns, nearest
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative
 
 
 @dataclass
 class RP3beta:
+    """Scores an item by the chance that a walk from the user, through an item and another user, ends there.
+
+    Attributes:
+        neighbors: how many target items each item keeps.
+        alpha: the power to which each step's chance is raised.
+        beta: the power of an item's count by which its score is divided. With 0 the model is P3alpha.
+        normalize: scale each item's kept weights to sum to 1.
+        prune_columns: then also keep only `neighbors` weights for each scored item.
+    """
+
     neighbors: Count
     alpha: NonNegative
     beta: NonNegative
-    normalize: bool = False
-    prune_columns: bool = False
+    normalize: bool
+    prune_columns: bool
+
     deterministic = True
     thread_independent = True
 
@@ -26,6 +38,7 @@ class RP3beta:
         user_counts, item_counts = self.rated.getnnz(axis=1), self.rated.getnnz(axis=0)
         to_items = sparse.diags(user_counts**-self.alpha) @ self.rated
         to_users = sparse.diags(item_counts**-self.alpha) @ self.rated.T.tocsr()
+        require_memory("rp3beta", train.shape, bytes_of_nearest(to_users, to_items, self.neighbors), FEWER_NEIGHBOURS)
         damping = item_counts**-self.beta
         weights = nearest(to_users, to_items, self.neighbors, lambda _, items, walk: walk * damping[items])
         if self.normalize:

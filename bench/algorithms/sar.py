@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bench.algorithms.kernels.matrices import binary, require_memory
+from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
 from bench.spec import Positive
 
@@ -15,14 +16,21 @@ _DENSE_ABOVE = 0.2
 
 @dataclass
 class SAR:
+    """An item scores its similarity to each of the user's items, times that item's decayed rating.
+
+    Attributes:
+        half_life_days: the age at which a rating counts half. None turns the decay off.
+    """
+
     half_life_days: Positive | None
+
     deterministic = True
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:
         items = train.shape[1]
         pairs = min(float(items) ** 2, float(np.square(train.user_counts, dtype=np.float64).sum()))
-        require_memory("sar", items, _BYTES_PER_PAIR * pairs)
+        require_memory("sar", train.shape, _BYTES_PER_PAIR * pairs, NO_SQUARE_MATRIX)
         self.latest = train.timestamps.max()
         self.affinity = self._affinity(train, self.latest)
         rated = binary(train)

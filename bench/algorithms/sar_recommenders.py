@@ -6,18 +6,21 @@ import numpy as np
 import pandas as pd
 from recommenders.models.sar import SAR
 
-from bench.algorithms.kernels.matrices import require_memory
+from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
 from bench.spec import Positive
 
 
 @dataclass
 class RecommendersSAR:
+    """A cross-check for `sar`, whose setting it shares."""
+
     half_life_days: Positive | None
+
     deterministic = True
 
     def fit(self, train: Interactions) -> None:
-        require_memory("sar_recommenders", train.shape[1], 40 * train.shape[1] ** 2)
+        require_memory("sar_recommenders", train.shape, 40 * train.shape[1] ** 2, NO_SQUARE_MATRIX)
         vars(np).setdefault("NaN", np.nan)  # the library still uses this name, which NumPy 2 removed
         self.model = SAR(
             col_user="user",

@@ -13,16 +13,28 @@ from pydantic import Field
 from scipy import sparse
 
 from bench.algorithms.kernels.item_pairs import gram
-from bench.algorithms.kernels.matrices import binary, require_memory
+from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
 from bench.spec import Count, NonNegative, Positive
 
 _TOLERANCE = 1e-4  # of the largest weight, as in scikit-learn
-_MAX_SWEEPS, _MAX_ROUNDS, _STRIPES, _FIRST_SET = 200, 50, 64, 256
+_MAX_SWEEPS = 200  # over one working set
+_MAX_ROUNDS = 50  # of choosing a working set
+_FIRST_SET = 256  # the size of the first one
+_STRIPES = 64  # items are dealt into this many shares for the threads
 
 
 @dataclass
 class SLIM:
+    """Predicts each item from a user's other items, by an elastic net with non-negative weights.
+
+    Attributes:
+        alpha: the strength of the penalty, as in scikit-learn's ElasticNet.
+        l1_ratio: the share of that penalty that is L1. The rest is L2.
+        neighbors: how many weights are kept for each item.
+    """
+
     alpha: Positive
     l1_ratio: Annotated[NonNegative, Field(le=1)]
     neighbors: Count
@@ -32,11 +44,11 @@ class SLIM:
 
     def fit(self, train: Interactions) -> None:
         users, items = train.shape
-        require_memory("slim", items, 4 * items**2 + 36 * items * min(self.neighbors, items))
+        kept = min(self.neighbors, items)
+        require_memory("slim", train.shape, 4 * items**2 + 36 * items * kept, NO_SQUARE_MATRIX)
         self.rated, penalty = binary(train), self.alpha * users
         # The time goes to reading this matrix, so its counts are as short as they can be.
         shared = gram(self.rated, np.uint16 if self.rated.getnnz(axis=0).max() < 1 << 16 else np.float32)
-        kept = min(self.neighbors, items)
         sources, weights = _solve_all(shared, penalty * self.l1_ratio, penalty * (1 - self.l1_ratio), kept)
         columns = sparse.csc_matrix((weights.ravel(), sources.ravel(), np.arange(items + 1) * kept), (items, items))
         columns.eliminate_zeros()
@@ -56,10 +68,10 @@ def _solve_all(shared: np.ndarray, l1: float, l2: float, kept: int) -> tuple[np.
     curvatures = np.diag(shared).astype(np.float32) + np.float32(l2)
     for stripe in prange(_STRIPES):
         for item in range(stripe, len(shared), _STRIPES):
-            own = _solve(shared, curvatures, item, np.float32(l1), np.float32(l2))
-            used = np.flatnonzero(own)
-            for slot, source in enumerate(used[np.argsort(-own[used], kind="mergesort")[:kept]]):
-                sources[item, slot], weights[item, slot] = source, own[source]
+            solved = _solve(shared, curvatures, item, np.float32(l1), np.float32(l2))
+            used = np.flatnonzero(solved)
+            for slot, source in enumerate(used[np.argsort(-solved[used], kind="mergesort")[:kept]]):
+                sources[item, slot], weights[item, slot] = source, solved[source]
     return sources, weights
 
 
@@ -85,6 +97,7 @@ def _subtract_rows(total: np.ndarray, weights: np.ndarray, shared: np.ndarray, u
 
 @njit(cache=True)
 def _solve(shared: np.ndarray, curvatures: np.ndarray, item: int, l1: float, l2: float) -> np.ndarray:
+    """The weights that predict `item`. Each round adds the items that would gain most to the working set."""
     weights, is_tight = np.zeros(len(shared), np.float32), False
     for _ in range(_MAX_ROUNDS):
         used, slopes = np.flatnonzero(weights), shared[item].astype(np.float32) - l1
@@ -114,7 +127,8 @@ def _descend(
     l2: float,
     tolerance: float,
 ) -> None:
-    block, own = np.empty((len(members), len(members)), np.float32), weights[members]
+    """Coordinate descent on the `weights` of the working set, `members`, in place."""
+    block, member_weights = np.empty((len(members), len(members)), np.float32), weights[members]
     columns, is_filled = members.astype(np.uint32), np.zeros(len(members), np.bool_)
     order = np.arange(len(members))
     for sweep in range(_MAX_SWEEPS if len(members) else 0):
@@ -124,17 +138,17 @@ def _descend(
             other = turn + (turn * 2654435761 + sweep * 40503 * (turn + 7) >> 7) % (len(members) - turn)
             place, order[other] = order[other], order[turn]
             order[turn] = place
-            step = max((slopes[place] - l2 * own[place]) / curvatures[place], -own[place])
+            step = max((slopes[place] - l2 * member_weights[place]) / curvatures[place], -member_weights[place])
             if step == 0:
                 continue
             if not is_filled[place]:
                 row, filled, is_filled[place] = shared[members[place]], block[place], True
                 for column in range(len(columns)):
                     filled[column] = row[columns[column]]
-            own[place] += step
+            member_weights[place] += step
             _subtract(slopes, step, block[place])
             largest_step = max(largest_step, abs(step))
-        if largest_step <= tolerance * own.max():
+        if largest_step <= tolerance * member_weights.max():
             break
     for place, member in enumerate(members):
-        weights[member] = own[place]
+        weights[member] = member_weights[place]

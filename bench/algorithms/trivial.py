@@ -9,7 +9,10 @@ from bench.data.interactions import Interactions
 
 @dataclass
 class Random:
+    """Scores every item at random."""
+
     seed: int
+
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:
@@ -20,11 +23,14 @@ class Random:
         return np.stack([np.random.default_rng([self.seed, user]).random(self.items) for user in users])
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return np.stack([np.random.default_rng([self.seed, *own]).random(self.items) for own in histories.sequences])
+        streams = [np.random.default_rng([self.seed, *sequence]) for sequence in histories.sequences]
+        return np.stack([stream.random(self.items) for stream in streams])
 
 
 @dataclass
 class Popularity:
+    """Scores each item by its number of training rows."""
+
     deterministic = True
     thread_independent = True
 

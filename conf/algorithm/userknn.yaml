@@ -2,7 +2,6 @@
 _target_: bench.algorithms.knn:UserKNN
 neighbors: 100
 neighbors_of: served  # the user who is served keeps neighbours; or each voter does, and votes to them
-
 similarity: cosine
 shrinkage: 0
 shrink: weight  # the similarity times shared / (shared + shrinkage); or denominator, to which shrinkage is added

@@ -2,11 +2,15 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
+from bench.fitting.fit_task import FitTask
+from bench.locations import config_names
 from bench.memory import available_memory
-from tests.helpers import ROOT
+from tests.helpers import ROOT, algorithm
 
 MB = 1 << 20
 UNDER_A_LIMIT = """
@@ -59,3 +63,17 @@ def test_a_container_under_version_1_finds_its_limit_at_the_top_of_the_mount(tmp
         },
     )
     assert available_memory(tmp_path) == 22 * MB
+
+
+NO_LARGER_THAN_THE_DATA = {"markov", "popularity", "random"}
+CHECKING = [
+    *sorted(set(config_names("algorithm")) - NO_LARGER_THAN_THE_DATA - {"sar_recommenders"}),  # that needs an extra
+    *("cornac.models:EASE", "cornac.models:UserKNN", "surprise:KNNBasic", "surprise:SlopeOne"),
+]
+
+
+@pytest.mark.parametrize("name", CHECKING)
+def test_a_model_too_large_for_memory_refuses(name, small_split, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1_000))
+    error = FitTask(algorithm(name), 0, "cpu", 1, 10).compute(small_split, 1).error
+    assert "for 60 users and 40 items, and 0.0 MB are free" in error and "Traceback" not in error

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from bench.algorithms.kernels import softmax
 from bench.algorithms.kernels.item_pairs import gram, summed_rows
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.softmax import log_partition
@@ -125,8 +126,42 @@ def test_the_log_partition_and_its_gradients_against_torch(seed, rows):
     ours = log_partition(hidden, table, weights, sparse.csr_matrix(observed.numpy()) if seed % 2 else None)
     theirs = logits.logsumexp(dim=1) @ weights - logits[observed].sum()
 
-    found, expected = ([own, *torch.autograd.grad(own, (hidden, table))] for own in (ours, theirs))
+    found, expected = ([total, *torch.autograd.grad(total, (hidden, table))] for total in (ours, theirs))
     torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
+
+
+@pytest.fixture
+def as_on_a_gpu(monkeypatch):
+    """CPU tensors take the GPU's path, in blocks of 10 rows of 37 logits."""
+    monkeypatch.setattr(softmax, "_on_a_cpu", softmax._on_any_device)
+    monkeypatch.setattr(softmax, "_LOGITS_AT_ONCE_ON_A_GPU", 370)
+
+
+@pytest.mark.parametrize("observed_share", [0, 0.1])
+def test_the_gpus_log_partition_and_its_gradients_against_torch(observed_share, as_on_a_gpu):
+    torch.manual_seed(0)
+    hidden, table = (torch.randn(rows, 8).mul(3).requires_grad_() for rows in (95, 37))
+    weights, observed, logits = torch.rand(95), torch.rand(95, 37) < observed_share, hidden @ table.T
+    ours = log_partition(hidden, table, weights, sparse.csr_matrix(observed.numpy()) if observed_share else None)
+    theirs = logits.logsumexp(dim=1) @ weights - logits[observed].sum()
+
+    found, expected = ([total, *torch.autograd.grad(total / 2, (hidden, table))] for total in (ours, theirs))
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+def test_the_gpus_log_partition_holds_one_block_of_logits_at_a_time(as_on_a_gpu):
+    sizes = []
+
+    class RecordSizes(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, arguments=(), options=None):
+            result = function(*arguments, **options or {})
+            sizes.append(result.numel() if isinstance(result, torch.Tensor) else 0)
+            return result
+
+    hidden, table = torch.randn(95, 2, requires_grad=True), torch.randn(37, 2, requires_grad=True)
+    with RecordSizes():
+        log_partition(hidden, table, torch.ones(95))
+    assert max(sizes) == 370
 
 
 def test_sasrec_against_torchs_own_attention():
@@ -142,8 +177,8 @@ def test_sasrec_against_torchs_own_attention():
         hidden = network.items[sequence] * 8**0.5 + network.positions[: len(sequence)]
         for block in network.blocks:
             attention = torch.nn.MultiheadAttention(8, 2)
-            attention.in_proj_weight.data = torch.cat([own.weight for own in (block.query, block.key, block.value)])
-            attention.in_proj_bias.data = torch.cat([own.bias for own in (block.query, block.key, block.value)])
+            attention.in_proj_weight.data = torch.cat([part.weight for part in (block.query, block.key, block.value)])
+            attention.in_proj_bias.data = torch.cat([part.bias for part in (block.query, block.key, block.value)])
             attention.out_proj = block.out
             query, future = block.before(hidden), torch.ones(len(sequence), len(sequence)).triu(1).bool()
             hidden = block.between(query + attention(query, hidden, hidden, attn_mask=future)[0])
@@ -181,7 +216,7 @@ def test_multvae_against_cornacs_network(small_split):
 
     model = MultVAE(1, 500, 0.001, None, 0, "cpu", 3, 5, 0, False, 0.7, 0)
     ours, theirs = model.prepare(small_split.train)[0], VAE(3, [40, 5], "tanh", "mult")
-    first, mean, variance, hidden, last = (own for own in theirs.modules() if isinstance(own, torch.nn.Linear))
+    first, mean, variance, hidden, last = (part for part in theirs.modules() if isinstance(part, torch.nn.Linear))
     ours.inputs.data, ours.bias.data, ours.decoder = first.weight.T, first.bias, hidden
     ours.encoder.weight.data, ours.encoder.bias.data = (
         torch.cat([mean.weight, variance.weight]),

@@ -1,22 +1,18 @@
 """Each model that is written here, against another implementation or the authors' outputs."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from scipy import sparse
 
 from bench.algorithms.kernels import negatives, neighbours
 from bench.algorithms.kernels.matrices import binary
 from bench.data.sources.amazon_reviews import read_reviews
-from bench.fitting.fit_task import FitTask
 from bench.metrics import measures, ranking
 from bench.metrics.evidence import Evidence
 from bench.metrics.settings import DISTANCES, MEASURES
 from perf.ours import fitted
-from tests.helpers import algorithm, fit, paper_split
+from tests.helpers import fit, paper_split
 
 
 def all_scores(name, split, **settings):
@@ -63,8 +59,8 @@ def test_als_solves_its_normal_equations(small_split):
 
 @pytest.mark.parametrize(("ours", "stock"), [("bivae", "bivae_cornac"), ("lightgcn", "lightgcn_pyg")])
 def test_our_torch_models_match_the_stock_ones(ours, stock, small_split):
-    own, theirs = (all_scores(name, small_split, epochs=3, batch_size=32) for name in (ours, stock))
-    np.testing.assert_allclose(1 / (1 + np.exp(-own)) if ours == "bivae" else own, theirs, atol=2e-5)
+    found, expected = (all_scores(name, small_split, epochs=3, batch_size=32) for name in (ours, stock))
+    np.testing.assert_allclose(1 / (1 + np.exp(-found)) if ours == "bivae" else found, expected, atol=2e-5)
 
 
 def test_sar_recommenders_matches_ours(small_split):
@@ -123,12 +119,5 @@ def test_negatives_are_lacked_distinct_and_uniform():
     rated = sparse.csr_matrix([[1, 0, 1, 0, 0], [1, 1, 1, 1, 1]])
     assert sorted(negatives.distinct_negatives(rated.indptr, rated.indices, 5, np.array([3, 0]), 0)) == [1, 3, 4]
     draws = np.tile(np.arange(6) / 6 + 0.01, (2, 1))
-    own, lacked = negatives.one_of_each(rated.indptr, rated.indices, 5, np.zeros(6, np.int64), draws)
-    assert (own.tolist(), lacked.tolist()) == ([0, 0, 0, 2, 2, 2], [1, 1, 3, 3, 4, 4])
-
-
-@pytest.mark.parametrize("name", ["ease", "sar"])
-def test_a_model_too_large_for_memory_refuses(name, small_split, monkeypatch):
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1_000))
-    error = FitTask(algorithm(name), 0, "cpu", 1, 10).compute(small_split, 1).error
-    assert error.startswith(f"{name} needs about") and "Traceback" not in error
+    had, lacked = negatives.one_of_each(rated.indptr, rated.indices, 5, np.zeros(6, np.int64), draws)
+    assert (had.tolist(), lacked.tolist()) == ([0, 0, 0, 2, 2, 2], [1, 1, 3, 3, 4, 4])

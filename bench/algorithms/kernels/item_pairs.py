@@ -55,14 +55,14 @@ def _add_rows(indptr: np.ndarray, indices: np.ndarray, dense: np.ndarray, sums: 
         first = np.int64(part) * _COLUMNS_AT_ONCE
         last = min(first + _COLUMNS_AT_ONCE, dense.shape[1])
         for user in range(len(sums)):
-            total, own = sums[user, first:last], indices[indptr[user] : indptr[user + 1]]
-            in_fours = len(own) - len(own) % 4
+            total, items = sums[user, first:last], indices[indptr[user] : indptr[user + 1]]
+            in_fours = len(items) - len(items) % 4
             for place in range(0, in_fours, 4):
-                a, b = dense[own[place], first:last], dense[own[place + 1], first:last]
-                c, d = dense[own[place + 2], first:last], dense[own[place + 3], first:last]
+                a, b = dense[items[place], first:last], dense[items[place + 1], first:last]
+                c, d = dense[items[place + 2], first:last], dense[items[place + 3], first:last]
                 for column in range(len(total)):
                     total[column] = total[column] + a[column] + b[column] + c[column] + d[column]
-            for item in own[in_fours:]:
+            for item in items[in_fours:]:
                 row = dense[item, first:last]
                 for column in range(len(total)):
                     total[column] += row[column]

@@ -2,11 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import psutil
 from scipy import sparse
 
 from bench.data.interactions import Interactions
-from bench.errors import RunError
 
 
 def binary(train: Interactions, dtype: type = np.float64) -> sparse.csr_matrix:
@@ -19,12 +17,3 @@ def binary(train: Interactions, dtype: type = np.float64) -> sparse.csr_matrix:
 def appearance_numbers(indices: np.ndarray) -> np.ndarray:
     """For each user or item, its number in order of first appearance, as Surprise and cornac count."""
     return np.argsort(pd.unique(indices))
-
-
-def require_memory(model: str, items: int, needed: float) -> None:
-    available = psutil.virtual_memory().available
-    if needed > available:
-        raise RunError(
-            f"{model} needs about {needed / 2**30:,.1f} GB for {items:,} items, and {available / 2**30:,.1f} GB "
-            "are free. Keep fewer items with dataset.core=N, or use itemknn, rp3beta or ials."
-        )

@@ -30,13 +30,13 @@ def distinct_negatives(
 def one_of_each(
     indptr: np.ndarray, indices: np.ndarray, items: int, users: np.ndarray, draws: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each user, one own item and one lacked item, chosen by two uniform draws. Rows must be sorted."""
+    """For each user, an item that they have and one that they lack, by two uniform draws. Rows must be sorted."""
     positives, negatives = np.empty_like(users), np.empty_like(users)
     for place, user in enumerate(users):
-        own = indices[indptr[user] : indptr[user + 1]]
-        positives[place] = own[int(draws[0, place] * len(own))]
-        negative = int(draws[1, place] * (items - len(own)))
-        for item in own:
+        rated = indices[indptr[user] : indptr[user + 1]]
+        positives[place] = rated[int(draws[0, place] * len(rated))]
+        negative = int(draws[1, place] * (items - len(rated)))
+        for item in rated:
             if item > negative:
                 break
             negative += 1

@@ -9,20 +9,42 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log, Validate
+from bench.data.interactions import Interactions
 from bench.spec import Count, Positive
 
 Scorer = Callable[[Any], torch.Tensor]
+_COPIES_OF_A_WEIGHT = 5  # itself, its gradient, Adam's two moments, and the scorer's copy
 
 
 @dataclass
 class Neural:
+    """The settings and the training loop of every torch model.
+
+    Attributes:
+        epochs: the most passes over the training data.
+        batch_size: the examples in each step.
+        learning_rate: Adam's step size.
+        patience: stop after this many epochs without a better validation score, and keep the best epoch. None trains
+            for all the epochs.
+    """
+
     epochs: Count
     batch_size: Count
     learning_rate: Positive
     patience: Count | None
     seed: int
     device: str
+
+    stops_early_with = "patience"
+
+    def require_memory(self, name: str, train: Interactions, weights: int, working_bytes: int = 0) -> None:
+        """Refuse a network of this many `weights`, unless it and `working_bytes` fit in memory."""
+        needed = 4 * weights  # all that this machine holds for a GPU, whose lack of memory torch itself reports
+        if self.device == "cpu":
+            needed = needed * _COPIES_OF_A_WEIGHT + working_bytes
+        require_memory(name, train.shape, needed, FEWER_FACTORS)
 
     def train_epochs(
         self,
@@ -31,7 +53,12 @@ class Neural:
         log: Log,
         validate: Validate | None,
     ) -> None:
-        """`freeze` gives a scorer that later training does not change. With patience, the best one is kept."""
+        """Train, and leave the scorer of the best or the last epoch in `self.scorer`.
+
+        Args:
+            one_epoch: trains for an epoch, and returns its loss.
+            freeze: gives a scorer that later training does not change.
+        """
         freeze = torch.no_grad()(freeze)
         best, best_score, best_epoch = None, -np.inf, 0
         for epoch in range(1, self.epochs + 1):
@@ -52,6 +79,7 @@ class Neural:
 
 
 def dot_scorer(user_vectors: torch.Tensor, item_vectors: torch.Tensor) -> Scorer:
+    """Scores users by the products of their vectors with those of all items."""
     return lambda users: user_vectors[users] @ item_vectors.T
 
 

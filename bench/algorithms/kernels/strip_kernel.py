@@ -119,11 +119,11 @@ def next_layer(
     """Fill `out` for `nodes`. `shares` are 1 over the degrees. A node's neighbours from `ends` on count as zeros."""
     for job in prange(len(first) * _PARTS):
         strip, part = np.int64(job) // _PARTS, np.int64(job) % _PARTS
-        own_first, own_last, own_out = first[strip], last[strip], out[strip]
+        strip_first, strip_last, strip_out = first[strip], last[strip], out[strip]
         for place in range(part * len(nodes) // _PARTS, (part + 1) * len(nodes) // _PARTS):
             node = np.uint64(nodes[place])
-            mean = _times(_sum(own_last, indices, indptr[node], ends[node]), shares[node])
-            _store(own_out, node, _add(_load(own_first, node), mean))
+            mean = _times(_sum(strip_last, indices, indptr[node], ends[node]), shares[node])
+            _store(strip_out, node, _add(_load(strip_first, node), mean))
 
 
 @njit(cache=True, parallel=True)
@@ -147,19 +147,23 @@ def keep_neighbours(
 def spread(rows: np.ndarray, nodes: np.ndarray, scales: np.ndarray, strips: np.ndarray) -> None:
     """Set each node to the scaled sum of its `rows`, which are contiguous and as wide as all the strips."""
     for job in prange(len(strips)):
-        strip, own = np.int64(job), strips[job]
-        for node in range(len(own)):
-            _store(own, node, _zero())
+        strip, vectors = np.int64(job), strips[job]
+        for node in range(len(vectors)):
+            _store(vectors, node, _zero())
         for place in range(len(nodes)):
             node = nodes[place]
-            _store(own, node, _add(_load(own, node), _times(_load(rows, place * len(strips) + strip), scales[node])))
+            _store(
+                vectors,
+                node,
+                _add(_load(vectors, node), _times(_load(rows, place * len(strips) + strip), scales[node])),
+            )
 
 
 @njit(cache=True, parallel=True)
 def gather(strips: np.ndarray, nodes: np.ndarray, scales: np.ndarray, rows: np.ndarray) -> None:
     """The transpose of `spread`."""
     for job in prange(len(strips)):
-        strip, own = np.int64(job), strips[job]
+        strip, vectors = np.int64(job), strips[job]
         for place in range(len(nodes)):
             node = nodes[place]
-            _store(rows, place * len(strips) + strip, _times(_load(own, node), scales[node]))
+            _store(rows, place * len(strips) + strip, _times(_load(vectors, node), scales[node]))

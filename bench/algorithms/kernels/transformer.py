@@ -26,26 +26,32 @@ class Packed(NamedTuple):
 
     @classmethod
     def of(cls, sequences: list[np.ndarray], device: str) -> "Packed":
-        lengths = np.array([len(own) for own in sequences])
+        lengths = np.array([len(sequence) for sequence in sequences])
         shapes: list[tuple[int, int]] = []
         starts, end = np.empty_like(lengths), 0
         for number in np.argsort(-lengths, kind="stable"):
-            is_alike = shapes and lengths[number] >= _SHORTEST_IN_GROUP * shapes[-1][1]
-            count, length = shapes.pop() if is_alike else (0, int(lengths[number]))
-            shapes.append((count + 1, length))
-            starts[number], end = end, end + length
+            if not shapes or lengths[number] < _SHORTEST_IN_GROUP * shapes[-1][1]:
+                shapes.append((0, int(lengths[number])))
+            count, length = shapes[-1]
+            shapes[-1] = (count + 1, length)
+            starts[number] = end
+            end += length
         real = np.concatenate([start + np.arange(length) for start, length in zip(starts, lengths, strict=True)])
         items = np.zeros(end, dtype=np.int64)
         items[real] = np.concatenate(sequences)
         positions = np.concatenate([np.tile(np.arange(length), count) for count, length in shapes])
-        on_device = [torch.from_numpy(own).to(device) for own in (items, positions, real)]
-        return cls(on_device[0], on_device[1], shapes, on_device[2])
+        return cls(
+            items=torch.from_numpy(items).to(device),
+            positions=torch.from_numpy(positions).to(device),
+            shapes=shapes,
+            real=torch.from_numpy(real).to(device),
+        )
 
 
 @njit(cache=True, nogil=True)
-def _drop(values: np.ndarray, kept: np.ndarray, draws: np.ndarray, bar: int, scale: float) -> None:
+def _drop(values: np.ndarray, kept: np.ndarray, draws: np.ndarray, lowest_kept: int, scale: float) -> None:
     for place in range(len(values)):
-        kept[place] = values[place] * (scale if draws[place] >= bar else np.float32(0))
+        kept[place] = values[place] * (scale if draws[place] >= lowest_kept else np.float32(0))
 
 
 class Dropout(nn.Module):
@@ -59,23 +65,19 @@ class Dropout(nn.Module):
         if not (self.training and self.share and values.is_cpu):
             return nn.functional.dropout(values, self.share, self.training)
         draws = self.bits.random_raw(-(-values.numel() // 4)).view(np.uint16)
+        lowest_kept = np.uint16(min(round(self.share * _MASK_LEVELS), _MASK_LEVELS - 1))
+        scale = np.float32(1 / (1 - self.share))
 
-        def dropped(own: torch.Tensor) -> torch.Tensor:
-            kept = torch.empty(own.shape)
-            flat = own.detach().contiguous().view(-1).numpy(), kept.view(-1).numpy()
-            _drop(
-                *flat,
-                draws,
-                np.uint16(min(round(self.share * _MASK_LEVELS), _MASK_LEVELS - 1)),
-                np.float32(1 / (1 - self.share)),
-            )
+        def dropped(tensor: torch.Tensor) -> torch.Tensor:
+            kept = torch.empty(tensor.shape)
+            _drop(tensor.detach().contiguous().view(-1).numpy(), kept.view(-1).numpy(), draws, lowest_kept, scale)
             return kept
 
         return LinearMap.apply(dropped, dropped, values)
 
 
 class _Block(nn.Module):
-    """As in Kang and McAuley's code: queries and residuals are normalised, and keys and values are not."""
+    """As in Klenitskiy and Vasilev's code: queries and residuals are normalised, and keys and values are not."""
 
     def __init__(self, size: int, heads: int, dropout: Dropout) -> None:
         super().__init__()
@@ -98,9 +100,8 @@ class _Block(nn.Module):
 
     def forward(self, hidden: torch.Tensor, shapes: list[tuple[int, int]]) -> torch.Tensor:
         normal, sizes = self.before(hidden), [count * length for count, length in shapes]
-        groups = zip(
-            *(own.split(sizes) for own in (self.query(normal), self.key(hidden), self.value(hidden))), strict=True
-        )
+        queries, keys, values = self.query(normal), self.key(hidden), self.value(hidden)
+        groups = zip(queries.split(sizes), keys.split(sizes), values.split(sizes), strict=True)
         mixed = torch.cat([self._attend(parts, *shape) for parts, shape in zip(groups, shapes, strict=True)])
         hidden = self.between(normal + self.out(mixed))
         return hidden + self.dropout(self.second(self.dropout(self.first(hidden)).relu()))

@@ -84,7 +84,8 @@ class _Cornac(Wrapper):
     def _short_lists_allowed(self) -> Iterator[None]:
         """Cornac's `rank` fails when it is asked for more items than a user has candidates."""
         model = self.model
-        if not classes.stock_classes(type(model)) & classes.RANK_WHILE_TRAINING:
+        ranks_while_training = classes.stock_classes(type(model)) & classes.RANK_WHILE_TRAINING
+        if not ranks_while_training or overrides("cornac", type(model), "rank"):
             yield
             return
         stock_rank = model.rank
