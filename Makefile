@@ -7,13 +7,26 @@ PIP := $(BIN)/python -m pip install --constraint constraints.txt
 # So that the shell leaves the brackets in ARGS='tables=[9]' alone.
 RUN := set -f; $(BIN)/recsys-bench
 
-.PHONY: reproduce test lint install ui report perf scale parity docs constraints
+.PHONY: reproduce test test-lowest lint install ui report perf scale parity docs constraints
 
 reproduce: $(INSTALLED)
 	@$(RUN) reproduce $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+
+# Each dependency at exactly its lower bound, in an environment of its own. WITHOUT=torch leaves out the names that
+# start so. A build from source would take long and prove little, so only Hydra's parser, which has no wheel, is built.
+LOWEST ?= .lowest
+LOWEST_PIP := $(LOWEST)/bin/python -m pip install --only-binary :all: --no-binary antlr4-python3-runtime
+test-lowest:
+	test -x $(LOWEST)/bin/python || $(PYTHON) -m venv $(LOWEST)
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\([^,"]*\).*/\1==\2/p' pyproject.toml \
+	  $(if $(WITHOUT),| grep -v '^$(WITHOUT)') > $(LOWEST)/bounds.txt
+	$(if $(TORCH_INDEX),$(LOWEST_PIP) --index-url $(TORCH_INDEX) $$(grep '^torch==' $(LOWEST)/bounds.txt))
+	$(LOWEST_PIP) --requirement $(LOWEST)/bounds.txt hypothesis playwright polars pytest scikit-learn statsmodels
+	$(LOWEST)/bin/python -m pip install --no-deps --editable .
+	$(LOWEST)/bin/python -m pytest $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -13,11 +13,14 @@ from pathlib import Path
 import pytest
 
 import bench
+from bench.fitting.task import Computed
 from bench.tracking import workspace as workspaces
 from bench.tracking.mlflow_internals import sqlite_uri
 from bench.tracking.opening import open_store
+from bench.tracking.records import Description
 from bench.tracking.store import Store
 from tests.helpers import MOST_RATED, start
+from tests.tracking.users import contents
 
 RUN = ("run", "dataset=ratings.csv", "metrics=ndcg")
 STALLS = """
@@ -33,10 +36,6 @@ def wait_for(path, process):
     while not Path(path).exists():
         assert process.poll() is None, process.communicate()
         time.sleep(0.05)
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
@@ -72,8 +71,39 @@ def test_a_disk_that_refuses_the_database_too(cli, stored):
         *RUN, "algorithm=random", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8_192, 8_192))
     )
     error = process.communicate()[1]
-    assert process.returncode == 1 and "could not be stored" in error and "Traceback" not in error
+    assert process.returncode == 1 and "could not be stored: the disk refused it" in error and "Traceback" not in error
     assert cli(*RUN, "format=json").json["reused"] and not stored("RUNNING")
+
+
+def test_a_full_database_is_named_wherever_it_fills(workspace):
+    """SQLite's limit on pages gives the error of a full disk. Each write fails in another part of MLflow."""
+    from sqlalchemy import event
+
+    def allow_no_more_pages(connection, *_):
+        connection.execute("PRAGMA max_page_count = 1")
+
+    many = {f"name {number}": number for number in range(500)}
+    writes = [
+        lambda store, _: store.start(Description("run", "second", tags=many)),
+        lambda store, run_id: store.finish(run_id, Computed(metrics=many)),
+        lambda store, run_id: store.finish(run_id, Computed(tags=many)),
+    ]
+    for write in writes:
+        with pytest.raises(bench.RunError) as caught, open_store("results") as store:
+            run_id = store.start(Description("run", "first"))
+            engine = store.client._tracking_client.store.engine
+            event.listen(engine, "checkout", allow_no_more_pages)
+            write(store, run_id)
+        event.remove(engine, "checkout", allow_no_more_pages)
+        assert str(caught.value).startswith("Results could not be stored: the disk is full (database or disk is full).")
+
+
+def test_runs_are_listed_from_a_disk_that_takes_nothing_more(cli):
+    cli(*RUN)
+    process = start("runs", "format=json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)))
+    output, error = process.communicate()
+    assert process.returncode == 0, error
+    assert len(json.loads(output)["runs"]) == 2
 
 
 @pytest.mark.parametrize(("name", "reused"), [("users.parquet", False), ("per_user.parquet", True)])
