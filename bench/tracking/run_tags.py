@@ -67,10 +67,17 @@ def _joined(document: str, mlflow_tags: Mapping[str, str]) -> Any:
         return None
 
 
+def _stand_ins(params: Mapping[str, str]) -> set[str]:
+    """The names that MLflow has in place of those that it refuses."""
+    return {safe_key(name) for name in params if safe_key(name) != name}
+
+
 def at_start(facts: Facts) -> dict[str, str]:
     """The hidden tags of a new run. Nobody can edit a parameter, so only those that MLflow cannot hold are kept."""
-    shown_params = shown(facts.params)
-    altered = {name: value for name, value in facts.params.items() if shown_params.get(name) != value}
+    stand_ins = _stand_ins(facts.params)
+    altered = {
+        name: value for name, value in facts.params.items() if len(value) > _MAX_VALUE or safe_key(name) in stand_ins
+    }
     return _searchable(facts.tags) | _pieces("start", {"name": facts.name, "tags": facts.tags, "params": altered})
 
 
@@ -98,6 +105,6 @@ def read(run: Any) -> Facts | None:
     for name in mlflow_tags:
         if change := _CHANGE.fullmatch(name):
             tags |= _joined(change[1], mlflow_tags) or {}
-    stand_ins = set(map(safe_key, start["params"])) - start["params"].keys()
+    stand_ins = _stand_ins(start["params"])
     params = {name: value for name, value in run.data.params.items() if name not in stand_ins}
     return Facts(start["name"], tags, params | start["params"])

@@ -14,9 +14,14 @@ import pytest
 
 import bench
 from bench.tracking.opening import open_store
-from tests.tracking.users import as_a_user, edit_every_tag, read_only, shown_by_report
+from tests.tracking.users import as_a_user, edit_every_tag, read_only, shown_by_report, skip_the_reports_plots
 
 EVERY_COMMAND = "workspace-0.2.0"
+
+
+@pytest.fixture(autouse=True)
+def no_plots(monkeypatch):
+    skip_the_reports_plots(monkeypatch)
 
 
 def unpack(archive, folder="results"):
@@ -64,7 +69,7 @@ def test_the_report_has_the_earlier_values():
     before = pd.read_csv("results/tables/cells.csv")[columns].dropna()
     page = bench.write_report().path.read_text()
     pd.testing.assert_frame_equal(pd.read_csv("results/tables/cells.csv")[columns].dropna(), before)
-    assert len(before) == 4
+    assert len(before) == 9
     for part in ("Comparison: ease, popularity, MostRated", "The best of 2 trials", "Lifts over 0", "0.7461"):
         assert part in page
 
@@ -85,7 +90,8 @@ def test_edits_before_the_upgrade_change_nothing_that_can_be_told():
     edit_database(
         "UPDATE experiments SET name = 'mine ' || experiment_id WHERE experiment_id > 0",
         "INSERT OR IGNORE INTO tags (key, value, run_uuid) SELECT 'table', '9', run_uuid FROM runs",
-        "UPDATE tags SET value = 'good' WHERE key IN ('kind', 'dataset', 'seed', 'convention', 'fit_run_id', 'files')",
+        "UPDATE tags SET value = 'good' WHERE key IN ('kind', 'seed', 'convention', 'fit_run_id', 'files')",
+        "UPDATE tags SET value = 'mine' WHERE key = 'dataset' AND run_uuid IN (SELECT destination_id FROM inputs)",
         "DELETE FROM tags WHERE key IN ('artifacts', 'subject', 'direction')",
     )
     assert shown_by_report() == before

@@ -2,10 +2,13 @@
 
 import http.client
 import os
+import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -14,10 +17,11 @@ import pytest
 import bench
 from bench.jobs import ui
 from bench.tracking import address
+from bench.tracking.mlflow_internals import upgrade_database
 from bench.tracking.mlflow_settings import MLFLOW_ENVIRONMENT
 from bench.tracking.opening import open_store
 from bench.tracking.records import Description
-from tests.helpers import MOST_RATED, start
+from tests.helpers import MOST_RATED, ROOT, start
 
 PASSWORD = "s3cret-Pa55"
 
@@ -64,6 +68,23 @@ def test_everything_works_on_a_tracking_server(tracking_server, cli):
         with open_store(workspace) as store:
             assert store.get(abandoned).status == status
     assert not list(Path().glob("*/mlflow.db"))[1:] and not Path("mine/artifacts").exists()
+
+
+def test_an_earlier_releases_runs_count_in_experiments_that_were_renamed_on_a_server(workspace, request):
+    shutil.unpack_archive(ROOT / "tests/compatibility/workspace-0.2.0.tar.xz", workspace)
+    upgrade_database(workspace / "mlflow.db")
+    with closing(sqlite3.connect(workspace / "mlflow.db")) as database, database:
+        names = dict(database.execute("SELECT run_uuid, e.name FROM runs JOIN experiments e USING (experiment_id)"))
+        database.execute("UPDATE experiments SET name = 'mine ' || name, artifact_location = 'mlflow-artifacts:/'")
+        database.execute(
+            "UPDATE runs SET artifact_uri = replace(artifact_uri, 'file:///workspace', 'mlflow-artifacts:')"
+        )
+    shutil.copytree(workspace / "artifacts", workspace / "mlartifacts/artifacts")
+    request.getfixturevalue("tracking_server")
+    with open_store("mine") as store:
+        records = store.search()
+        assert {record.run_id: f"recsys-bench: {record.experiment}" for record in records} == names
+        assert store.artifacts(records[0])
 
 
 class Proxy(BaseHTTPRequestHandler):

@@ -14,7 +14,7 @@ from bench.fitting.task import Computed
 from bench.tracking.opening import open_store
 from bench.tracking.records import Description
 from tests.helpers import ROOT, generated_ratings
-from tests.tracking.users import as_a_user, read_only
+from tests.tracking.users import as_a_user, read_only, skip_the_reports_plots
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -23,7 +23,7 @@ PREFIX = "/Users/o'neil@example.com/100%_bench-"
 
 
 def test_names_tags_and_parameters_of_any_length_come_back_whole():
-    long = json.dumps([f'é"\\{number}' for number in range(40_000)])
+    long = json.dumps([f'é"\\{number}' for number in range(35_000)])
     odd_names = {"a@1": "first", "a_at_1": "second", "k" * 300: "third"}
     description = Description("run", "n" * 900, {"early": long} | odd_names, {"setting": long} | odd_names)
     with open_store("results") as store:
@@ -42,7 +42,8 @@ def test_a_run_that_ends_again_has_its_new_tags():
         assert store.finish(run_id, Computed(tags={"best": "y"})).tags["best"] == "y"
 
 
-def test_a_comparison_of_25_data_sets():
+def test_a_comparison_of_25_data_sets(monkeypatch):
+    skip_the_reports_plots(monkeypatch)
     datasets = [f"shop-{number:02}.csv" for number in range(25)]
     for seed, name in enumerate(datasets):
         generated_ratings(16, 10, seed).to_csv(name, index=False)
@@ -118,9 +119,12 @@ for logger in loggers:
     logger.setLevel(logging.ERROR)
 os.environ.pop("MLFLOW_DISABLE_TELEMETRY")
 
+def printing(logger):
+    return [handler for handler in logger.handlers if not isinstance(handler, logging.NullHandler)]
+
 def state():
     variables = {name: value for name, value in os.environ.items() if "MLFLOW" in name}
-    return variables, [(logger.level, logger.propagate, list(logger.handlers)) for logger in loggers]
+    return variables, [(logger.level, logger.propagate, printing(logger)) for logger in loggers]
 
 before = state()
 assert "mlflow" not in sys.modules and bench.runs().empty

@@ -16,7 +16,7 @@ def run_every_command():
     return [
         bench.run(algorithm="ease", **SMALL).run_id,
         bench.compare(algorithms=["ease", "popularity"], seeds=1, **SMALL).run_id,
-        bench.tune(algorithm="ease", trials=1, **SMALL).run_id,
+        bench.tune(algorithm="ease", trials=1, **SMALL).to_dict()["fit_run_id"],
         str(bench.reproduce(tables=[9], algorithms=["sar"]).to_dict()["cells"]),
     ]
 

@@ -48,6 +48,11 @@ def shown_by_report():
     return files | {"runs": bench.runs().drop(columns="bytes").to_csv()}
 
 
+def skip_the_reports_plots(monkeypatch):
+    """Drawing them takes most of the time of a large report."""
+    monkeypatch.setattr("bench.report.page.as_image", lambda *arguments, **options: b"")
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
