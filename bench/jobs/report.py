@@ -105,7 +105,7 @@ def write_page(
     if table != StudyTable() and not any(name.endswith("-table.tex") for name in exports):
         raise InputError("The keys of table need export=[latex], and a comparison that has those metrics.")
     _write_tables(folder, papers)
-    kinds = [".tex" if own == "latex" else f".{own}" for own in export]
+    kinds = [".tex" if kind == "latex" else f".{kind}" for kind in export]
     written = _replace_files(folder / "export", exports, kinds) if export else []
     if images:
         attach_run_plots(store, gatherer.by_command["run"][:_RUNS_WITH_IMAGES])

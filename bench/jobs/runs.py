@@ -23,8 +23,11 @@ from bench.report.grid import Grid, as_markdown, figure
 from bench.spec import Names, as_list
 from bench.tracking.opening import open_store
 from bench.tracking.records import Record
+from bench.tracking.run_tags import PARENT
+from bench.tracking.store import Store
 
 _FULL = "full_ranking/"
+_MAX_NAME = 200
 _SAMPLED = "A value with another in brackets is among sampled candidates; that in brackets is among all items."
 _NO_DELETE = "delete=true needs a filter, such as algorithm=bpr, status=failed or before=2025-01-31. id='*' takes all."
 
@@ -47,22 +50,25 @@ class RunsSettings(Output):
 
     @property
     def filters(self) -> dict[str, tuple[str, ...]]:
-        found = {name: getattr(self, name) for name in ("kind", "status", "dataset", "algorithm", "command")}
-        return {name: own for name, own in (found | {"id": tuple(f"{own}*" for own in self.id or ())}).items() if own}
+        """The patterns of each filter that was given."""
+        filters = {name: getattr(self, name) for name in ("kind", "status", "dataset", "algorithm", "command")}
+        filters["id"] = tuple(f"{start}*" for start in self.id or ())
+        return {name: patterns for name, patterns in filters.items() if patterns}
 
     def admits(self, record: Record) -> bool:
-        tags = record.tags
-        values = {name: [tags.get(name, "")] for name in ("kind", "dataset")} | {
+        """Whether the run passes every filter."""
+        after = 0 if self.after is None else parse_date(self.after, "after")
+        before = math.inf if self.before is None else parse_date(self.before, "before")
+        algorithm = record.tags.get("algorithm", "")
+        values = {
+            "kind": [record.tags.get("kind", "")],
+            "status": [record.status.lower()],
+            "dataset": [record.tags.get("dataset", "")],
+            "algorithm": [algorithm, short_label(algorithm), record.tags.get("label", "")],
             "command": [record.experiment],
             "id": [record.run_id],
         }
-        values["algorithm"] = [tags.get("algorithm", ""), tags.get("label", ""), short_label(tags.get("algorithm", ""))]
-        values["status"] = [record.status.lower()]
-        after, before = (
-            None if own is None else parse_date(own, name)
-            for name, own in (("after", self.after), ("before", self.before))
-        )
-        return (after or 0) <= record.started < (math.inf if before is None else before) and all(
+        return after <= record.started < before and all(
             any(fnmatchcase(value, pattern.replace("[", "[[]")) for value in values[name] for pattern in patterns)
             for name, patterns in self.filters.items()
         )
@@ -94,7 +100,7 @@ class RunList(Result):
                 row["started"][:16].replace("T", " "),
                 row["kind"],
                 row["status"],
-                row["name"],
+                row["name"] if len(row["name"]) <= _MAX_NAME else row["name"][:_MAX_NAME] + "...",
                 _size(row["bytes"]),
             ]
             + [
@@ -130,68 +136,87 @@ def _size(count: int) -> str:
 
 
 def _to_delete(chosen: list[Record], everything: list[Record], frees_fits: bool) -> tuple[list[Record], list[str]]:
-    """The chosen runs with their children, and the fits that only they used. Whatever depends on a run goes first."""
-    ids = {own.run_id for own in chosen if own.status != "RUNNING"}
-    going = [own for own in everything if own.run_id in ids or own.tags.get("mlflow.parentRunId") in ids]
-    ids = {own.run_id for own in going}
-    needed = {own.tags.get("fit_run_id") for own in everything if own.run_id not in ids}
-    is_busy = any(own.status == "RUNNING" for own in everything)  # a command at work may be about to reuse a fit
-    freed = set() if is_busy or not frees_fits else {own.tags.get("fit_run_id") for own in going}
-    fits = [own for own in everything if own.tags.get("kind") == "fit" and own.run_id in ids | freed]
-    others = sorted(
-        (own for own in going if own.tags.get("kind") != "fit"), key=lambda own: "mlflow.parentRunId" not in own.tags
-    )
-    kept, running = sum(own.run_id in needed & ids for own in fits), sum(own.status == "RUNNING" for own in chosen)
-    notes = [f"{kept} fits stay, since evaluations that are kept need them."] * bool(kept)
-    notes += [f"{running} runs stay, since they are still running."] * bool(running)
-    return [*others, *(own for own in fits if own.run_id not in needed)], notes
+    """The chosen runs with their children and the fits that only they used, and notes on the runs that stay.
+
+    A run comes before those that it depends on, so that an interrupted delete leaves nothing dangling.
+    """
+    running = [record for record in chosen if record.status == "RUNNING"]
+    chosen_ids = {record.run_id for record in chosen if record.status != "RUNNING"}
+    going = [record for record in everything if {record.run_id, record.tags.get(PARENT)} & chosen_ids]
+    going_ids = {record.run_id for record in going}
+    needed_fits = {record.tags.get("fit_run_id") for record in everything if record.run_id not in going_ids}
+    is_busy = any(record.status == "RUNNING" for record in everything)  # a command may be about to reuse a fit
+    freed_fits = {record.tags.get("fit_run_id") for record in going} if frees_fits and not is_busy else set()
+
+    others = [record for record in going if record.tags.get("kind") != "fit"]
+    others.sort(key=lambda record: PARENT not in record.tags)
+    candidates = going_ids | freed_fits
+    fits = [record for record in everything if record.tags.get("kind") == "fit" and record.run_id in candidates]
+
+    notes = []
+    if kept_fits := needed_fits & going_ids:
+        notes.append(f"{len(kept_fits)} fits stay, since evaluations that are kept need them.")
+    if running:
+        notes.append(f"{len(running)} runs stay, since they are still running.")
+    return [*others, *(fit for fit in fits if fit.run_id not in needed_fits)], notes
 
 
-def list_runs(config: Settings, composer: Composer) -> RunList:
-    settings = typed(RunsSettings, config)
-    for name in (name for name in ("id", "dataset", "algorithm", "command") if "" in (getattr(settings, name) or ())):
-        raise InputError(f"{name} is empty. Give it a value, or leave it out.")
+def _row(store: Store, record: Record, metrics: tuple[str, ...]) -> dict[str, Any]:
+    return {
+        "run_id": record.run_id,
+        "started": datetime.fromtimestamp(record.started, UTC).isoformat(timespec="seconds"),
+        "command": record.experiment,
+        "kind": record.tags.get("kind", ""),
+        "status": record.status.lower(),
+        "name": record.name,
+        **{name: record.tags.get(name) for name in ("dataset", "algorithm", "seed", "protocol")},
+        "bytes": store.size(record),
+        **{label: record.metrics.get(label) for label in metrics},
+        **{_FULL + label: value for label, value in record.section("full_ranking").items() if label in metrics},
+    }
+
+
+def _delete(store: Store, records: list[Record]) -> str:
+    """Delete the runs and what was made from them, and return what to tell the user."""
+    store.delete(records)
+    for record in records:
+        if record.tags.get("kind") == "comparison":
+            shutil.rmtree(store.workspace.folder / "comparisons" / record.run_id[:12], ignore_errors=True)
+    write_page(store)
+    if store.external_uri:
+        return "They are deleted. `mlflow gc` on that store frees their space."
+    return "They are deleted."
+
+
+def _check(settings: RunsSettings) -> None:
+    for name in ("id", "dataset", "algorithm", "command"):
+        if "" in (getattr(settings, name) or ()):
+            raise InputError(f"{name} is empty. Give it a value, or leave it out.")
     if settings.confirm and not settings.delete:
         raise InputError("confirm=true goes with delete=true.")
     if settings.delete and not (settings.filters or settings.before or settings.after):
         raise InputError(_NO_DELETE)
+
+
+def list_runs(config: Settings, composer: Composer) -> RunList:
+    """The runs that pass the config's filters or, with `delete`, those that deleting them removes."""
+    settings = typed(RunsSettings, config)
+    _check(settings)
     with open_store(settings.destination, create=False, only_reads=not settings.confirm) as store:
         everything = store.search(None)
-        stored = {label for own in everything for label in own.metrics}
-        for label in (own for own in settings.metrics if own not in stored and not lookup(own)):
-            raise unknown("metric", label, stored)
-        chosen, notes = [own for own in everything if settings.admits(own)], list[str]()
-        if settings.delete:  # on a shared store, only this workspace's own runs
-            own_runs = [
-                own for own in chosen if not store.external_uri or own.tags.get("workspace") == store.workspace.identity
-            ]
-            chosen, notes = _to_delete(own_runs, everything, "finished" in (settings.status or ["finished"]))
-        rows = [
-            {"run_id": own.run_id, "started": datetime.fromtimestamp(own.started, UTC).isoformat(timespec="seconds")}
-            | {
-                "command": own.experiment,
-                "kind": own.tags.get("kind", ""),
-                "status": own.status.lower(),
-                "name": own.name,
-            }
-            | {name: own.tags.get(name) for name in ("dataset", "algorithm", "seed", "protocol")}
-            | {"bytes": store.size(own)}
-            | {label: own.metrics.get(label) for label in settings.metrics}
-            | {
-                _FULL + label: value
-                for label, value in own.section("full_ranking").items()
-                if label in settings.metrics
-            }
-            for own in chosen
-        ]
+        stored_metrics = {label for record in everything for label in record.metrics}
+        for label in settings.metrics:
+            if label not in stored_metrics and not lookup(label):
+                raise unknown("metric", label, stored_metrics)
+        chosen, notes = [record for record in everything if settings.admits(record)], list[str]()
+        if settings.delete:
+            if store.external_uri:  # others' runs are not ours to delete
+                chosen = [record for record in chosen if record.tags.get("workspace") == store.workspace.identity]
+            frees_fits = not settings.status or "finished" in settings.status
+            chosen, notes = _to_delete(chosen, everything, frees_fits)
+        rows = [_row(store, record, settings.metrics) for record in chosen]
         if settings.confirm:
-            store.delete(chosen)
-            for own in (own for own in chosen if own.tags.get("kind") == "comparison"):
-                shutil.rmtree(store.workspace.folder / "comparisons" / own.run_id[:12], ignore_errors=True)
-            write_page(store)
-            notes.append(
-                "They are deleted." + " `mlflow gc` on that store frees their space." * bool(store.external_uri)
-            )
+            notes.append(_delete(store, chosen))
         elif settings.delete:
             notes.append("These would be deleted, and nothing has been. Add confirm=true to delete them.")
     return RunList(rows, settings.metrics, notes, settings.confirm)

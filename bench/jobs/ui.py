@@ -46,10 +46,10 @@ def _free_port(wanted: int) -> int:
 
 def _runs_page(store: Store) -> str:
     """MLflow's own first page shows no runs, so link to those of the experiment that was used last."""
-    names = [name for name in store.experiments() if name not in ("fits", "papers")] or list(store.experiments())
-    newest = max(
-        (own for name in names for own in store.search(None, name, 1)), key=lambda own: own.started, default=None
-    )
+    experiments = list(store.experiments())
+    of_commands = [name for name in experiments if name not in ("fits", "papers")]
+    latest_runs = [record for name in of_commands or experiments for record in store.search(None, name, 1)]
+    newest = max(latest_runs, key=lambda record: record.started, default=None)
     return f"/#/experiments/{newest.experiment_id if newest else 0}/runs?workflowType=machine_learning"
 
 
@@ -83,14 +83,14 @@ def serving(settings: UISettings) -> Iterator[tuple[str, subprocess.Popen[bytes]
     options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     options += ["--default-artifact-root", store.workspace.artifacts_uri]
     # The store goes by environment, where a password in its URI stays out of the process list.
-    own = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": store.uri}
+    variables = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": store.uri}
     say("Starting MLflow's UI")
     with log_path.open("wb") as log:
         command = [sys.executable, "-m", "mlflow", "server", *options]
         server = subprocess.Popen(
             command,
             cwd=log_path.parent,
-            env=MLFLOW_ENVIRONMENT | dict(os.environ) | own,
+            env=MLFLOW_ENVIRONMENT | dict(os.environ) | variables,
             stdout=log,
             stderr=log,
         )

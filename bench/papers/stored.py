@@ -30,18 +30,25 @@ def _described(store: Store, record: Record) -> tuple[Paper, Missing] | None:
 
 def record_paper(store: Store, paper: Paper, asked: set[tuple[str, str, str]], missing: Missing) -> None:
     """Store the paper's file and why runs are lacking. Reasons for runs that were not `asked` for now carry over."""
-    latest = max(
-        (own for own in store.search(kind="reproduction") if own.tags["paper"] == paper.name),
-        key=lambda own: own.used_at,
-        default=None,
-    )
-    before = (_described(store, latest) or (paper, {}))[1] if latest else {}
-    kept = {name: [tuple(own) for own in runs if (name, *own[:2]) not in asked] for name, runs in before.items()}
-    reasons = {table.name: sorted([*kept.get(table.name, []), *missing.get(table.name, [])]) for table in paper.tables}
+    earlier = store.search(kind="reproduction", paper=paper.name)
+    latest = max(earlier, key=lambda record: record.used_at, default=None)
+    described = _described(store, latest) if latest else None
+    missing_before = described[1] if described else {}
+    reasons = {}
+    for table in paper.tables:
+        carried_over = [
+            (dataset, subject, reason)
+            for dataset, subject, reason in missing_before.get(table.name, [])
+            if (table.name, dataset, subject) not in asked
+        ]
+        reasons[table.name] = sorted([*carried_over, *missing.get(table.name, [])])
     content = to_json({"paper": paper.model_dump(), "missing": reasons})
-    if not (latest and latest.tags["key"] == digest(content.decode())):
-        tags = {"kind": "reproduction", "paper": paper.name, "key": digest(content.decode())}
-        store.finish(store.start(Description("papers", paper.name, tags)), Computed(artifacts={"paper.json": content}))
+    key = digest(content.decode())
+    if not (latest and latest.tags["key"] == key):
+        run_id = store.start(
+            Description("papers", paper.name, {"kind": "reproduction", "paper": paper.name, "key": key})
+        )
+        store.finish(run_id, Computed(artifacts={"paper.json": content}))
 
 
 def judged_papers(
@@ -50,13 +57,13 @@ def judged_papers(
     """Evaluations that name no paper are the default one's. `read` gives a built-in paper as it is today."""
     evaluations: dict[str, list[Record]] = {}
     described: dict[str, Record] = {}
-    for record in sorted(records, key=lambda own: own.used_at):
+    for record in sorted(records, key=lambda record: record.used_at):
         if record.tags.get("kind") == "reproduction":
             described[record.tags["paper"]] = record
-        elif "table" in record.tags:
+        elif record.experiment == "reproduce" and "table" in record.tags:
             evaluations.setdefault(record.tags.get("paper", default), []).append(record)
     found = []
-    for name in sorted({*described, *evaluations}, key=lambda own: (own != default, own)):
+    for name in sorted({*described, *evaluations}, key=lambda name: (name != default, name)):
         stored, missing = (_described(store, described[name]) if name in described else None) or (None, {})
         if paper := read(name) or stored:
             tables = [
@@ -65,7 +72,7 @@ def judged_papers(
                     table,
                     table.runs,
                     evaluations.get(name, []),
-                    {(own[0], own[1]): own[2] for own in missing.get(table.name, [])},
+                    {(dataset, subject): reason for dataset, subject, reason in missing.get(table.name, [])},
                 )
                 for table in paper.tables
             ]

@@ -93,6 +93,16 @@ def _certain_tags(run: Any, kind: str) -> dict[str, str]:
     return tags
 
 
+def _place_in_paper(run_name: str, tags: dict[str, str]) -> dict[str, str]:
+    """The table and subject of a model's run for a paper. Its name repeats them, unless it was renamed."""
+    subject = tags.get("subject", tags.get("label", tags["algorithm"]))
+    on_dataset = f" on {tags.get('dataset')}"
+    named = re.match(rf"Table (?P<table>.+?): (?P<subject>.+?){re.escape(on_dataset)}", run_name)
+    if named and not run_name.startswith(f"Table {tags.get('table')}: {subject}{on_dataset}"):
+        return named.groupdict()
+    return {"subject": subject}
+
+
 def read(run: Any, experiment: str) -> Facts | None:
     """The facts of an MLflow run in one of our experiments, or None if it is a user's run.
 
@@ -119,7 +129,7 @@ def read(run: Any, experiment: str) -> Facts | None:
     if kind == "evaluation":
         tags.setdefault("algorithm", run.info.run_name)
     if experiment == "reproduce" and "algorithm.name" in run.data.params:
-        tags.setdefault("subject", tags.get("label", tags["algorithm"]))
+        tags |= _place_in_paper(run.info.run_name, tags)
     if (kind == "fit" and "depth" not in tags) or (kind == "comparison" and "files" not in tags):
         tags.pop("key", None)  # it cannot be reused without them
     if kind != "reproduction":

@@ -92,6 +92,8 @@ def test_edits_before_the_upgrade_change_nothing_that_can_be_told():
         "INSERT OR IGNORE INTO tags (key, value, run_uuid) SELECT 'table', '9', run_uuid FROM runs",
         "UPDATE tags SET value = 'good' WHERE key IN ('kind', 'seed', 'convention', 'fit_run_id', 'files')",
         "UPDATE tags SET value = 'mine' WHERE key = 'dataset' AND run_uuid IN (SELECT destination_id FROM inputs)",
+        "UPDATE tags SET value = '8' WHERE key = 'table' "
+        "AND run_uuid IN (SELECT run_uuid FROM tags WHERE key = 'draw')",
         "DELETE FROM tags WHERE key IN ('artifacts', 'subject', 'direction')",
     )
     assert shown_by_report() == before
