@@ -10,7 +10,7 @@ tables:
     layout: rows
     # The authors' two files, whose rows are in order of time. Without their ML-1M, its cells are not comparable.
     datasets: [{name: ml-1m-sequences, label: ml-1m, stand_in: true}, beauty]
-    split: {name: next_item, ties: file, validation: true}
+    split: {name: next_item, ties: file, validation: true, shuffle_train: false}
     refit: false  # the best epoch is tested, and the validation rows are never trained on
     ties: id
     seeds: 1
