@@ -14,6 +14,8 @@ def upgraded_table(table: dict[str, Any], versions: Mapping[str, str]) -> dict[s
         return table
     split = table.get("split") or "per_item"
     split = split if isinstance(split, dict) else {"name": split}
+    if "shuffle_train" in split:  # newer code wrote it, from a checkout that was updated but not installed again
+        return table
     rules_then = {"shuffle_train": False, "stored_by": "0.2"}
     if split.get("name") in _RULES_WITH_FILTER_ON:
         rules_then["filter_on"] = "all"

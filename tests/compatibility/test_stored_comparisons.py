@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import bench
+from bench.config.paper_upgrades import upgraded_table
 
 
 @pytest.fixture
@@ -32,3 +33,8 @@ def test_a_stored_comparison_gives_its_digits(reproduced, folder):
 def test_a_comparison_on_a_wrong_split_is_not_comparable_and_says_why(reproduced, folder, reason):
     (cell,) = reproduced(folder).itertuples()
     assert cell.verdict == "not-comparable" and reason in cell.reason and cell.value > 0
+
+
+def test_a_table_with_todays_keys_is_left_alone_whatever_release_it_names():
+    table = {"split": {"name": "kfold", "shuffle_train": True}, "ties": None}
+    assert upgraded_table(table, {"recsys-bench": "0.2.0"}) == table

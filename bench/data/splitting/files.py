@@ -23,7 +23,7 @@ class Files(GivenParts):
             raise InputError("split=files reads split.train and split.test. Use dataset=file, without a path.")
         given = {name: getattr(self, name) for name in ("train", "validation", "history", "test")}
         sources = {name: source for name, source in given.items() if not isinstance(source, bool | float | None)}
-        read = {name: dataset.read_file(source) for name, source in sources.items()}
+        read = dict(zip(sources, dataset.read_files(list(sources.values())), strict=True))
         for kind in ("user", "item"):
             names = {f"split.{name}": getattr(part, f"{kind}_ids") for name, part in read.items()}
             check_spelling(kind, names, dataset.ids, "dataset.ids")
