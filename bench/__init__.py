@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import bench.messages  # noqa: F401  # sets up the logger now, and not in the middle of a call
 from bench.version import VERSION
 
 __version__ = VERSION

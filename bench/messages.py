@@ -2,22 +2,41 @@
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 LOGGER = logging.getLogger("bench")
+
+
+def _reaches_the_console_anyway() -> bool:
+    """Whether the caller has set up logging that shows our records, as `logging.basicConfig` does."""
+    handlers = logging.getLogger().handlers if LOGGER.propagate else []
+    consoles = (sys.stderr, sys.stdout, sys.__stderr__, sys.__stdout__)
+    return any(getattr(handler, "stream", handler) in consoles for handler in handlers)
 
 
 class _StandardError(logging.Handler):
     """Looks the stream up each time, since notebooks and tests replace it."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+        if not _reaches_the_console_anyway():
+            prefix = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
+            print(prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
 LOGGER.addHandler(_StandardError())
 LOGGER.setLevel(LOGGER.level or logging.INFO)
-LOGGER.propagate = False
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For work that is done again later, and will say then what it has to say."""
+    was_disabled, LOGGER.disabled = LOGGER.disabled, True
+    try:
+        yield
+    finally:
+        LOGGER.disabled = was_disabled
 
 
 def say(text: str) -> None:

@@ -57,8 +57,7 @@ def fitted(name: str, split: Split, **settings: Any) -> AbstractContextManager[T
 
 def _model(name: str, **settings: Any) -> Any:
     task = task_of(name, **settings)
-    with task.algorithm.code.loaded() as model_class:
-        return model_class(**task.arguments)
+    return task.algorithm.load_class()(**task.arguments)
 
 
 def _training_part(folder: Path) -> Interactions:

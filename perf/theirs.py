@@ -177,10 +177,10 @@ def multvae(folder: Path) -> Work:
     settings = {"k": 200, "n_epochs": ours.VAE_EPOCHS, "batch_size": 500, "beta": 0.2}
 
     def work() -> Timed:
-        with ours.task_of("cornac.models:VAECF").algorithm.loaded() as wrapper:
-            model, start = wrapper(seed=42, autoencoder_structure=[600], **settings), time.perf_counter()
-            model.fit(split.train.compact()[0])
-            return Timed((time.perf_counter() - start) / ours.VAE_EPOCHS, [ours.ndcg_of(model, split)])
+        wrapper = ours.task_of("cornac.models:VAECF").algorithm.load_class()
+        model, start = wrapper(seed=42, autoencoder_structure=[600], **settings), time.perf_counter()
+        model.fit(split.train.compact()[0])
+        return Timed((time.perf_counter() - start) / ours.VAE_EPOCHS, [ours.ndcg_of(model, split)])
 
     return work
 

@@ -12,6 +12,7 @@ from bench.config.composer import Composer
 from bench.data.sources.ratings_file import RatingsFile
 from bench.data.splitting.per_item import PerItem
 from bench.fitting.fit_task import FitTask
+from bench.plugins.importing import borrowing
 from bench.running.resolving import resolve_algorithm
 from perf.in_memory import evaluator
 
@@ -26,6 +27,24 @@ class MostRated:
     def score(self, users):
         return np.tile(self.counts, (len(users), 1))
 """
+
+
+def signed_model(sign, top="", in_fit="pass"):
+    """The source of Signed, which is MostRated times the value of the expression `sign`."""
+    return f"""{top}
+{MOST_RATED}
+class Signed(MostRated):
+    def fit(self, train):
+        super().fit(train)
+        {in_fit}
+        self.counts = self.counts * ({sign})
+"""
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
 
 
 def generated_ratings(users=60, items=40, seed=0):
@@ -58,7 +77,8 @@ def algorithm(name, **settings):
 def fit(name, split, seed=0, threads=1, **settings):
     """One fit without MLflow: its outputs, and what it recorded."""
     task = FitTask(algorithm(name, **settings), seed, "cpu", threads, 100)
-    computed = task.compute(split, threads)
+    with borrowing(task.algorithm.code, {}):
+        computed = task.compute(split, threads)
     assert computed.error is None, computed.error
     return task.decode(computed.artifacts, split), computed
 

@@ -11,7 +11,7 @@ from bench.data.interactions import Interactions
 from bench.data.lists import as_lists, on_common_ids, read_part
 from bench.data.specs import FileFormat
 from bench.data.spelling import as_number, check_spelling
-from bench.errors import RunError
+from bench.errors import InputError
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Lists:
             pd.DataFrame({"item": self._spelled(train.item_ids), "column": range(train.shape[1])})
         )
         if self.rows.empty:
-            raise RunError(f"No item of {self.path}, such as {rows.item_ids[0]!r}, has a training row.")
+            raise InputError(f"No item of {self.path}, such as {rows.item_ids[0]!r}, has a training row.")
         self.listed_users, self.train = rows.user_ids, train
 
     def _check_spelling(self, kind: str, own: np.ndarray, known: np.ndarray) -> None:
@@ -50,13 +50,13 @@ class Lists:
     def _spelled(self, ids: np.ndarray) -> list[str]:
         return [as_number(own) if self.ids == "numbers" else own for own in ids]
 
-    def _scorer_over(self, user_ids: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """A function of indices into `user_ids`, which may hold users without a training row."""
+    def scorer_over(self, user_ids: np.ndarray) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]:
+        """A function that scores indices into `user_ids`, and which of those users have a list."""
         self._check_spelling("user", self.listed_users, user_ids)
         by_user = self.rows.groupby("user").indices
         found = [by_user.get(user, []) for user in self._spelled(user_ids)]
         if not any(map(len, found)):
-            raise RunError(f"No user of {self.path}, such as {next(iter(by_user))!r}, is among those of the data.")
+            raise InputError(f"No user of {self.path}, such as {next(iter(by_user))!r}, is among those of the data.")
         columns, values = self.rows["column"].to_numpy(), self.rows["score"].to_numpy()
 
         def score(users: np.ndarray) -> np.ndarray:
@@ -65,7 +65,7 @@ class Lists:
                 scores[row, columns[found[user]]] = values[found[user]]
             return scores
 
-        return score
+        return score, np.array([len(rows) > 0 for rows in found])
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self._scorer_over(self.train.user_ids)(users)
+        return self.scorer_over(self.train.user_ids)[0](users)

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from bench.api.calling import DEFAULT, Cutoffs, Data, File, Metrics, Model, composed
+from bench.api.tidy import leaves_no_trace
 from bench.jobs.abtest import ABResult, analyse_log
 from bench.jobs.check import Checked, run_contract
 from bench.jobs.evaluate import EvaluateResult, evaluate_files
@@ -14,6 +15,7 @@ from bench.jobs.result import or_raise
 from bench.jobs.runs import list_runs
 
 
+@leaves_no_trace
 def evaluate(
     *overrides: str,
     truth: Data = DEFAULT,
@@ -51,6 +53,7 @@ def evaluate(
     return evaluate_files(*composed("evaluate", locals()))
 
 
+@leaves_no_trace
 def abtest(
     *overrides: str,
     path: Data = DEFAULT,
@@ -84,6 +87,7 @@ def abtest(
     return analyse_log(*composed("abtest", locals()))
 
 
+@leaves_no_trace
 def check_algorithm(
     algorithm: Model,
     *overrides: str,
@@ -100,6 +104,7 @@ def check_algorithm(
     return or_raise(run_contract(*composed("check", locals())))
 
 
+@leaves_no_trace
 def write_report(
     *overrides: str,
     export: Sequence[str] = DEFAULT,
@@ -121,6 +126,7 @@ def write_report(
     return build_report(*composed("report", locals()))
 
 
+@leaves_no_trace
 def runs(
     *overrides: str,
     kind: str | Sequence[str] = DEFAULT,

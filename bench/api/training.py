@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, cast
 
 from bench.api.calling import DEFAULT, Choice, Cutoffs, Data, File, Metrics, Model, composed
+from bench.api.tidy import leaves_no_trace
 from bench.jobs.compare import ComparisonPlan
 from bench.jobs.conclusion import Comparison
 from bench.jobs.reproduce import Reproduction, reproduce_paper
@@ -13,6 +14,7 @@ from bench.jobs.similarity import SimilarityResult, similarity_sweep
 from bench.jobs.tune import TuneResult, plan_tuning
 
 
+@leaves_no_trace
 def run(
     *overrides: str,
     dataset: Data | Choice = DEFAULT,
@@ -67,6 +69,7 @@ def run(
     return cast(RunResult, or_raise(run_sweep([config], composer, keep_model)[0]))
 
 
+@leaves_no_trace
 def tune(
     *overrides: str,
     dataset: Data | Choice = DEFAULT,
@@ -124,6 +127,7 @@ def tune(
     return cast(TuneResult, plan_tuning(*composed("tune", locals()))())
 
 
+@leaves_no_trace
 def compare(
     *overrides: str,
     dataset: Data | Choice = DEFAULT,
@@ -197,6 +201,7 @@ def compare(
     return cast(Comparison, or_raise(ComparisonPlan(*composed("compare", locals()))()))
 
 
+@leaves_no_trace
 def reproduce(
     *overrides: str,
     paper: File = DEFAULT,
@@ -236,6 +241,7 @@ def reproduce(
     return cast(Reproduction, or_raise(result) if config["strict"] else result)
 
 
+@leaves_no_trace
 def similarity(
     *overrides: str,
     dataset: Data | Choice = DEFAULT,

@@ -10,6 +10,7 @@ from bench.cli.commands import COMMANDS
 from bench.config.composer import Composer
 from bench.config.overrides import parse_overrides
 from bench.messages import complain
+from bench.plugins.processes import shared_processes
 
 
 def invoke(name: str, options: Namespace) -> int:
@@ -21,9 +22,9 @@ def invoke(name: str, options: Namespace) -> int:
         return 0
     module, _, function = command.job.partition(":")
     job = getattr(import_module(f"bench.jobs.{module}"), function)
-    results = (
-        job(configs, composer) if command.sweeps else [own for config in configs if (own := job(config, composer))]
-    )
+    with shared_processes():
+        results = job(configs, composer) if command.sweeps else [job(config, composer) for config in configs]
+    results = [result for result in results if result]
     if configs[0]["format"] == "json" and results:
         documents = [result.to_dict() for result in results]
         print(json.dumps(documents if options.multirun else documents[0], indent=1))

@@ -100,6 +100,10 @@ class Composer:
         if group == "algorithm" and (isinstance(entry, type) or ":" in str(entry) or str(entry).endswith(".py")):
             return "_plugin", {"_target_": entry, "_name_": getattr(entry, "__name__", entry)}
         if group == "algorithm" and _looks_like_a_file(entry) and (Path(entry).suffix or os.sep in entry):
+            if not os.path.exists(os.path.expanduser(entry)) and all(map(str.isidentifier, entry.split("."))):
+                module, _, name = entry.rpartition(".")
+                hint = f" For a class, write {module}:{name}." if not name.islower() else ""
+                raise InputError(f"No such file: {entry}.{hint}")
             return "_lists", {"path": entry, "_name_": Path(entry).name}
         if group == "dataset" and (_is_a_table(entry) or _looks_like_a_file(entry)):
             return "file", {"path": entry}

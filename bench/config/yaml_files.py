@@ -1,5 +1,6 @@
 """A study or a paper from one YAML file."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -44,6 +45,11 @@ def as_yaml(settings: Settings) -> str:
     return yaml.dump(settings, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
+def authors_paths(folder: Path) -> Path:
+    """The file that says where the data of a comparison lies on this machine. It stays outside that one's folder."""
+    return folder.parent / ".paths" / f"{folder.name}.json"
+
+
 def read_study(name: str | os.PathLike[str]) -> list[Assignment]:
     return [(str(key), value) for key, value in read_yaml(name).items()]
 
@@ -73,7 +79,8 @@ def read_yaml(name: str | os.PathLike[str], by_name: bool = False) -> Settings:
         raise InputError(f"No such file: {name}")
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{name} is larger than such a file may be, {_MAX_BYTES:,} bytes.")
-    values = 0
+    values, known = 0, authors_paths(path.parent)
+    here = json.loads(known.read_bytes()) if by_name and known.is_file() else {}
 
     def anchored(value: Any, key: str) -> Any:
         nonlocal values
@@ -83,7 +90,11 @@ def read_yaml(name: str | os.PathLike[str], by_name: bool = False) -> Settings:
             return {inner: anchored(part, str(inner).rpartition(".")[2]) for inner, part in value.items()}
         if isinstance(value, list):
             return [anchored(part, key) for part in value]
-        return _anchored(value, key, path.parent, by_name) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        if value in here and key not in _NO_PATHS and not (path.parent / value).exists():
+            return here[value]
+        return _anchored(value, key, path.parent, by_name)
 
     try:
         study = anchored(yaml.load(path.read_bytes(), _Loader), "")

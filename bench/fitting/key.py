@@ -9,19 +9,11 @@ from bench.errors import InputError
 from bench.plugins.algorithm import Algorithm
 from bench.plugins.tracing import library_version, own_code
 
-# Raise it when a change outside this folder alters what a model is shown, as one to `Interactions.matrix` would.
-_REVISION = 1
 _LIBRARIES = ("numpy", "scipy", "numba")
 
 
 def libraries_of(algorithm: Algorithm) -> dict[str, str]:
     return {name: library_version(name) for name in _LIBRARIES} | algorithm.libraries
-
-
-def modules_of(algorithm: Algorithm) -> dict[str, str]:
-    """The digest of the syntax of each module that computes the fit."""
-    adapter = algorithm.adapter.syntax if algorithm.adapter else {}
-    return own_code("bench.fitting.fit_task").syntax | algorithm.code.syntax | adapter
 
 
 def files_in(path: Path) -> dict[str, Path]:
@@ -49,5 +41,6 @@ def _exactly(value: Any) -> Any:
 def algorithm_digest(algorithm: Algorithm) -> str:
     """A setting's text always counts. If it also names a file or folder, that counts by content beside it."""
     contents = {name: _content_digest(path) for name, path in algorithm.files().items()}
-    code = algorithm.code.digest, modules_of(algorithm), libraries_of(algorithm)
-    return digest(_REVISION, _exactly(algorithm.settings), contents, code)
+    adapter = algorithm.adapter.digest if algorithm.adapter else None
+    code = own_code("bench.fitting.fit_task").digest, algorithm.code.digest, adapter
+    return digest(_exactly(algorithm.settings), contents, code)

@@ -1,60 +1,65 @@
-"""The machine that a fit runs on: threads, random generators, devices, time and memory."""
+"""The machine that a fit runs on: threads, devices, time and memory."""
 
-import os
-import random
+import platform
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
 import numba
-import numpy as np
 import psutil
 from numba.core.event import install_timer
 from threadpoolctl import threadpool_limits
 
+from bench.cores import cores
 from bench.errors import InputError
+from bench.fitting.generators import with_torch
 
 _SAMPLE_SECONDS = 0.05
 
 
 @contextmanager
+def _torch_threads(torch: Any, threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
 def limited_threads(threads: int, blas_threads: int) -> Iterator[None]:
-    """Applies to the libraries that are imported by now."""
-    torch = sys.modules.get("torch")
-    numba_before, torch_before = numba.get_num_threads(), torch and torch.get_num_threads()
-    with threadpool_limits({"blas": blas_threads, "openmp": threads}):
+    """Applies to torch, and to the other libraries that are imported by now."""
+    numba_before = numba.get_num_threads()
+    with (
+        with_torch(lambda torch: _torch_threads(torch, threads)),
+        threadpool_limits({"blas": blas_threads, "openmp": threads}),
+    ):
         numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-        if torch:
-            torch.set_num_threads(threads)
         try:
             yield
         finally:
             numba.set_num_threads(numba_before)
-            if torch:
-                torch.set_num_threads(torch_before)
 
 
-@contextmanager
-def seeded(seed: int, uses_torch: bool) -> Iterator[None]:
-    """Seed the global generators, and keep torch from summing in an order that varies."""
-    random.seed(seed)
-    np.random.seed(seed)
-    if not uses_torch:
-        yield
-        return
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats itself only with this
-    import torch
+def _processor() -> str:
+    with suppress(OSError, IndexError):
+        return Path("/proc/cpuinfo").read_text().split("model name")[1].split(":")[1].splitlines()[0].strip()
+    return platform.processor() or platform.machine()
 
-    torch.manual_seed(seed)
-    before = torch.get_deterministic_debug_mode()
-    torch.set_deterministic_debug_mode("warn")
-    torch.utils.deterministic.fill_uninitialized_memory = False
-    try:
-        yield
-    finally:
-        torch.set_deterministic_debug_mode(before)
+
+def hardware(device: str = "cpu") -> str:
+    """This machine in words, with its GPU if `device` is one and was used."""
+    memory = psutil.virtual_memory().total / 2**30
+    text = f"{_processor()}, {cores()} cores, {memory:.0f} GB, {platform.system()} {platform.machine()}"
+    torch = sys.modules.get("torch")
+    if torch and device != "cpu" and torch.cuda.is_initialized():
+        return f"{text}, {torch.cuda.get_device_name(device)}"
+    return text
 
 
 def require_device(device: str) -> None:

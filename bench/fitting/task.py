@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from bench.plugins.code import Code
+
 # Gets each epoch's number, and its values by curve.
 Watch = Callable[[int, dict[str, float]], None]
 
@@ -36,6 +38,13 @@ class Task(Protocol):
 
     @property
     def libraries(self) -> dict[str, str]: ...
+
+    @property
+    def plugin(self) -> Code | None:
+        """The user's code that it runs, if that needs a process of its own."""
+
+    @property
+    def used_device(self) -> str: ...
 
     def key(self, data: Any) -> str: ...
 

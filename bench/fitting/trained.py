@@ -14,6 +14,7 @@ from bench.fitting.ranked import as_array
 from bench.fitting.ties import TieOrder
 from bench.fitting.topk import rank_items
 from bench.metrics.outputs import NO_ITEM, Outputs
+from bench.plugins.inspecting import Abilities, abilities_of
 
 _PREDICTIONS_AT_ONCE = 1 << 16
 
@@ -38,12 +39,32 @@ class Histories:
 class Trained:
     """A model knows only the users and items with a training row. This maps its indices to the split's."""
 
-    def __init__(self, model: Any, split: Split, threads: int) -> None:
+    def __init__(self, model: Any, split: Split, threads: int, abilities: Abilities | None = None) -> None:
         self.model, self.split, self.threads = model, split, threads
+        self.abilities = abilities or abilities_of(type(model))
+        self.models_copy = split.train.compact()[0]  # which it may change as it likes
         self.train, self.old_users, self.old_items = split.train.compact()
         self.new_users, self.new_items = (np.full(size, -1, dtype=np.int32) for size in split.train.shape)
         self.new_users[self.old_users] = np.arange(len(self.old_users))
         self.new_items[self.old_items] = np.arange(len(self.old_items))
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether it is scored without known rows that would matter to it."""
+        if len(self.split.known) == len(self.split.train):
+            return False
+        if self.split.by_history:
+            return not self.abilities.scores_histories
+        return self.abilities.sequential or "sequences" in vars(self.models_copy)  # it is cached there once read
+
+    def validation_rows(self) -> Interactions | None:
+        """Those whose user and item the model knows, over its indices."""
+        rows = self.split.validation
+        if rows is None:
+            return None
+        rows = rows.take(np.flatnonzero((self.new_users[rows.users] >= 0) & (self.new_items[rows.items] >= 0)))
+        users, items = self.new_users[rows.users], self.new_items[rows.items]
+        return replace(self.train, users=users, items=items, ratings=rows.ratings, timestamps=rows.timestamps) or None
 
     def _over_own_items(self, pairs: sparse.csr_matrix) -> sparse.csr_matrix:
         """Entries keep their order."""
@@ -56,9 +77,10 @@ class Trained:
 
     def _scorer(self, split: Split) -> tuple[str, Any, np.ndarray]:
         """The method that scores, a function of the split's users that calls it, and whom it can serve."""
-        if hasattr(self.model, "_scorer_over"):  # a file of lists, which knows users by their ids alone
-            return "score", self.model._scorer_over(split.test.user_ids), split.served > 0
-        if split.by_history and callable(getattr(self.model, "score_histories", None)):
+        if self.abilities.lists_only:  # it knows users by their ids alone, so it serves cold ones too
+            score, has_list = self.model.scorer_over(split.test.user_ids)
+            return "score", score, has_list
+        if split.by_history and self.abilities.scores_histories:
             histories = Histories(split.known, self)
             served = histories.rows.user_counts > 0
             return "score_histories", lambda users: self.model.score_histories(histories.of(users)), served
@@ -96,7 +118,7 @@ class Trained:
     def predict(self, part: Interactions) -> np.ndarray:
         """A model that sets `predicts_unknown` is also asked about users and items that it lacks, as -1."""
         users, items = self.new_users[part.users].astype(np.int64), self.new_items[part.items].astype(np.int64)
-        asked = np.flatnonzero(((users >= 0) & (items >= 0)) | getattr(self.model, "predicts_unknown", False))
+        asked = np.flatnonzero(((users >= 0) & (items >= 0)) | self.abilities.predicts_unknown)
         predictions = np.full(len(part), np.nan)
         for first in range(0, len(asked), _PREDICTIONS_AT_ONCE):
             rows = asked[first : first + _PREDICTIONS_AT_ONCE]

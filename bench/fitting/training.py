@@ -3,88 +3,89 @@
 import copy
 import inspect
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 from bench.data.split import Split
-from bench.fitting.machine import Meter, limited_threads, seeded
+from bench.fitting.generators import seeded
+from bench.fitting.machine import Meter, limited_threads
 from bench.fitting.task import Computed, Watch
 from bench.fitting.trained import Trained
 from bench.fitting.validation import validation_score
-from bench.messages import progress_bar, warn
+from bench.messages import progress_bar
 from bench.plugins.algorithm import Algorithm
 
 
 class Training:
-    """Times and curves go into `record` as they arise, so that a failed fit keeps them."""
+    """One model's fit and, after it has stopped early, its refit.
+
+    Times and curves go into `record` as they arise, so that a failed fit keeps them. In a refit, `validate` gives
+    the first fit's scores again, in their order. So the model stops where it stopped then, by its own rule.
+    """
 
     def __init__(self, algorithm: Algorithm, seed: int, threads: int, record: Computed, watch: Watch | None) -> None:
         self.algorithm, self.seed, self.threads, self.record, self.watch = algorithm, seed, threads, record, watch
-        self.validations: list[tuple[int, float]] = []  # each with the count of epochs logged before it
-        self.epochs: set[int] = set()
+        self._scores: list[float] = []
+        self._epochs: list[int] = []
 
     @contextmanager
-    def fitted(self, arguments: dict[str, Any], split: Split, curves: str = "epoch") -> Iterator[Trained]:
-        """The fitted model, while its code is loaded and its threads are set."""
-        algorithm, threads = self.algorithm, self.threads
-        with (
-            seeded(self.seed, False),  # for draws made while the plug-in is imported
-            algorithm.loaded() as model_class,
-            seeded(
-                self.seed, "torch" in algorithm.libraries or ("torch" in sys.modules and not algorithm.code.built_in)
-            ),
-            limited_threads(threads, 1 if algorithm.thread_independent else threads),
-        ):
-            trained = Trained(
-                model_class(**copy.deepcopy(arguments)), split, threads if algorithm.thread_independent else 1
-            )
-            self._fit(trained, curves)
+    def fitted(self, arguments: dict[str, Any], split: Split, is_refit: bool = False) -> Iterator[Trained]:
+        """The fitted model, while its generators and threads are set."""
+        with seeded(self.seed):  # for draws made while a plug-in is imported
+            model_class = self.algorithm.load_class()
+        is_thread_independent = self.algorithm.abilities.thread_independent
+        with seeded(self.seed), limited_threads(self.threads, 1 if is_thread_independent else self.threads):
+            model = model_class(**copy.deepcopy(arguments))
+            trained = Trained(model, split, self.threads if is_thread_independent else 1, self.algorithm.abilities)
+            self._fit(trained, is_refit)
             yield trained
 
-    def _fit(self, trained: Trained, curves: str) -> None:
+    def _fit(self, trained: Trained, is_refit: bool) -> None:
+        prefix, replayed = "refit" if is_refit else "epoch", iter(self._scores)
+
         def log(epoch: int, **values: Any) -> None:
-            numbers = {name: float(own.detach() if hasattr(own, "detach") else own) for name, own in values.items()}
-            points = {f"{curves}/{_curve_name(name)}": number for name, number in numbers.items()}
+            numbers = {name: _as_number(value) for name, value in values.items()}
+            points = {f"{prefix}/{_curve_name(name)}": number for name, number in numbers.items()}
             for curve, number in points.items():
                 self.record.curves.setdefault(curve, []).append((int(epoch), number))
-            self.epochs.add(int(epoch))
+            if not is_refit:
+                self._epochs.append(int(epoch))
             bar.set_postfix(numbers, refresh=False)
             bar.update(int(epoch) - bar.n)
             if self.watch:
                 self.watch(int(epoch), points)
 
         def validate() -> float:
-            self.validations.append((len(self.epochs), validation_score(trained)))
-            return self.validations[-1][1]
+            self._scores.append(validation_score(trained))
+            return self._scores[-1]
 
+        def validate_as_before() -> float:
+            return next(replayed, self._scores[-1])
+
+        offered: dict[str, Any] = {"log": log, "validate": validate if trained.split.validation else None}
+        if is_refit and self._scores:
+            offered["validate"] = validate_as_before
+        fit_takes = inspect.signature(trained.model.fit).parameters
+        if self.algorithm.adapter and "validation" in fit_takes:
+            offered["validation"] = trained.validation_rows() if self.algorithm.stops_early else None
         epochs = getattr(trained.model, "epochs", None)
-        offered = {"log": log, "validate": trained.split.validation and validate}
-        taken = {name: offered[name] for name in offered if name in inspect.signature(trained.model.fit).parameters}
         with (
             progress_bar(self.algorithm.shown, epochs if isinstance(epochs, int) else None, " epochs") as bar,
             Meter(self.record.metrics).phase("train"),
         ):
-            trained.model.fit(trained.train.compact()[0], **taken)
+            trained.model.fit(trained.models_copy, **{name: offered[name] for name in offered if name in fit_takes})
 
-    @cached_property
+    @property
     def best_epoch(self) -> int | None:
-        if not self.validations:
-            return None
-        logged, values = zip(*self.validations, strict=True)
-        best = values.index(max(values))
-        if not self.epochs:
-            warn(f"{self.algorithm.shown} logs no epochs, so the refit takes it to validate once an epoch.")
-            return best + 1
-        # A model may validate an epoch before it logs that epoch. One count is then short, at every step.
-        step = max(1, logged[-1] - logged[-2]) if len(logged) > 1 else len(self.epochs)
-        is_short = logged[-1] < len(self.epochs) and (logged[0] + 1) % step == 0
-        count, numbers = max(1, logged[best] + is_short), sorted(self.epochs)
-        if numbers[-1] > self.algorithm.settings.get("epochs", 0):  # it numbers its steps, and not its epochs
-            return count
-        return numbers[count - 1] + (numbers[0] == 0)
+        """The count of epochs up to the best one, if the model logged and validated each epoch once."""
+        logged = sorted(set(self._epochs))
+        is_one_to_one = len(logged) == len(self._scores) and logged[-1:] in ([len(logged)], [len(logged) - 1])
+        return self._scores.index(max(self._scores)) + 1 if self._scores and is_one_to_one else None
+
+
+def _as_number(value: Any) -> float:
+    return float(value.detach() if hasattr(value, "detach") else value)
 
 
 def _curve_name(name: str) -> str:

@@ -1,6 +1,5 @@
 """Run the contract suite on a user's class."""
 
-import traceback
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,8 @@ from bench.config.overrides import Settings
 from bench.config.settings import Output, typed
 from bench.errors import RunError
 from bench.jobs.result import Result
-from bench.running.contract import Contract
+from bench.plugins.calling import call_with
+from bench.running.contract import CHECKS, problem_with
 from bench.running.resolving import resolve_algorithm
 
 
@@ -35,14 +35,14 @@ class Checked(Result):
 
 
 def run_contract(config: Settings, composer: Composer) -> Checked:
-    contract = Contract(resolve_algorithm(typed(CheckSettings, config).algorithm, composer.folders))
+    algorithm = resolve_algorithm(typed(CheckSettings, config).algorithm, composer.folders)
+    if algorithm.broken:
+        return Checked({"can be imported": algorithm.broken})
     checks: dict[str, str | None] = {}
-    for name, check in contract.checks().items():
+    for check in CHECKS:
         try:
-            check()
-            checks[name] = None
-        except RunError as error:
-            checks[name] = str(error)
-        except Exception:
-            checks[name] = traceback.format_exc()
+            problem = call_with(algorithm.code, problem_with, algorithm, check)[0]
+        except RunError as crash:
+            problem = str(crash)
+        checks[check.replace("_", " ")] = problem
     return Checked(checks)

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ import pandas as pd
 
 from bench.atomic import replacing, write_whole
 from bench.config.settings import Testing
+from bench.config.yaml_files import authors_paths
 from bench.documents import plain, to_json
 from bench.fitting.task import Computed
+from bench.jobs.handover import Handover, portable
 from bench.jobs.report import write_page
 from bench.jobs.result import Result
 from bench.messages import say
@@ -23,7 +25,7 @@ from bench.report.grid import records_as_csv
 from bench.report.latex import StudyTable, study_table
 from bench.report.plots import interval_plots
 from bench.running.contrasts import Entrant, Level, compare_entrants
-from bench.running.judgement import warn_of_ties
+from bench.running.runner import is_current
 from bench.tracking.store import Store
 
 _TABLES = ("results", "tests", "breakdowns")
@@ -56,13 +58,23 @@ class Comparison(Result):
     def _failure(self) -> str | None:
         return " ".join(self._comparison["errors"]) or None
 
-    def __str__(self) -> str:
+    def _how_to_check(self) -> str:
         paper = self.folder / "paper.yaml"
+        if not paper.exists():
+            return ""
+        lacking, inputs = (", ".join(self._comparison.get(name, [])) for name in ("not_copied", "copied"))
+        lines = [f"Check it{'' if lacking else ' anywhere'}: recsys-bench reproduce paper={paper}"]
+        if lacking:
+            lines.append(f"Elsewhere it also needs these, in that folder: {lacking}. copy_data=true copies your data.")
+        if inputs:
+            lines.append(f"The folder holds a copy of these files, which the models read: {inputs}.")
+        return "\n".join(lines) + "\n"
+
+    def __str__(self) -> str:
         return (
             f"{comparison_text(self._comparison, whole=False)}\n"
             f"Every metric and test: {self.folder}\nReport: {self.folder.parents[1] / 'report.html'}\n"
-            + (f"Check it anywhere: recsys-bench reproduce paper={paper}\n" if paper.exists() else "")
-            + f"MLflow run {self.run_id}.\n"
+            f"{self._how_to_check()}MLflow run {self.run_id}.\n"
         )
 
 
@@ -81,30 +93,38 @@ def _folder(store: Store, run_id: str) -> Path:
     return store.workspace.folder / "comparisons" / run_id[:12]
 
 
-def stored_comparison(store: Store, key: str) -> Comparison | None:
-    """An earlier comparison of the same things, if it had no failure and all of it is still there."""
-    for record in store.search(key=key, limit=1):
-        found, folder = store.artifacts(record, "comparison.json"), _folder(store, record.run_id)
-        comparison: Any = found and json.loads(found["comparison.json"])
-        if (
-            not comparison
-            or comparison["errors"]
-            or not all((folder / name).is_file() for name in json.loads(record.tags["files"]))
-        ):
-            return None
-        evaluations = {
-            own.run_id: own for own in store.search("FINISHED", None, None, **{"mlflow.parentRunId": record.run_id})
-        }
-        if not evaluations.keys() >= {run_id for own in comparison["algorithms"] for run_id in own["run_ids"]}:
-            return None
-        say("The same comparison is stored, so nothing is computed. force=true makes it anew.")
-        for own in comparison["algorithms"]:
-            if evaluations[own["run_ids"][0]].params.get("ties") == "id":
-                warn_of_ties(own["algorithm"], own["counts"].get("tied_lists", 0), own["counts"]["users"])
-        if not (store.workspace.folder / "report.html").exists():
-            write_page(store)
-        return Comparison(record.run_id, folder, comparison)
-    return None
+def _has_newer_fit(store: Store, used: dict[str, str]) -> bool:
+    """Whether any of these fits, given by run id with their keys, was trained again since, as force=true does."""
+    if all(newest.run_id in used for newest in store.search(kind="fit", limit=1)):
+        return False
+    newer_keys = set()
+    for fit in store.search(kind="fit"):  # newest first
+        if fit.run_id not in used:
+            newer_keys.add(fit.tags.get("key"))
+        elif used[fit.run_id] in newer_keys:
+            return True
+    return False
+
+
+def stored_comparison(store: Store, key: str, places: set[str]) -> Comparison | None:
+    """The latest comparison with this key, if it had no failure and all that it rests on is there and unchanged."""
+    record = next(iter(store.search(key=key, limit=1)), None)
+    stored = record and store.artifacts(record, "comparison.json", "fits.json")
+    if not (record and stored):
+        return None
+    comparison, folder = json.loads(stored["comparison.json"]), _folder(store, record.run_id)
+    if comparison["errors"] or not all((folder / name).is_file() for name in json.loads(record.tags["files"])):
+        return None
+    children = store.search("FINISHED", None, None, **{"mlflow.parentRunId": record.run_id})
+    evaluations = {run_id for row in comparison["algorithms"] for run_id in row["run_ids"]}
+    if not evaluations <= {child.run_id for child in children}:
+        return None
+    if not is_current(store, record, places) or _has_newer_fit(store, json.loads(stored["fits.json"])):
+        return None
+    say("The same comparison is stored, so nothing is computed. force=true makes it anew.")
+    if not (store.workspace.folder / "report.html").exists():
+        write_page(store)
+    return Comparison(record.run_id, folder, comparison)
 
 
 def conclude(
@@ -114,9 +134,13 @@ def conclude(
     metrics: Sequence[PlannedMetric],
     settings: Testing,
     failed: list[dict[str, str]],
-    handover: Callable[[dict[str, Any]], dict[str, bytes | Path]] | None = None,
+    handover: Handover | None = None,
+    evidence: Mapping[str, bytes] | None = None,
 ) -> Comparison:
-    """Test the entrants of each data set, finish the parent run, and write the files and the report."""
+    """Test the entrants of each data set, finish the parent run, and write the files and the report.
+
+    `evidence` are further artifacts, which say what the comparison rests on.
+    """
     parts = [
         compare_entrants(own.dataset, own.entrants, metrics, settings.reference, Level(settings.alpha, own.overlap))
         for own in lineups
@@ -127,16 +151,18 @@ def conclude(
     comparison["higher_is_better"] = {metric.label: metric.higher_is_better for metric in metrics}
     comparison["protocols"] = {own.dataset: own.protocol for own in lineups}
     comparison["sampled"] = {own.dataset: own.sampled for own in lineups if own.sampled}
-    files = {f"{name}.csv": records_as_csv(comparison[name]).encode() for name in _TABLES}
-    files["comparison.md"] = comparison_text(comparison, whole=True).encode()
+    shareable, labels = portable(comparison)
+    files = {f"{name}.csv": records_as_csv(shareable[name]).encode() for name in _TABLES}
+    files["comparison.md"] = comparison_text(shareable, whole=True).encode()
     if comparison["results"]:
-        files["table.tex"] = study_table(comparison, StudyTable(), run_id).encode()
-    handed = handover(comparison) if handover and comparison["results"] else {}
-    files |= {
-        name: content
-        for name, content in handed.items()
-        if name in ("paper.yaml", "published.csv") and isinstance(content, bytes)
-    }
+        files["table.tex"] = study_table(shareable, StudyTable(), run_id).encode()
+    copies: dict[str, bytes | Path] = {}
+    if handover and comparison["results"] and (paper_files := handover.paper_files(comparison["results"], labels)):
+        files, bundle = files | paper_files, handover.bundle
+        copies = bundle.copies
+        comparison |= {"not_copied": sorted(set(bundle.lacking)), "copied": sorted(set(bundle.inputs))}
+        if bundle.left_out:
+            write_whole(authors_paths(_folder(store, run_id)), to_json(bundle.left_out))
     plots = {
         f"{plot.name}-{number}.png": as_image(plot, "png") for number, plot in enumerate(interval_plots(comparison), 1)
     }
@@ -146,11 +172,11 @@ def conclude(
         if row["metric"] == metrics[0].label
     }
     artifacts, error = (
-        files | plots | {"comparison.json": to_json(comparison)},
+        files | plots | {"comparison.json": to_json(comparison), **(evidence or {})},
         None if comparison["results"] else " ".join(errors),
     )
     store.finish(run_id, Computed(headline, artifacts=artifacts, error=error, tags={"files": json.dumps(list(files))}))
-    for name, content in (handed | files).items():
+    for name, content in (copies | files).items():
         if isinstance(content, Path):
             with replacing(_folder(store, run_id) / name) as scratch:
                 shutil.copyfile(content, scratch)

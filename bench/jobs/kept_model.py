@@ -10,17 +10,19 @@ import pandas as pd
 from bench.data.interactions import Interactions
 from bench.data.split import Split
 from bench.errors import InputError
-from bench.fitting.trained import Trained
+from bench.fitting.fit_task import Kept
 from bench.messages import warn
 from bench.plugins.algorithm import Algorithm
+from bench.plugins.importing import borrowing
 from bench.running.shown_lists import list_rows
 
 
 class KeptModel:
     """`fitted` is the model's own object, whose attributes also show through this one."""
 
-    def __init__(self, trained: Trained, algorithm: Algorithm) -> None:
-        self.fitted, self._trained, self._algorithm = trained.model, trained, algorithm
+    def __init__(self, kept: Kept, algorithm: Algorithm) -> None:
+        self.fitted, self._trained, self._modules = kept.trained.model, kept.trained, kept.modules
+        self._algorithm = algorithm
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "fitted"), name)
@@ -35,7 +37,7 @@ class KeptModel:
         if not isinstance(k, int | np.integer) or k < 1:
             raise InputError(f"k={k} should be a whole number from 1 on.")
         split = self._of_users(users) if history is None else self._of_history(history)
-        with self._algorithm.code.loaded():  # for what it imports while scoring
+        with borrowing(self._algorithm.code, self._modules):  # for what it imports while scoring
             outputs = self._trained.rank(replace(split, negatives=None), k, everyone=False, held_out=False)
         assert outputs.lists is not None
         rows = pd.DataFrame(list_rows(outputs, outputs.lists, split.test))
@@ -57,7 +59,7 @@ class KeptModel:
         return replace(split, test=self._rows(found, np.zeros(len(found))))
 
     def _of_history(self, history: Sequence[Any]) -> Split:
-        if not self._algorithm.scores_histories or self._algorithm.lists_only:
+        if not self._algorithm.abilities.scores_histories or self._algorithm.abilities.lists_only:
             raise InputError(f"{self._algorithm.label} has no score_histories method, so it serves only its own users.")
         split = self._trained.split
         items = pd.Index(split.train.item_ids).get_indexer(_texts(history))

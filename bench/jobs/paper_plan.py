@@ -24,11 +24,11 @@ from bench.metrics.suites import plan_metrics
 from bench.papers.cells import FAILED
 from bench.papers.paper import Paper, Printed, Run, Table
 from bench.plugins.algorithm import Algorithm
-from bench.plugins.tracing import find_code
+from bench.plugins.finding import find_code, python_files
 from bench.running.fit_jobs import Purpose
 from bench.running.judgement import Judgement
 from bench.running.protocol import Prepared, splits_digest
-from bench.running.resolving import resolve_algorithm
+from bench.running.resolving import code_of, resolve_algorithm
 from bench.running.runner import Job, Runner
 from bench.spec import as_list
 from bench.tracking.store import Store
@@ -189,12 +189,20 @@ class StudyPlan(TablePlan):
         return config | {"_target_": self._beside(config["_target_"])} if "_target_" in config else config
 
     def code_files(self) -> list[Path]:
-        references = [*(self._config(run).get("_target_") for run in self.table.runs), *self.own_metrics.values()]
-        references += [self._beside(str(self.settings.objective))] if ":" in str(self.settings.objective) else []
-        codes = [
-            find_code(own, self.composer.folders) for own in set(references) if own and not own.startswith("bench.")
-        ]
-        return [module.path for code in codes for module in code.local.values() if module.path.is_file()]
+        """The plug-ins that the table names, and the Python files that came with them. Nothing is imported."""
+        references = list(self.own_metrics.values())
+        if ":" in str(self.settings.objective):
+            references.append(self._beside(str(self.settings.objective)))
+        codes = [code_of(self._config(run), self.composer.folders) for run in self.table.runs]
+        codes += [find_code(reference, self.composer.folders) for reference in references]
+        papers_folder, files = Path(self.paper.file).parent, list[Path]()
+        for code in codes:
+            if code.root is None:
+                continue
+            files.append(code.file or code.root.joinpath(*code.module.split(".")).with_suffix(".py"))
+            came_along = [folder for folder in (code.working_folder, code.root) if papers_folder in folder.parents]
+            files += (file for folder in came_along for file in python_files(folder))
+        return files
 
     def _metric(self, cell: Printed, label: str) -> str:
         name, at, cutoff = label.partition("@")
@@ -224,7 +232,7 @@ class StudyPlan(TablePlan):
                 if (
                     (metric := lookup(cell.metric))
                     and "predictions" in metric.needs
-                    and not self.algorithms[run].predicts
+                    and not self.algorithms[run].abilities.predicts
                 ):
                     raise InputError(
                         f"{cell.place}: {cell.metric} needs predicted ratings, which {run[1]} does not give."
@@ -237,11 +245,17 @@ class StudyPlan(TablePlan):
                 for one in ([standard] if own.convention == "standard" else [own, standard])
             ]
 
+    def _rivals(self, run: Run) -> list[Algorithm]:
+        """The models that must be judged on the same rows as this one. A built-in paper has its authors' rules."""
+        alike = [run] if self.paper.built_in else [other for other in self.algorithms if other[0] == run[0]]
+        return [self.algorithms[other] for other in alike]
+
     def _load(self, dataset: Dataset, runs: list[Run], loader: Loader) -> None:
         settings = self.settings
         splits = self.splits[dataset.title] = settings.prepare(dataset, settings.splits, loader.of(dataset))
         for run in runs:
-            algorithm, judgements = self.algorithms[run], self.judgements[run]
+            algorithm = self.algorithms[run]
+            judgements = [settings.on_the_same_rows(judgement, self._rivals(run)) for judgement in self.judgements[run]]
             trials = budget_of(algorithm, self.configs[run[1]][1])
             objective = settings.trial_judgement(judgements[0], self.composer) if trials else None
             self.entries[run] = Entry(settings, algorithm, splits, judgements, objective, trials, settings.seeds)

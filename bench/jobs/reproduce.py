@@ -18,7 +18,6 @@ from bench.jobs.paper_plan import Loader, SimilarityPlan, StudyPlan, TablePlan
 from bench.jobs.rehearsal import rehearse
 from bench.jobs.report import tables_folder, write_page
 from bench.jobs.result import Result
-from bench.locations import CONF
 from bench.messages import say
 from bench.papers.cells import FAILED, JudgedTable, count_verdicts, judge_table
 from bench.papers.paper import Paper, file_name
@@ -123,7 +122,8 @@ def _plans(settings: ReproduceSettings, paper: Paper, composer: Composer) -> lis
         raise InputError("No cell lies in all of these tables, datasets and algorithms.")
     if files := sorted({path for plan in plans for path in plan.code_files()}):
         say(
-            f"{Path(paper.file).name} {'would' if settings.dry_run else 'will'} import and run this code: "
+            f"{Path(paper.file).name} {'would' if settings.dry_run else 'will'} import and run this code, "
+            "with whatever it imports: "
             f"{', '.join(map(str, files))}"
         )
     for plan in plans:
@@ -189,14 +189,6 @@ def _run_tables(runner: Runner, plans: list[TablePlan], show: bool) -> tuple[lis
 def reproduce_paper(config: Settings, composer: Composer, show: bool = True) -> Result:
     """With `show`, each table is printed as it finishes."""
     settings = typed(ReproduceSettings, config)
-    if any(
-        (folder / "experiment").is_dir() and any((folder / "experiment").glob("table*.yaml"))
-        for folder in composer.folders
-    ):
-        raise InputError(
-            f"reproduce does not read experiment/ in a config folder. Copy the paper's file from {CONF / 'paper'}, "
-            "change it, and give paper=FILE.yaml."
-        )
     paper = _varied(read_paper(settings.paper, composer), settings.split)
     settings.resources()
     plans, loader = _plans(settings, paper, composer.for_study(paper.file)), Loader()
@@ -226,6 +218,7 @@ def reproduce_paper(config: Settings, composer: Composer, show: bool = True) -> 
         if not outcomes:
             errors = ["Nothing could be run.", *dict.fromkeys(why for plan in plans for why in plan.missing.values())]
         record(runner.store)
-        trained, report = len({own.fit.run_id for own in outcomes if not own.reused}), write_page(runner.store)
+        trained = len({outcome.fit.run_id for outcome in outcomes if outcome.fit and not outcome.reused})
+        report = write_page(runner.store)
         folder = tables_folder(runner.store.workspace.folder, paper.name, paper.name == default_paper())
     return Reproduction(paper, tables, folder, report.path, trained, errors, settings.strict)

@@ -52,6 +52,20 @@ class StudySettings(Tuning, Testing, Budget):
     seeds: Annotated[Count, Field(le=1_000)]
     splits: Annotated[Count, Field(le=1_000)]
     copy_data: bool
+    warm_rows_only: bool | None
+
+    def on_the_same_rows(self, judgement: Judgement, algorithms: Iterable[Algorithm]) -> Judgement:
+        """If only some models predict for cold users and items, those rows count for none."""
+        abilities = {model.label: model.abilities for model in algorithms if not model.broken}
+        cold_too = {label: able.predicts_unknown for label, able in abilities.items() if able.predicts}
+        is_uneven = len(set(cold_too.values())) > 1
+        if is_uneven and self.warm_rows_only is False:
+            unable = next(label for label, is_able in cold_too.items() if not is_able)
+            raise InputError(
+                f"{unable} predicts nothing for a user or item without a training row, and other models do. "
+                "With warm_rows_only=false they would be judged on different rows."
+            )
+        return replace(judgement, warm_rows_only=is_uneven or bool(self.warm_rows_only))
 
     def all_datasets(self, composer: Composer) -> list[Dataset]:
         """What was set for dataset, such as a filter, holds for each of datasets unless its entry says otherwise."""
@@ -91,9 +105,9 @@ class Entry:
     tuned: list[Tuned] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.seeds = 1 if self.algorithm.deterministic else self.seeds
+        self.seeds = 1 if self.algorithm.abilities.deterministic else self.seeds
         self.resources, self.searches = self.settings.resources(), list[Search]()
-        if self.algorithm.lists_only and len(self.splits) > 1:
+        if self.algorithm.abilities.lists_only and len(self.splits) > 1:
             raise InputError(f"{self.algorithm.label} holds the lists of one split, so it does not go with splits.")
         check_protocol(self.splits[0], self.algorithm)
         for data in self.splits:

@@ -23,7 +23,7 @@ class Failed(Result):
     def of(cls, outcome: Outcome, empty: dict[str, Any]) -> "Failed":
         place = {name: outcome.job.description.tags[name] for name in ("dataset", "algorithm", "seed")}
         message = f"{outcome.job.description.name} failed: {str(outcome.error).splitlines()[-1]}"
-        return cls(message, place | empty | {"run_id": outcome.fit.run_id, "reused": False})
+        return cls(message, place | empty | {"run_id": outcome.fit and outcome.fit.run_id, "reused": False})
 
     def _document(self) -> dict[str, Any]:
         return self._keys | {"error": self._message}

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bench.plugins.dependencies import Usage
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -11,13 +13,15 @@ class Measured:
 
     A metric that is no mean over users may have `pseudo_values` in their place: its linear
     approximation for each user, which averages to `value` too and serves intervals and tests.
-    `undefined` counts the users or rows that got the metric's stated fallback.
+    `undefined` counts the users or rows that got the metric's stated fallback. `usages` are what a user's
+    own metric loaded and opened.
     """
 
     value: float
     per_user: np.ndarray | None = None
     pseudo_values: np.ndarray | None = None
     undefined: int = 0
+    usages: tuple[Usage, ...] = ()
 
 
 def divide(top: np.ndarray, bottom: np.ndarray | float) -> np.ndarray:

@@ -14,7 +14,7 @@ from bench.metrics.measured import Measured
 from bench.metrics.registry import all_metrics, offline_metrics
 from bench.metrics.settings import MAX_K, Suite
 from bench.plugins.code import Code
-from bench.plugins.tracing import find_code
+from bench.plugins.finding import find_code
 
 _LACKING = {
     "lists": "lists of recommendations",
@@ -73,7 +73,7 @@ def _custom(reference: Any, cutoffs: Iterable[int], folders: tuple[Path, ...]) -
     code = find_code(reference, folders)
     if code.name in all_metrics() or not code.name.isidentifier():
         raise InputError(f"A metric of your own cannot be called '{code.name}'. Give the function another name.")
-    higher, needs = check_custom(code)
+    code, higher, needs = check_custom(code)
     return [PlannedMetric(code.name, k, True, True, needs, higher, code) for k in cutoffs]
 
 
@@ -91,7 +91,7 @@ def plan_metrics(
         for wanted in _custom(entry, cutoffs, folders) if is_custom else _built_in(entry, cutoffs, required):
             if is_custom or wanted.name in defined:
                 first = planned.setdefault(wanted.label, wanted)
-                if first.code and wanted.code and first.code.digest != wanted.code.digest:
+                if len({(code.digest, code.place) for code in (first.code, wanted.code) if code}) > 1:
                     raise InputError(f"Two metrics of your own are called {wanted.name}. Rename one.")
             elif required:
                 raise InputError(f"The convention {convention} has no {wanted.name}. It has: {', '.join(defined)}.")
@@ -117,5 +117,8 @@ def measure_all(evidence: Evidence, planned: Iterable[PlannedMetric], convention
         if wanted.k not in by_cutoff:
             by_cutoff[wanted.k] = replace(evidence, k=wanted.k)
         at_k = by_cutoff[wanted.k]
-        results[wanted.label] = measure_custom(wanted.code, at_k) if wanted.code else functions[wanted.name](at_k)
+        if wanted.code:
+            results[wanted.label] = measure_custom(wanted.code, wanted.needs, at_k)
+        else:
+            results[wanted.label] = functions[wanted.name](at_k)
     return results

@@ -1,91 +1,54 @@
-"""The code behind a name: its source, the local modules that it imports, and its libraries' versions.
+"""A class or function that a command names, and where it lies."""
 
-A user's modules are imported from the text that was digested, never again from disk. So a result
-always belongs to its key, even if the file is edited meanwhile, and the code can travel to a worker.
-"""
-
-import importlib
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
-from importlib import abc, util
-from importlib.machinery import ModuleSpec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from bench.errors import InputError, unknown
-
-
-class Module(NamedTuple):
-    path: Path
-    source: bytes
+from bench.plugins.dependencies import Dependencies
 
 
 @dataclass(frozen=True, eq=False)
 class Code:
-    """A class or function. `value` holds it if it was given as an object and not by name."""
+    """One of ours, a plug-in, or an object that a Python caller passed.
+
+    Attributes:
+        name: of the class or function.
+        digest: of all that is known, before it runs, to decide what it does. A plug-in has one once it is imported.
+        module: its module's full name.
+        file: its module's file, unless that is installed.
+        root: the folder that holds that module or its top package. Imports look there first.
+        other_folders: where imports look when Python finds nothing, such as the current folder.
+        working_folder: the current folder while it runs.
+        libraries: the version of each installed library that it names.
+        imported: what importing it used.
+        sources: the text of each module at that time, by path. A later edit does not reach this command.
+        value: the object itself, if it was not given by name.
+    """
 
     name: str
-    digest: str
+    digest: str = ""
     module: str = ""
-    folders: tuple[Path, ...] = ()
-    local: dict[str, Module] = field(default_factory=dict)
+    file: Path | None = None
+    root: Path | None = None
+    other_folders: tuple[Path, ...] = ()
+    working_folder: Path = field(default_factory=Path.cwd)
     libraries: dict[str, str] = field(default_factory=dict)
-    syntax: dict[str, str] = field(default_factory=dict)
+    imported: Dependencies = field(default_factory=Dependencies)
+    sources: dict[str, bytes] = field(default_factory=dict)
     value: Any = None
 
     @property
     def built_in(self) -> bool:
-        return self.module.startswith("bench.")
+        return self.file is None and self.module.startswith("bench.")
 
-    @contextmanager
-    def loaded(self) -> Iterator[Any]:
-        """The class or function, freshly imported. What it prints goes to standard error."""
-        with redirect_stdout(sys.stderr), _local_imports(self):
-            if self.value is not None:
-                yield self.value
-                return
-            try:
-                module = importlib.import_module(self.module)
-            except ModuleNotFoundError as error:
-                if error.name != self.module:
-                    raise
-                raise InputError(f"No module named '{self.module}' is installed.") from error
-            if not hasattr(module, self.name):
-                defined = (name for name in vars(module) if not name.startswith("_"))
-                raise unknown(f"name in {Path(module.__file__ or self.module).name}:", self.name, defined)
-            yield getattr(module, self.name)
+    @property
+    def is_plugin(self) -> bool:
+        """Whether it is imported by name and is not ours, so that it runs in a process of its own."""
+        return self.value is None and not self.built_in
 
-
-class _Snapshot(abc.MetaPathFinder, abc.SourceLoader):  # type: ignore[misc]
-    def __init__(self, modules: dict[str, Module]) -> None:
-        self.modules = modules
-
-    def find_spec(self, fullname: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if fullname not in self.modules:
-            return None
-        return util.spec_from_file_location(fullname, self.modules[fullname].path, loader=self)
-
-    def get_filename(self, fullname: str) -> str:
-        return str(self.modules[fullname].path)
-
-    def get_data(self, path: str) -> bytes:
-        return next(module.source for module in self.modules.values() if str(module.path) == path)
-
-
-@contextmanager
-def _local_imports(code: Code) -> Iterator[None]:
-    finder, folders = _Snapshot(code.local), [str(folder) for folder in code.folders]
-    displaced = {name: sys.modules.pop(name) for name in code.local if name in sys.modules}
-    before = sys.path.copy()
-    sys.meta_path.insert(0, finder)
-    sys.path.extend(folders)
-    try:
-        yield
-    finally:
-        sys.meta_path.remove(finder)
-        sys.path[:] = before
-        for name in code.local:
-            sys.modules.pop(name, None)
-        sys.modules.update(displaced)
+    @property
+    def place(self) -> str:
+        """All that decides where its relative paths and its imports lead. Empty for our own code."""
+        if not self.is_plugin:
+            return ""
+        return "\n".join(map(str, (self.file, self.working_folder, *self.other_folders)))

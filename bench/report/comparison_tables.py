@@ -13,6 +13,7 @@ Row = dict[str, Any]
 BLIND_NOTE = "A blind model does not see the rows after its training rows."
 _METRICS_IN_A_TABLE = 4
 _OF_THE_DATA = ("users", "cold_users", "cold_items")
+_OF_THE_PREDICTIONS = ("predicted_rows", "rows_without_prediction")
 
 
 def _where(rows: list[Row], **values: Any) -> list[Row]:
@@ -82,7 +83,23 @@ class Standings:
 
     @property
     def verdict(self) -> str:
-        """Who is ahead on the first metric, and how surely."""
+        """Who is ahead on the first metric, how surely, and whose noise between seeds that leaves out."""
+        sentences = [self._leader]
+        for entrant in self.entrants:
+            name, tried, distinct = self.names[entrant["algorithm"]], entrant.get("seeds_tried"), entrant["seeds"]
+            if tried == 1:
+                sentences.append(f"{name} rests on one fit, so the noise of its training is not counted.")
+            elif tried and distinct == 1:
+                sentences.append(
+                    f"{name} gave the same fit under all {tried} seeds, so it counts as one fit. "
+                    "If it seeds itself, the noise of its training is not counted."
+                )
+            elif tried and distinct < tried:
+                sentences.append(f"{name} gave only {distinct} different fits under {tried} seeds. Each counts once.")
+        return " ".join(sentences)
+
+    @property
+    def _leader(self) -> str:
         metric = self.metrics[0]
         (best, *others), on = [row["algorithm"] for row in self.ranked(metric)], f"on {metric} on {self.where}"
         tests = {
@@ -199,6 +216,8 @@ def _entrants(own: Standings) -> Grid:
         for name in _OF_THE_DATA
         if entrants[0]["counts"].get(name)
     )
+    predicting: Row = next((entrant["counts"] for entrant in entrants if "predicted_rows" in entrant["counts"]), {})
+    counts += "".join(f", {name.replace('_', ' ')} {predicting[name]:,}" for name in _OF_THE_PREDICTIONS if predicting)
     header = ["algorithm", "settings", "tuning trials", "seeds", "tied lists", "train (s)", "recommend (s)"]
     notes = [f"Test part: {counts}.", *filter(None, map(_gaps_in_lists, entrants))]
     return Grid(f"Settings and budgets on {own.dataset}", header, rows, notes, labels=2)

@@ -1,5 +1,6 @@
 """The checks that every algorithm should pass, on small generated data."""
 
+import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -88,12 +89,8 @@ class Contract:
     def takes_data_without_item_features(self) -> None:
         self._outputs(_split(replace(self.data, item_features=None)))
 
-    def takes_a_split_without_validation(self) -> None:
-        if self.algorithm.validates:
-            self._outputs(PerUser(seed=0).apply(self.data))
-
     def scores_histories_if_it_says_so(self) -> None:
-        if not self.algorithm.scores_histories or self.algorithm.broken:
+        if not self.algorithm.abilities.scores_histories:
             return
         split = NextItem(name="next_item", validation=True).apply(self.data)
         self._outputs(split)
@@ -114,7 +111,7 @@ class Contract:
         )
 
     def is_deterministic_if_it_says_so(self) -> None:
-        if self.algorithm.deterministic:
+        if self.algorithm.abilities.deterministic:
             _require(
                 np.array_equal(self._lists(1), self._lists(2)),
                 "It sets deterministic = True, but the seed changes its lists.",
@@ -129,6 +126,16 @@ class Contract:
 
             _require_alike(scores, users, "A user's")
 
-    def checks(self) -> dict[str, Callable[[], None]]:
-        names = [name for name in vars(Contract) if not name.startswith("_") and name != "checks"]
-        return {name.replace("_", " "): getattr(self, name) for name in names}
+
+CHECKS = [name for name in vars(Contract) if not name.startswith("_")]
+
+
+def problem_with(algorithm: Algorithm, check: str) -> str | None:
+    """What goes wrong in one of `CHECKS`, if anything does."""
+    try:
+        getattr(Contract(algorithm), check)()
+    except RunError as error:
+        return str(error)
+    except Exception:
+        return traceback.format_exc()
+    return None

@@ -25,6 +25,8 @@ class EmbeddingTask:
     title = "skip-gram"
     fixed_threads = None
     depth = 0
+    plugin = None
+    used_device = "cpu"
 
     @property
     def libraries(self) -> dict[str, str]:

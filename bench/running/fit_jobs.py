@@ -1,27 +1,30 @@
 """Building the job that fits one algorithm on one split and evaluates it."""
 
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from bench.data.ids import all_integers
 from bench.data.interactions import Interactions
 from bench.data.spelling import check_spelling
+from bench.data.split import Split
 from bench.data.splitting.rule import Rule
 from bench.digest import digest
 from bench.errors import InputError
-from bench.fitting.fit_task import MIN_DEPTH, FitTask
+from bench.fitting.fit_task import MIN_DEPTH, EarlyStopping, FitTask
 from bench.fitting.task import Computed
-from bench.messages import warn
+from bench.messages import silenced, warn
 from bench.metrics.evidence import Evidence
 from bench.metrics.outputs import Outputs
 from bench.metrics.suites import computable
 from bench.plugins.algorithm import Algorithm
 from bench.running.executors.base import Work
-from bench.running.judgement import Judgement, count_short
+from bench.running.fit_evaluation import evaluate_fit
+from bench.running.judgement import Judgement
 from bench.running.protocol import Prepared
 from bench.running.runner import Evaluation, Job
-from bench.running.sampled import among_candidates
 from bench.tracking.records import Description
 
 # Rough, and good only for ordering fits and for telling which are worth a process of their own.
@@ -54,8 +57,8 @@ def fitted_to(judgement: Judgement, data: Prepared, algorithm: Algorithm) -> Jud
     test, subject = data.split.test, f"{algorithm.label} on {data.title}"
     probe = Evidence(test, Outputs(), 1, catalog=judgement.catalog)
     check_threshold(judgement, test)
-    lacking = {"predictions": not algorithm.predicts or data.split.new_users > 0}
-    lacking |= dict.fromkeys(("scores", "ranks"), algorithm.lists_only)
+    lacking = {"predictions": not algorithm.abilities.predicts or data.split.new_users > 0}
+    lacking |= dict.fromkeys(("scores", "ranks"), algorithm.abilities.lists_only)
 
     def holds(need: str) -> bool:
         return not lacking.get(need) and (need not in ("ratings", "genres") or probe.holds(need))
@@ -63,15 +66,8 @@ def fitted_to(judgement: Judgement, data: Prepared, algorithm: Algorithm) -> Jud
     return replace(judgement, metrics=computable(judgement.metrics, holds, subject))
 
 
-def is_blind(data: Prepared, algorithm: Algorithm) -> bool:
-    """Whether it is scored without some rows that the other models see."""
-    split = data.split.refitted if data.refit else data.split
-    misses_them = not algorithm.scores_histories if split.by_history else algorithm.sequential
-    return misses_them and len(split.known) > len(split.train)
-
-
 def check_order(rule: Rule, data: Prepared, algorithm: Algorithm) -> None:
-    if algorithm.sequential and not rule.keeps_order and not data.split.train.has_timestamps:
+    if algorithm.abilities.sequential and not rule.keeps_order and not data.split.train.has_timestamps:
         warn(
             f"{algorithm.label} reads sequences, but {data.title} has no timestamps and split={rule.name} reorders its "
             "rows, so their order means nothing. split=next_item keeps the file's order."
@@ -81,27 +77,37 @@ def check_order(rule: Rule, data: Prepared, algorithm: Algorithm) -> None:
 def check_protocol(data: Prepared, algorithm: Algorithm) -> None:
     """Refuse a model that the protocol cannot serve, and warn of one that gets less than it asks for."""
     label, split = algorithm.label, data.split
-    if split.new_users and not algorithm.scores_histories:
+    if split.new_users and not algorithm.abilities.scores_histories:
         raise InputError(
             f"{label} has no score_histories method, and {split.new_users:,} test users of split={data.rule.name} "
             "have no training row. Add score_histories(self, histories), or choose another split."
         )
     check_order(data.rule, data, algorithm)
-    if is_blind(data, algorithm) and not split.by_history:
-        warn(
-            f"{label} reads sequences, and split={data.rule.name} leaves it blind to the validation rows, which may "
-            "be a user's latest. split=next_item or refit=true shows it those."
-        )
-    elif is_blind(data, algorithm):
+    tested = split.refitted if data.refit else split
+    if split.by_history and not algorithm.abilities.scores_histories and len(tested.known) > len(tested.train):
         warn(f"{label} has no score_histories method, so it is blind to the rows after its training rows.")
-    if algorithm.stops_early and split.validation is None:
-        if algorithm.code.built_in and "patience" in algorithm.given:
-            raise InputError(f"{label}: algorithm.patience needs a validation part. Add split.validation=true.")
-        warn(f"{label} takes validate, and gets None: it cannot stop early. Add split.validation=true, or refit=true.")
-    if algorithm.stops_early and data.refit and not isinstance(algorithm.settings.get("epochs"), int):
-        raise InputError(
-            f"refit=true gives {label} the epoch count that validation chose, so it needs a setting called epochs."
-        )
+    if algorithm.abilities.lists_only:  # so that a fault in the file costs no training
+        lists = algorithm.load_class()(**algorithm.settings)
+        with chdir(algorithm.code.working_folder), silenced():
+            lists.fit(tested.train.compact()[0])
+            lists.scorer_over(split.test.user_ids)
+
+
+# By split, for as long as that is in use.
+_EARLY_STOPPING: WeakKeyDictionary[Split, EarlyStopping] = WeakKeyDictionary()
+
+
+def _early_stopping(data: Prepared, algorithm: Algorithm) -> EarlyStopping | None:
+    """How a model that stops early gets a validation part from a split that has none."""
+    if not algorithm.stops_early or data.split.validation is not None:
+        return None
+    if data.split not in _EARLY_STOPPING:
+        try:
+            cut = data.rule.with_validation(data.split)
+        except InputError as error:
+            raise InputError(f"{algorithm.label} stops early, so it needs a validation part. {error}") from None
+        _EARLY_STOPPING[data.split] = EarlyStopping(data.rule.with_validation, cut.digest)
+    return _EARLY_STOPPING[data.split]
 
 
 def check_ids(judgement: Judgement, test: Interactions, choice: str | None, setting: str) -> None:
@@ -136,9 +142,9 @@ def fit_job(
     judgements = [fitted_to(judgement, data, algorithm) for judgement in judgements]
     split, brief, held_out = data.split, judgements[0].brief, any(own.needs_held_out for own in judgements)
     deepest = max(judgement.deepest for judgement in judgements)
-    if algorithm.lists_only and held_out:
+    if algorithm.abilities.lists_only and held_out:
         deepest = max(deepest, int(split.test.user_counts.max()))  # so that lists too short for r_precision show
-    is_unranked = (brief or algorithm.slow_to_rank) and not any(own.needs_ranking for own in judgements)
+    is_unranked = (brief or algorithm.abilities.slow_to_rank) and not any(own.needs_ranking for own in judgements)
     task = FitTask(
         algorithm,
         seed,
@@ -149,43 +155,34 @@ def fit_job(
         held_out=held_out or not brief or split.negatives is not None,
         refit=data.refit,
         keep=resources.keep_model,
+        early_stopping=_early_stopping(data, algorithm),
     )
     name = f"{task.title} on {data.title}"
 
     def evaluation(judgement: Judgement) -> Evaluation:
         def compute(outputs: Outputs) -> Computed:
-            judged = split.refitted if data.refit else split
-            history = judged.known if judged.by_history else None
-            full = Evidence(split.test, outputs, judgement.deepest, judged.train, judged.seen, history=history)
-            is_sampled = split.negatives is not None and judgement.needs_ranking
-            shown = replace(full, outputs=among_candidates(outputs, split), sampled=True) if is_sampled else full
-            computed = judgement.apply(shown, full if is_sampled and not algorithm.lists_only else None)
-            if algorithm.lists_only and judgement.needs_held_out:
-                whole = replace(full, k=split.test.shape[1], relevance_threshold=judgement.relevance_threshold)
-                computed.metrics["count/lists_short_for_r_precision"] = count_short(
-                    algorithm.label, whole.lengths, whole.relevant_counts
-                )
-            return computed
+            return evaluate_fit(outputs, split, data.refit, algorithm, judgement)
 
         tags = (purpose.tags or {}) | {"convention": judgement.convention, "label": algorithm.label}
-        tags |= {"protocol": data.in_words + judgement.in_words, "blind": is_blind(data, algorithm) or None}
+        tags |= {"protocol": data.in_words + judgement.in_words}
         suffix = "" if judgement.convention == "standard" else f" ({judgement.convention})"
         title = (purpose.name or name) + purpose.detail + suffix
         description = Description(purpose.experiment, title, tags, judgement.params, parent=purpose.parent)
-        return Evaluation(description, digest(judgement.key, split.negatives_digest), compute)
+        return Evaluation(description, digest(judgement.key, split.negatives_digest), compute, judgement.places)
 
     params = data.params | {
         "algorithm": {"name": algorithm.name} | algorithm.settings,
         "seed": seed,
-        "device": resources.device if "device" in algorithm.takes else "cpu",
+        "device": task.used_device,
         "threads": task.fixed_threads,
     }
     tags = {"dataset": data.title, "algorithm": algorithm.name, "seed": seed}
     rate = _SECONDS_PER_MILLION_ROWS.get(algorithm.name, _OF_A_LIBRARY if algorithm.adapter else _USUAL_SECONDS)
     return Job(
-        Work(task, split, len(split.train) / 1e6 * rate, algorithm.single_threaded and not task.keep),
+        Work(task, split, len(split.train) / 1e6 * rate, algorithm.abilities.single_threaded and not task.keep),
         Description("fits", name + purpose.detail, tags, params, data.as_input),
         tuple(map(evaluation, judgements)),
         resources.force or task.keep,
         split.negatives_digest,
+        algorithm.code.place,
     )

@@ -18,6 +18,7 @@ from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured
 from bench.metrics.settings import MetricOptions
 from bench.metrics.suites import PlannedMetric, measure_all
+from bench.plugins import dependencies
 from bench.plugins.tracing import own_code
 from bench.running.shown_lists import list_rows, sample_lists
 
@@ -26,7 +27,10 @@ PSEUDO = " (pseudo-value)"
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """How to evaluate. A `brief` one, as of a tuning trial, stores its values and nothing else."""
+    """How to evaluate. A `brief` one, as of a tuning trial, stores its values and nothing else.
+
+    `warm_only` leaves out the cold users. `warm_rows_only` leaves out the predictions for cold users and cold items.
+    """
 
     metrics: tuple[PlannedMetric, ...]
     convention: str
@@ -35,6 +39,7 @@ class Judgement:
     warm_only: bool = False
     catalog: pd.DataFrame | None = None
     brief: bool = False
+    warm_rows_only: bool = False
 
     @property
     def deepest(self) -> int:
@@ -43,12 +48,15 @@ class Judgement:
     @property
     def in_words(self) -> str:
         """What departs from the defaults, to follow a protocol's words."""
-        parts = (
-            [f"relevant from a rating of {self.relevance_threshold:g}"] if self.relevance_threshold is not None else []
-        )
-        parts += ["cold users left out"] * self.warm_only + [f"the convention {self.convention}"] * (
-            self.convention != "standard"
-        )
+        parts = []
+        if self.relevance_threshold is not None:
+            parts.append(f"relevant from a rating of {self.relevance_threshold:g}")
+        if self.warm_only:
+            parts.append("cold users left out")
+        if self.warm_rows_only:
+            parts.append("ratings predicted only for users and items with a training row")
+        if self.convention != "standard":
+            parts.append(f"the convention {self.convention}")
         return "".join(f"; {part}" for part in parts)
 
     def including(self, other: "Judgement") -> "Judgement":
@@ -77,8 +85,14 @@ class Judgement:
             "convention_source": registry.CONVENTION_SOURCES[self.convention],
             "relevance_threshold": self.relevance_threshold,
             "warm_only": self.warm_only,
+            "warm_rows_only": self.warm_rows_only or None,
             "metrics": {"names": [wanted.label for wanted in self.metrics], **self.options.model_dump()},
         }
+
+    @property
+    def places(self) -> set[str]:
+        """Those of the user's own metrics."""
+        return {wanted.code.place for wanted in self.metrics if wanted.code}
 
     @property
     def key(self) -> str:
@@ -87,8 +101,7 @@ class Judgement:
             self.brief,
             [wanted.code.digest for wanted in self.metrics if wanted.code],
             None if self.catalog is None else self.catalog.to_json(),
-            own_code(__name__).digest,
-            own_code("bench.running.sampled").digest,
+            own_code("bench.running.fit_evaluation").digest,
             file_digest(Path(registry.__file__).with_suffix(".yaml")),
         )
 
@@ -112,6 +125,8 @@ class Judgement:
         computed.metrics |= {
             f"undefined/{label}": result.undefined for label, result in results.items() if result.undefined
         }
+        if usages := [usage for result in results.values() for usage in result.usages]:
+            computed.artifacts[dependencies.FILE_NAME] = dependencies.encode_usages(usages)
         if self.brief:
             return computed
         if full_ranking is not None:
@@ -143,7 +158,9 @@ def _counts(evidence: Evidence) -> dict[str, int]:
             masks["tied_lists"] = judged & (leading[:, 1:] == leading[:, :-1]).any(axis=1)
         masks["lists_without_truth"] = ~judged & (evidence.lengths > 0)
     if evidence.holds("predictions"):
-        masks["rows_without_prediction"] = evidence.counted & np.isnan(present(evidence.outputs.predictions))
+        is_predicted = ~np.isnan(present(evidence.outputs.predictions))
+        masks["predicted_rows"] = evidence.counted & is_predicted
+        masks["rows_without_prediction"] = evidence.counted & ~is_predicted
     cold = (
         Split(evidence.training, test, history=evidence.history, by_history=True).cold_counts()
         if evidence.holds("train")

@@ -1,8 +1,9 @@
 """Carrying out jobs: reuse what is stored, compute the rest, and record everything."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import Any
 
 from bench.digest import digest
@@ -11,32 +12,44 @@ from bench.errors import InputError, RunError, StoreError
 from bench.fitting.machine import Meter
 from bench.fitting.task import Computed, Watch
 from bench.messages import say, warn
+from bench.plugins import dependencies
+from bench.plugins.dependencies import Usage
 from bench.running.executors.base import Executor, Work
-from bench.running.judgement import warn_of_ties
 from bench.running.live import LiveCurves
+from bench.tracking.address import redacted
 from bench.tracking.outbox import Outbox
 from bench.tracking.records import Description, Record
 from bench.tracking.store import Store
 
+_TAGS_OF_THE_FIT = ("version.", "hardware", "blind")
+
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One judgement of a fit, stored as a run of its own. `key` digests all that decides its values."""
+    """One judgement of a fit, stored as a run of its own.
+
+    `key` digests all that is known to decide its values. `places` are those of the user's own metrics in it.
+    """
 
     description: Description
     key: str
     compute: Callable[[Any], Computed]
+    places: AbstractSet[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """`negatives` digests the sampled candidates whose scores it needs. They are no part of the fit's key."""
+    """`negatives` digests the sampled candidates whose scores it needs. They are no part of the fit's key.
+
+    Neither is `place`, which says where a plug-in lies.
+    """
 
     work: Work
     description: Description
     evaluations: tuple[Evaluation, ...]
     force: bool = False
     negatives: str | None = None
+    place: str = ""
 
     @cached_property
     def key(self) -> str:
@@ -49,23 +62,27 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`records` and `artifacts` follow the job's evaluations, and are empty after an error."""
+    """`records` and `artifacts` follow the job's evaluations, and are empty after an error.
+
+    `fit` is None if the store would not take it. `usages` are what its plug-in used.
+    """
 
     job: Job
-    fit: Record
+    fit: Record | None
     reused: bool
     records: tuple[Record, ...] = ()
     artifacts: tuple[dict[str, bytes], ...] = ()
     error: str | None = None
     kept: Any = None
+    usages: tuple[Usage, ...] = ()
 
 
 def by_fit(jobs: Sequence[Job]) -> dict[Job, list[Job]]:
     """The jobs that one fit can serve, under a job that asks for all that they do."""
     sampled = {job.key: job for job in jobs if job.negatives}
-    groups: dict[tuple[str, str | None], list[Job]] = {}
+    groups: dict[tuple[str, str, str | None], list[Job]] = {}
     for job in jobs:
-        groups.setdefault((job.key, job.negatives or sampled.get(job.key, job).negatives), []).append(job)
+        groups.setdefault((job.key, job.place, job.negatives or sampled.get(job.key, job).negatives), []).append(job)
     leaders = {}
     for group in groups.values():
         first, depth = max(group, key=lambda job: bool(job.negatives)), max(job.work.task.depth for job in group)
@@ -75,30 +92,49 @@ def by_fit(jobs: Sequence[Job]) -> dict[Job, list[Job]]:
     return leaders
 
 
+def usages_in(artifacts: Mapping[str, bytes]) -> list[Usage]:
+    return dependencies.decode_usages(artifacts.get(dependencies.FILE_NAME, b"[]"))
+
+
+def is_current(store: Store, record: Record, places: AbstractSet[str]) -> bool:
+    """Whether all that users' code used for this run is still as it was. `places` are those of that code now."""
+    if dependencies.FILE_NAME not in record.checksums:
+        return True
+    stored = store.artifacts(record, dependencies.FILE_NAME)
+    return stored is not None and all(usage.holds_for(places) for usage in usages_in(stored))
+
+
 def stored_fits(store: Store, leader: Job, group: list[Job]) -> list[Record]:
+    """The fits that can serve this group, newest first."""
     if any(job.force for job in group):
         return []
-    return [fit for fit in store.search(key=leader.key) if leader.is_served_by(fit.tags)]
+    fits = (fit for fit in store.search(key=leader.key) if leader.is_served_by(fit.tags))
+    return [fit for fit in fits if is_current(store, fit, {leader.place})]
 
 
 class Runner:
+    """`fits` and `usages` gather all that its results have rested on so far."""
+
     def __init__(self, store: Store, executor: Executor) -> None:
         self.store, self.executor = store, executor
         self.outage: Exception | None = None
+        self.fits: dict[str, Record] = {}
+        self.usages: list[Usage] = []
 
     def run(self, jobs: Sequence[Job], announce: Callable[[list[Job]], None] | None = None) -> Iterator[Outcome]:
         """Yield outcomes as they arise. `announce` first gets the jobs that need training."""
         groups = by_fit(jobs)
         stored = {leader: stored_fits(self.store, leader, group) for leader, group in groups.items()}
         refused = self.store.refused_fits()
-        for leader in (own for own, fits in stored.items() if not (fits or own.force)):
-            if any(map(leader.is_served_by, refused)):
-                raise StoreError(
-                    f"{leader.description.name} is trained, and waits until the store at {self.store.address} takes "
-                    "it. Try again later, or add force=true to train it anew."
-                )
+        waiting = [
+            leader
+            for leader, fits in stored.items()
+            if not (fits or leader.force) and any(map(leader.is_served_by, refused))
+        ]
         if announce:
-            announce([leader for leader, fits in stored.items() if not fits])
+            announce([leader for leader, fits in stored.items() if not fits and leader not in waiting])
+        for leader in waiting:
+            yield from self._waiting(groups.pop(leader))
         for leader, fits in stored.items():
             if found := self.store.first_whole(fits):
                 yield from self._evaluate(groups.pop(leader), *found, reused=True)
@@ -106,84 +142,117 @@ class Runner:
         if self.outage:
             raise self.outage
 
-    def _unless_down(self, action: Callable[[], Any]) -> Any:
-        """Once a remote store has failed, fits go on without it and wait in the outbox."""
+    def _waiting(self, group: list[Job]) -> list[Outcome]:
+        error = (
+            f"It is trained, and waits until the store at {self.store.address} takes it. "
+            "Try again later, or add force=true to train it anew."
+        )
+        return [Outcome(job, None, False, error=error) for job in group]
+
+    def _store_answers(self) -> bool:
         try:
-            return None if self.outage else action()
-        except Exception as error:
-            if not self.store.external_uri or isinstance(error, InputError):
-                raise
+            self.store.experiments()
+        except Exception:
+            return False
+        return True
+
+    def _note_failure(self, error: Exception, name: str) -> None:
+        """A remote store that still answers has refused only this run. Otherwise fits go on without it."""
+        if not self.store.external_uri or isinstance(error, InputError):
+            raise error
+        if self._store_answers():
+            warn(f"The store at {self.store.address} did not take {name}: {redacted(str(error))[:200]}")
+        else:
             warn(f"The store at {self.store.address} fails. Fits are kept on disk, and the next command sends them.")
             self.outage = error
-            return None
 
     def _compute(self, groups: dict[Job, list[Job]]) -> Iterator[Outcome]:
         store, leaders, live = self.store, list(groups), dict[int, tuple[Description, LiveCurves]]()
         outbox = Outbox(store.workspace.folder, store.address)
 
         def started(number: int) -> Watch:
-            job = leaders[number]
+            job, run_id = leaders[number], None
             say(f"Training {job.description.name}")
-            tags = job.description.tags | {f"version.{name}": own for name, own in job.work.task.libraries.items()}
-            tags |= {"kind": "fit", "key": job.key, "depth": job.work.task.depth, "negatives": job.negatives}
-            description = replace(job.description, tags=tags)
-            live[number] = description, LiveCurves(store, self._unless_down(lambda: store.start(description)))
+            versions = {f"version.{name}": version for name, version in job.work.task.libraries.items()}
+            tags = {"kind": "fit", "key": job.key, "depth": job.work.task.depth, "negatives": job.negatives}
+            description = replace(job.description, tags=job.description.tags | versions | tags)
+            try:
+                run_id = None if self.outage else store.start(description)
+            except Exception as error:
+                self._note_failure(error, description.name)
+            live[number] = description, LiveCurves(store, run_id)
             return live[number][1].add
 
-        def record(group: list[Job], curves: LiveCurves, computed: Computed) -> list[Outcome]:
-            fit = store.finish(curves.run_id, replace(computed, curves=curves.rest_of(computed), kept=None))
+        def finish(description: Description, curves: LiveCurves, computed: Computed) -> Record | None:
+            """The fit's run, unless a remote store lacks it. Then it waits in the outbox."""
+            if store.external_uri and not computed.error:
+                outbox.put(curves.run_id, store.workspace.process, description, computed)
+            if self.outage or not curves.has_run:
+                return None
+            try:
+                fit = store.finish(curves.run_id, replace(computed, curves=curves.rest_of(computed), kept=None))
+            except Exception as error:
+                self._note_failure(error, description.name)
+                return None
             outbox.remove(curves.run_id)
-            if computed.error:
-                say(f"Failed: {fit.name}\n{computed.error}")
-                return [Outcome(job, fit, False, error=computed.error) for job in group]
-            return [replace(own, kept=computed.kept) for own in self._evaluate(group, fit, computed.artifacts, False)]
+            return fit
 
         try:
             for number, computed in self.executor.run([leader.work for leader in leaders], started):
-                description, curves = live.pop(number)
+                (description, curves), group = live.pop(number), groups[leaders[number]]
                 curves.ended.set()
                 computed.artifacts["config.json"] = to_json(description.params)
-                if store.external_uri and not computed.error:
-                    outbox.put(curves.run_id, store.workspace.process, description, computed)
-                yield from self._unless_down(partial(record, groups[leaders[number]], curves, computed)) or ()
+                fit = finish(description, curves, computed)
+                if computed.error:
+                    say(f"Failed: {description.name}\n{computed.error}")
+                    yield from (Outcome(job, fit, False, error=computed.error) for job in group)
+                elif fit:
+                    outcomes = self._evaluate(group, fit, computed.artifacts, reused=False)
+                    yield from (replace(outcome, kept=computed.kept) for outcome in outcomes)
+                elif not self.outage:
+                    yield from self._waiting(group)
         finally:
             for _, curves in live.values():
                 curves.abandon()
 
     def _evaluate(self, jobs: list[Job], fit: Record, artifacts: dict[str, bytes], reused: bool) -> Iterator[Outcome]:
         outputs = cache(lambda: jobs[0].work.task.decode(artifacts, jobs[0].work.data))
+        self.fits[fit.run_id] = fit
         for job in jobs:
+            if self.outage:
+                return
             try:
-                records, files = zip(
-                    *(self._one(job, own, fit, outputs, reused) for own in job.evaluations), strict=True
-                )
-            except StoreError:
-                raise
-            except RunError as error:
-                say(f"Failed: the evaluation of {job.description.name}\n{error}")
-                yield Outcome(job, fit, reused, error=str(error))
-            else:
-                if job.description.params.get("ties") == "id":
-                    counts = records[0].section("count")
-                    warn_of_ties(job.description.name, int(counts.get("tied_lists", 0)), int(counts.get("users", 0)))
-                yield Outcome(job, fit, reused, records, files)
+                evaluated = [self._one(job, evaluation, fit, outputs, reused) for evaluation in job.evaluations]
+            except Exception as error:
+                if isinstance(error, RunError) and not isinstance(error, StoreError):
+                    say(f"Failed: the evaluation of {job.description.name}\n{error}")
+                else:
+                    self._note_failure(error, f"the evaluation of {job.description.name}")
+                if not self.outage:
+                    yield Outcome(job, fit, reused, error=redacted(str(error)))
+                continue
+            records, files = zip(*evaluated, strict=True)
+            usages = tuple(usage for stored in (artifacts, *files) for usage in usages_in(stored))
+            self.usages += usages
+            yield Outcome(job, fit, reused, records, files, usages=usages)
 
     def _one(
         self, job: Job, evaluation: Evaluation, fit: Record, outputs: Callable[[], Any], reused: bool
     ) -> tuple[Record, dict[str, bytes]]:
-        own = evaluation.description
-        tags, params = job.description.tags | own.tags, job.description.params | own.params
-        key = digest(fit.run_id, evaluation.key, own.experiment, own.parent, plain(tags), plain(params))
-        if reused and (found := self.store.find(key)):
-            return self.store.touch(found[0]), found[1]
-        of_fit = {name: value for name, value in fit.tags.items() if name.startswith("version.") or name == "hardware"}
+        asked, store = evaluation.description, self.store
+        tags, params = job.description.tags | asked.tags, job.description.params | asked.params
+        key = digest(fit.run_id, evaluation.key, asked.experiment, asked.parent, plain(tags), plain(params))
+        if reused:
+            current = [record for record in store.search(key=key) if is_current(store, record, evaluation.places)]
+            if found := store.first_whole(current):
+                return store.touch(found[0]), found[1]
         note = f"Scores [its fit](#/experiments/{fit.experiment_id}/runs/{fit.run_id}?workflowType=machine_learning)."
-        tags |= of_fit | {"kind": "evaluation", "key": key, "fit_run_id": fit.run_id, "mlflow.note.content": note}
-        description = replace(
-            own, tags=tags, params=params, dataset=job.description.dataset and job.description.dataset | {"parts": {}}
-        )
+        tags |= {name: value for name, value in fit.tags.items() if name.startswith(_TAGS_OF_THE_FIT)}
+        tags |= {"kind": "evaluation", "key": key, "fit_run_id": fit.run_id, "mlflow.note.content": note}
+        dataset = job.description.dataset and job.description.dataset | {"parts": {}}
+        description = replace(asked, tags=tags, params=params, dataset=dataset)
         costs = {name: value for name, value in fit.values.items() if name.startswith(("time/", "memory/", "count/"))}
-        return record_computation(self.store, description, lambda: evaluation.compute(outputs()), costs)
+        return record_computation(store, description, lambda: evaluation.compute(outputs()), costs)
 
 
 def record_computation(

@@ -1,6 +1,7 @@
 """Choosing an algorithm's settings on a validation part, with Optuna."""
 
 import json
+import logging
 import math
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
@@ -139,7 +140,17 @@ class Search:
     def run(self, runner: Runner) -> Tuned:
         import optuna
 
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        # Optuna would print each trial. Its logger is the caller's too, so the level is put back.
+        optuna.logging.get_verbosity()  # sets the logger up, as any first use would
+        logger = logging.getLogger("optuna")
+        level = logger.level
+        logger.setLevel(logging.WARNING)
+        try:
+            return self._search(runner, optuna)
+        finally:
+            logger.setLevel(level)
+
+    def _search(self, runner: Runner, optuna: Any) -> Tuned:
         store, algorithm, space, (metric,) = (
             runner.store,
             self.algorithm,

@@ -1,5 +1,7 @@
 """Nothing is trained twice, and nothing stale is reused."""
 
+import inspect
+import runpy
 import shutil
 import sys
 from dataclasses import replace
@@ -12,9 +14,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bench
-from bench.fitting.key import algorithm_digest, libraries_of, modules_of
-from bench.plugins import tracing as code
-from tests.helpers import MOST_RATED, algorithm, generated_ratings
+from bench.data.interactions import Interactions
+from bench.fitting.key import algorithm_digest
+from bench.metrics import ranking
+from bench.plugins import tracing
+from bench.running.fit_evaluation import evaluate_fit
+from tests.helpers import MOST_RATED, algorithm, generated_ratings, signed_model, write
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -56,28 +61,6 @@ def test_a_deterministic_model_ignores_the_seed_and_others_heed_threads():
     assert run("algorithm=ease", "metrics=ndcg", "threads=1", "seed=7").reused
 
 
-def test_editing_a_plug_in_or_its_imports_retrains():
-    def reused():
-        result = bench.run("dataset=ratings.csv", "algorithm=models/signed.py:Signed", "metrics=ndcg")
-        return result.reused, result.recommendations["score"].max() > 0
-
-    Path("models/parts").mkdir(parents=True)
-    Path("models/parts/sign.py").write_text("SIGN = +1\n")
-    Path("models/helper.py").write_text("from parts.sign import SIGN\n")
-    source = "from my_model import MostRated\nclass Signed(MostRated):\n    def score(self, users):\n"
-    source += "        import helper\n        return helper.SIGN * super().score(users)\n"
-    Path("models/signed.py").write_text(source)
-    assert [reused(), reused()] == [(False, True), (True, True)]
-    Path("models/parts/sign.py").write_text("SIGN = -1\n")
-    assert reused() == (False, False)
-    for name in ("models/signed.py", "my_model.py"):
-        Path(name).write_text(f'"""Documented."""\n\n{Path(name).read_text()}\n# a comment\n')
-        assert reused() == (True, False)
-        Path(name).write_text(Path(name).read_text() + "EDITED = 1\n")
-        assert reused() == (False, False)
-    assert not list(Path().rglob("__pycache__"))
-
-
 def test_a_setting_that_names_a_file_counts_by_content():
     Path("my_model.py").write_text(MOST_RATED + "\n    def __init__(self, path): pass\n")
 
@@ -93,11 +76,13 @@ def test_a_setting_that_names_a_file_counts_by_content():
     ]
 
 
-def test_a_library_upgrade_changes_the_key(monkeypatch):
-    before = code.find_code("my_model.py:MostRated")
-    monkeypatch.setattr(code, "library_version", lambda name: "99")
-    after = code.find_code("my_model.py:MostRated")
-    assert (after.libraries, after.digest != before.digest) == ({"numpy": "99"}, True)
+@pytest.mark.parametrize("where", ["top", "in_fit"])
+def test_an_upgrade_of_a_library_that_it_loads_retrains(monkeypatch, where):
+    write({"model.py": signed_model("1", **{where: "import tabulate"})})
+    assert [run("algorithm=model.py:Signed", "metrics=ndcg").reused for _ in range(2)] == [False, True]
+    version = tracing.library_version
+    monkeypatch.setattr(tracing, "library_version", lambda name: "99" if name == "tabulate" else version(name))
+    assert not run("algorithm=model.py:Signed", "metrics=ndcg").reused
 
 
 def test_an_edited_metric_is_computed_again_without_training():
@@ -113,9 +98,8 @@ def test_an_edited_metric_is_computed_again_without_training():
 
 
 def test_a_class_in_memory_is_never_reused():
-    namespace = {}
-    with code.find_code("my_model.py:MostRated").loaded() as namespace["model"]:
-        results = [bench.run(dataset=pd.read_csv("ratings.csv"), algorithm=namespace["model"]) for _ in range(2)]
+    model = runpy.run_path("my_model.py")["MostRated"]
+    results = [bench.run(dataset=pd.read_csv("ratings.csv"), algorithm=model) for _ in range(2)]
     assert [result.reused for result in results] == [False, False]
     assert results[0].metrics == bench.run(dataset="ratings.csv").metrics
 
@@ -167,42 +151,19 @@ def test_a_module_found_through_sys_path_and_a_default_folder_count_too(monkeypa
         assert not reused()
 
 
-def test_the_source_of_the_metrics_is_no_part_of_a_fit(monkeypatch):
-    def edited(folder, name):
-        found = find_in(folder, name)
-        return found._replace(source=found.source + b"EDITED = 1") if name == "bench.metrics.ranking" else found
-
-    first, find_in = run(), code._find_in
+@pytest.mark.parametrize(
+    ("function", "is_trained"),
+    [(ranking.ndcg, False), (evaluate_fit, False), (Interactions.take, True)],
+    ids=["a metric", "what the metrics are shown", "what a model is shown"],
+)
+def test_an_edit_of_our_source_redoes_what_it_decides(monkeypatch, function, is_trained):
+    first, edited, digest_of = run(), Path(inspect.getfile(function)).read_bytes(), tracing.syntax_digest
     with monkeypatch.context() as patch:
-        patch.setattr(code, "_find_in", edited)
-        code.own_code.cache_clear()
+        patch.setattr(tracing, "syntax_digest", lambda source: "edited" if source == edited else digest_of(source))
+        tracing.own_code.cache_clear()
         again = run()
-    code.own_code.cache_clear()
-    assert again.reused and again.run_id != first.run_id
-
-
-def test_the_list_of_what_a_key_depends_on():
-    fitting = (
-        "artifacts",
-        "fit_task",
-        "key",
-        "machine",
-        "ranked",
-        "task",
-        "ties",
-        "topk",
-        "topk_torch",
-        "trained",
-        "training",
-        "validation",
-    )
-    assert set(modules_of(algorithm("ease"))) == {
-        *(f"bench.fitting.{name}" for name in fitting),
-        *("bench.data.grouping", "bench.algorithms.ease"),
-        *("bench.algorithms.kernels.item_pairs", "bench.algorithms.kernels.matrices"),
-    }
-    assert set(libraries_of(algorithm("popularity"))) == {"numpy", "scipy", "numba"}
-    assert set(libraries_of(algorithm("bpr"))) == {"numpy", "scipy", "numba", "pandas", "cornac"}
+    tracing.own_code.cache_clear()
+    assert again.reused != is_trained and again.run_id != first.run_id
 
 
 _TEXTS = st.sampled_from(["bpr", "warp", "1", "true", "null", ""])
@@ -213,10 +174,14 @@ _VALUES = st.recursive(
 )
 
 
+@pytest.fixture
+def plug_in(workspace):
+    return algorithm("my_model.py:MostRated")
+
+
 @given(values=st.lists(_VALUES, min_size=10, max_size=10, unique_by=lambda value: pformat(value)))
-def test_different_settings_have_different_keys(values):
+def test_different_settings_have_different_keys(plug_in, values):
     for name in ("bpr", "warp", "1"):
         Path(name).mkdir(exist_ok=True)
-    own = algorithm("my_model.py:MostRated")
-    keys = [algorithm_digest(replace(own, settings={"loss": value})) for value in [*values, values[0]]]
+    keys = [algorithm_digest(replace(plug_in, settings={"loss": value})) for value in [*values, values[0]]]
     assert len(set(keys)) == len(values) and keys[0] == keys[-1]

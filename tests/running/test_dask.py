@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -7,12 +8,18 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from distributed import Client
 
-from bench.running.executors import dask_worker
-from tests.helpers import MOST_RATED, ROOT
+from bench.fitting.fit_task import FitTask
+from bench.plugins import tracing
+from bench.plugins.processes import pack, shared_processes
+from bench.running.executors import carrying, dask_worker
+from bench.running.executors.base import Work
+from bench.running.runner import usages_in
+from tests.helpers import MOST_RATED, ROOT, algorithm, signed_model, write
 
 WEIGHTED = """
 import os, pathlib, signal
@@ -135,7 +142,7 @@ def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(cli, clust
     assert parallel.json["results"] == [pytest.approx(row, abs=1e-6) for row in serial.json["results"]]
     assert {record.status for record in stored(None)} == {"FINISHED"}
 
-    monkeypatch.setattr(dask_worker, "library_version", lambda name: "0.1")
+    monkeypatch.setattr(dask_worker, "library_release", lambda name: "0.1")
     assert "is refused" in cli(*on_cluster, status=2).err
 
 
@@ -146,3 +153,41 @@ def test_a_job_that_keeps_killing_workers_fails_alone_and_the_environment_is_lef
     fatal, sound = cli(*sweep, "executor=dask", "executor.workers=2", "format=json", status=1).json
     assert "killed 2 workers" in fatal["error"] and sound["metrics"]["ndcg@10"] > 0
     assert {name: os.environ.get(name) for name in DASKS_SETTINGS} == before
+
+
+def test_another_build_of_a_library_is_the_same_version(monkeypatch):
+    monkeypatch.setattr(tracing, "library_version", lambda name: "2.13.0+cpu")
+    laptop = dask_worker.versions(["torch"])
+    monkeypatch.setattr(tracing, "library_version", lambda name: "2.13.0")
+    assert dask_worker.differences(laptop, dask_worker.versions(["torch"])) == ""
+
+
+def test_a_worker_without_the_drivers_disk_gets_every_file(small_split, tmp_path):
+    top = "import sys, os\nsys.path.append(os.path.join(os.path.dirname(__file__), 'src'))"
+    source = signed_model("net.SIGN * np.loadtxt('named.txt') * np.loadtxt(self.path)", top, "import net")
+    source += "    def __init__(self, path):\n        self.path = path\n"
+    write({"a/model.py": source, "a/src/net.py": "SIGN = -1", "named.txt": "2", "b/given.txt": "3"})
+    task = FitTask(algorithm("a/model.py:Signed", path=str(tmp_path / "b/given.txt")), 0, "cpu", 1, 10)
+    files = carrying.files_to_carry(task.algorithm)
+    for folder in ("a", "b"):
+        shutil.rmtree(folder)
+    with shared_processes() as processes:
+        computed = carrying.compute_with(files, processes, task, Work(task, small_split, 0).shared, 1, None)
+    assert computed.error is None
+    scores = task.decode(computed.artifacts, small_split).list_scores
+    assert np.nanmax(scores) == -6 * small_split.train.item_counts.min()
+    assert str(tmp_path / "a/src/net.py") in usages_in(computed.artifacts)[0].dependencies.modules
+
+
+def test_a_process_starts_and_ends_without_what_windows_lacks(monkeypatch):
+    popen = subprocess.Popen.__init__
+
+    def without_descriptors(self, *arguments, **options):
+        assert not options.get("pass_fds")
+        popen(self, *arguments, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", without_descriptors)
+    monkeypatch.delattr(os, "killpg")
+    with shared_processes() as processes, processes.one_for() as process:
+        parent = process.call(pack(os.getppid))
+    assert parent != os.getpid() and not psutil.pid_exists(parent)

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
+from pickle import PicklingError
 from typing import Annotated, Any, NamedTuple, Protocol
 
+from bench.errors import RunError
+from bench.fitting.apart import compute_apart, compute_here
 from bench.fitting.task import Computed, Task, Watch
+from bench.plugins.processes import Processes, Shared, pack
 from bench.spec import Spec, chosen_by
-from bench.tracking.environment import hardware
 
 
 class Work(NamedTuple):
@@ -17,6 +21,10 @@ class Work(NamedTuple):
     data: Any
     seconds: float
     single_threaded: bool = False
+
+    @property
+    def shared(self) -> Shared:
+        return Shared(self.data.identity, partial(pack, self.data))
 
 
 # Called with a task's number as it begins. It returns the function that takes that task's epochs.
@@ -39,11 +47,20 @@ class ExecutorSettings(Spec):
         raise NotImplementedError
 
 
-def carry_out(task: Task, data: Any, threads: int, watch: Watch | None) -> Computed:
-    """Compute a task in this process, and note the machine that did it."""
-    computed = task.compute(data, task.fixed_threads or threads, watch)
-    computed.tags["hardware"] = hardware(getattr(task, "arguments", {}).get("device", "cpu"))
-    return computed
+def carry_out(processes: Processes, work: Work, threads: int, watch: Watch | None) -> Computed:
+    """Compute a task and wait for it: a plug-in's in a process of its own, and any other in this one."""
+    if work.task.plugin is None:
+        return compute_here(work.task, work.data, threads, watch)
+    try:
+        return compute_apart(processes, work.task, work.shared, threads, watch)
+    except RunError as error:
+        return Computed(error=str(error))
+    except (PicklingError, TypeError) as error:
+        return Computed(error=f"A setting cannot be sent to the plug-in's process: {error}. Pass the class itself.")
+
+
+def crashed_twice() -> Computed:
+    return Computed(error="It killed 2 workers in turn, as a crash or a lack of memory does.")
 
 
 ExecutorSpec = Annotated[ExecutorSettings, chosen_by("name", "bench.running.executors", ExecutorSettings)]

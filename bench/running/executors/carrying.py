@@ -1,56 +1,124 @@
-"""A worker may share no disk with the driver, so the files that settings name travel with the task."""
+"""A worker may share no disk with the driver, so a fit's files travel with it."""
 
+import os
 import tempfile
-from contextlib import chdir, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
+from bench.fitting.apart import compute_apart
 from bench.fitting.fit_task import FitTask
 from bench.fitting.key import files_in
 from bench.fitting.task import Computed, Task, Watch
-from bench.plugins.algorithm import replace_texts
+from bench.plugins.algorithm import Algorithm, replace_texts, setting_texts
+from bench.plugins.calling import Recorded
+from bench.plugins.code import Code
+from bench.plugins.dependencies import Usage
+from bench.plugins.finding import python_files
+from bench.plugins.importing import is_installed
+from bench.plugins.processes import Processes, Shared
+
+_MODULES_PER_FOLDER, _LARGEST_UNREAD_FILE = 500, 64 << 20
+# By path on the driver: a file's content, or None for a folder.
+Files = dict[str, bytes | None]
 
 
-def _contents(path: Path) -> dict[str, bytes]:
-    return {name: file.read_bytes() for name, file in files_in(path).items()}
+def _import_folders(code: Code) -> list[Path]:
+    """The folders from which the plug-in's modules came, or could come."""
+    folders = [code.root, *code.other_folders] if code.root else []
+    for path, name in code.imported.module_names.items():
+        depth = name.count(".") + (Path(path).stem == "__init__")
+        folders += Path(path).parents[depth : depth + 1]
+    return [folder for folder in dict.fromkeys(folders) if not is_installed(str(folder))]
 
 
-@dataclass(frozen=True)
-class Carrying:
-    """A setting's text stays as it is, since it may be a word that only happens to name a folder.
+def _files_of_plugin(code: Code) -> Iterator[Path]:
+    """What its import used, and what it may yet use: the modules beside those, and the files that it names."""
+    for path in (*code.imported.modules, *code.imported.files):
+        if not is_installed(path):
+            yield Path(path)
+    for folder in _import_folders(code):
+        yield from islice(python_files(folder), _MODULES_PER_FOLDER)
+    for path in code.imported.mentioned:
+        if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_UNREAD_FILE:
+            yield Path(path)
 
-    The fit runs in a folder where that text leads to the same content. Only a path that no such folder can hold,
-    as an absolute one, is rewritten.
-    """
 
-    task: FitTask
-    files: dict[str, tuple[Path, dict[str, bytes]]]
+def files_to_carry(algorithm: Algorithm) -> Files:
+    code, paths = algorithm.code, list[Path]()
+    for named in algorithm.files().values():
+        paths += [named, *files_in(named).values()]
+    if code.is_plugin:
+        paths += _files_of_plugin(code)
+    if paths or code.is_plugin:
+        paths.append(code.working_folder)
+    files = {os.path.abspath(path): path.read_bytes() if path.is_file() else None for path in paths if path.exists()}
+    return files | {path: source for path, source in code.sources.items() if not is_installed(path)}
 
-    def __getattr__(self, name: str) -> Any:
-        return (
-            getattr(self.task, name) if name in ("fixed_threads", "arguments") else object.__getattribute__(self, name)
+
+def _is_here(path: str, content: bytes | None) -> bool:
+    try:
+        return os.path.isdir(path) if content is None else Path(path).read_bytes() == content
+    except OSError:
+        return False
+
+
+class _Copy:
+    """The driver's files under a scratch folder, each at its whole path, so that relative paths lead as they did."""
+
+    def __init__(self, scratch: str, files: Files) -> None:
+        self.scratch = os.path.realpath(scratch)
+        for path, content in files.items():
+            copy = self.of(path)
+            (copy if content is None else copy.parent).mkdir(parents=True, exist_ok=True)
+            if content is not None:
+                copy.write_bytes(content)
+
+    def of(self, path: str | Path) -> Path:
+        return Path(self.scratch, *Path(path).parts[1:])
+
+    def original(self, path: str) -> str:
+        return path.removeprefix(self.scratch) or os.sep
+
+    def of_algorithm(self, algorithm: Algorithm) -> Algorithm:
+        code = algorithm.code
+        moved = replace(
+            code,
+            file=code.file and self.of(code.file),
+            root=code.root and self.of(code.root),
+            other_folders=tuple(map(self.of, _import_folders(code))),
+            working_folder=self.of(code.working_folder),
+            sources={str(self.of(path)): source for path, source in code.sources.items()},
         )
-
-    def compute(self, data: Any, threads: int, watch: Watch | None = None) -> Computed:
-        lacking = [name for name, (path, own) in self.files.items() if not path.exists() or _contents(path) != own]
-        with tempfile.TemporaryDirectory() as folder, chdir(folder) if lacking else nullcontext():
-            moved = {}
-            for number, (name, (path, contents)) in enumerate(self.files.items() if lacking else ()):
-                if path.is_absolute() and name not in lacking:
-                    continue
-                if path.is_absolute() or ".." in path.parts:
-                    path = Path(folder, f".{number}", path.name)
-                    moved[name] = str(path)
-                (path.parent if "." in contents else path).mkdir(parents=True, exist_ok=True)
-                for inner, content in contents.items():
-                    (path / inner).parent.mkdir(parents=True, exist_ok=True)
-                    (path / inner).write_bytes(content)
-            algorithm = replace(self.task.algorithm, settings=replace_texts(self.task.algorithm.settings, moved))
-            return replace(self.task, algorithm=algorithm).compute(data, threads, watch)
+        # Any other text stays as it is, since it may be a word that only happens to name a folder.
+        absolute = {
+            name: str(self.of(text))
+            for name, text in setting_texts(algorithm.settings).items()
+            if os.path.isabs(text) and os.path.exists(self.of(text))
+        }
+        return replace(algorithm, code=moved, settings=replace_texts(algorithm.settings, absolute))
 
 
-def with_its_files(task: Task) -> Any:
-    if not (isinstance(task, FitTask) and (files := task.algorithm.files())):
-        return task
-    return Carrying(task, {name: (path, _contents(path)) for name, path in files.items()})
+def with_home_spelled_out(task: FitTask) -> FitTask:
+    """On a worker, ~ is another folder."""
+    algorithm, texts = task.algorithm, setting_texts(task.algorithm.settings)
+    whole = {name: str(path) for name, path in algorithm.files().items() if texts[name].startswith("~")}
+    return replace(task, algorithm=replace(algorithm, settings=replace_texts(algorithm.settings, whole)))
+
+
+def compute_with(files: Files, processes: Processes, task: Task, data: Shared, threads: int, watch: Watch) -> Computed:
+    """On a worker: in the driver's folder if the same files lie there, and otherwise in a copy."""
+    if not (files and isinstance(task, FitTask)):
+        return compute_apart(processes, task, data, threads, watch)
+    code = task.algorithm.code
+    if all(_is_here(path, content) for path, content in files.items()):
+        return compute_apart(processes, task, data, threads, watch, str(code.working_folder))
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = _Copy(scratch, files)
+
+        def usage_of(result: Recorded) -> Usage:
+            return Usage(code.place, result.with_states().with_paths(copy.original).beyond(code.imported))
+
+        moved = replace(task, algorithm=copy.of_algorithm(task.algorithm))
+        return compute_apart(processes, moved, data, threads, watch, str(copy.of(code.working_folder)), usage_of)

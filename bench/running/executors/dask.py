@@ -18,12 +18,13 @@ from pydantic import model_validator
 
 from bench.cores import cores
 from bench.errors import InputError, RunError
-from bench.fitting.task import Computed, Watch
+from bench.fitting.fit_task import FitTask
+from bench.fitting.task import Computed, Task, Watch
 from bench.messages import say
+from bench.plugins.processes import pack
 from bench.running.executors import dask_worker
 from bench.running.executors.base import Executor, ExecutorSettings, Started, Work
-from bench.running.executors.carrying import with_its_files
-from bench.running.executors.helper import pack
+from bench.running.executors.carrying import Files, files_to_carry, with_home_spelled_out
 from bench.spec import Count
 
 _POLL_SECONDS, _MAX_LOSSES = 0.02, 3
@@ -71,6 +72,7 @@ class Dask:
         self.spec, self.scratch, self.stack = spec, scratch, ExitStack()
         self.client: Any = None
         self.data: dict[str, Any] = {}
+        self.files: dict[Any, Files] = {}
         self.topic, self.events = f"recsys-bench-{uuid.uuid4().hex}", queue.SimpleQueue[Any]()
 
     def close(self) -> None:
@@ -131,6 +133,16 @@ class Dask:
             if unlike := repr(theirs) if isinstance(theirs, Exception) else dask_worker.differences(ours, theirs):
                 raise InputError(f"The worker {address} is refused: {unlike}. Install the same versions there.")
 
+    def _packed(self, task: Task) -> tuple[bytes, Files]:
+        """The task and its files. Those are read once, so that an edit does not reach a model's later fits."""
+        if not isinstance(task, FitTask):
+            return pack(task), {}
+        algorithm = task.algorithm
+        key = (algorithm.code, *algorithm.files().values())
+        if key not in self.files:
+            self.files[key] = files_to_carry(algorithm)
+        return pack(with_home_spelled_out(task)), self.files[key]
+
     def _submit(self, order: dask_worker.Order, data: Any, worker: str) -> Any:
         with self._scheduler(), warnings.catch_warnings():
             # As a task, not scattered: the scheduler then keeps the data, and can give it to a worker that restarts.
@@ -181,9 +193,7 @@ class Dask:
                 idle = next(own for own in workers if own not in [job.worker for job in running.values()])
                 watches[number] = watches.get(number) or started(number)
                 limit = None if self.spec.address else threads
-                order = dask_worker.Order(
-                    pack(with_its_files(task)), data.identity, limit, *check, self.topic, batch + number
-                )
+                order = dask_worker.Order(*self._packed(task), data.identity, limit, *check, self.topic, batch + number)
                 running[waiting.pop(0)] = _Running(self._submit(order, data, idle), threads, idle)
             time.sleep(_POLL_SECONDS)
             while not self.events.empty():

@@ -1,24 +1,26 @@
-"""What runs on a Dask worker. The fit itself runs in a helper process, which a crash takes down alone."""
+"""What runs on a Dask worker. The fit itself runs in a process of its own, which a crash takes down alone."""
 
 import sys
 import threading
 from typing import NamedTuple
 
+import cloudpickle
 from distributed import get_worker
 
-from bench.digest import digest, file_digest
 from bench.fitting.task import Computed
-from bench.locations import PACKAGE
-from bench.plugins.tracing import library_version
-from bench.running.executors.helper import Helper, crashed
+from bench.plugins.processes import Crash, Processes, Shared
+from bench.plugins.tracing import library_release, package_digest
+from bench.running.executors.base import crashed_twice
+from bench.running.executors.carrying import Files, compute_with
 
-_HELPER, _ONE_AT_A_TIME = Helper(), threading.Lock()
+_PROCESSES, _ONE_AT_A_TIME = Processes(), threading.Lock()
 
 
 class Order(NamedTuple):
     """`topic` is where the worker reports, under `number`. `versions` are the driver's."""
 
     task: bytes
+    files: Files
     identity: str
     threads: int | None
     libraries: list[str]
@@ -28,16 +30,14 @@ class Order(NamedTuple):
 
 
 def versions(libraries: list[str]) -> dict[str, str]:
-    """What must be the same on the driver and on every worker."""
-    source = digest([file_digest(path) for path in sorted(PACKAGE.rglob("*.py"))])[:12]
-    own = {"Python": "{}.{}".format(*sys.version_info), "recsys-bench's source": source}
-    return own | {name: library_version(name) for name in libraries}
+    """What must be the same on the driver and on every worker. A library's build may differ, as torch's for a GPU."""
+    ours = {"Python": "{}.{}".format(*sys.version_info), "recsys-bench's source": package_digest()[:12]}
+    return ours | {name: library_release(name) for name in libraries}
 
 
 def differences(ours: dict[str, str], theirs: dict[str, str]) -> str:
-    return "; ".join(
-        f"{name} is {theirs[name]} there and {own} here" for name, own in ours.items() if theirs[name] != own
-    )
+    unlike = [name for name in ours if theirs[name] != ours[name]]
+    return "; ".join(f"{name} is {theirs[name]} there and {ours[name]} here" for name in unlike)
 
 
 def compute(order: Order, data: bytes) -> Computed:
@@ -48,10 +48,16 @@ def compute(order: Order, data: bytes) -> Computed:
     def watch(epoch: int, points: dict[str, float]) -> None:
         worker.log_event(order.topic, [order.number, epoch, points])
 
+    def attempt() -> Computed | None:
+        task, threads = cloudpickle.loads(order.task), order.threads or worker.state.nthreads
+        try:
+            return compute_with(order.files, _PROCESSES, task, Shared(order.identity, lambda: data), threads, watch)
+        except Crash:
+            return None
+
     with _ONE_AT_A_TIME:
-        arguments = (order.task, order.identity, lambda: data, order.threads or worker.state.nthreads, watch)
-        if computed := _HELPER.compute(*arguments):
+        if computed := attempt():
             return computed
-        computed = _HELPER.compute(*arguments) or crashed()
+        computed = attempt() or crashed_twice()
         computed.tags["died_on"] = worker.address
         return computed

@@ -1,36 +1,38 @@
-"""One task after another, in the order given, in this process."""
+"""One task after another, in the order given."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import model_validator
 
 from bench.errors import InputError
 from bench.fitting.task import Computed
+from bench.plugins.processes import Processes, shared_processes
 from bench.running.executors.base import Executor, ExecutorSettings, Started, Work, carry_out
 
 
 @dataclass
 class Serial:
     threads: int
+    processes: Processes
 
     def run(self, work: Sequence[Work], started: Started) -> Iterator[tuple[int, Computed]]:
-        for number, own in enumerate(work):
-            yield number, carry_out(own.task, own.data, self.threads, started(number))
+        for number, fit in enumerate(work):
+            yield number, carry_out(self.processes, fit, self.threads, started(number))
 
 
 class SerialSettings(ExecutorSettings):
-    address: None = None
-    workers: None = None
-
-    @field_validator("address", "workers", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _has_no_cluster(cls, value: Any) -> None:
-        if value is not None:
+    def _has_no_cluster(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.keys() & {"address", "workers"}:
             raise InputError("address and workers need executor=dask.")
+        return values
 
-    def open(self, threads: int, scratch: Path) -> AbstractContextManager[Executor]:
-        return nullcontext(Serial(threads))
+    @contextmanager
+    def open(self, threads: int, scratch: Path) -> Iterator[Executor]:
+        with shared_processes() as processes:
+            yield Serial(threads, processes)

@@ -1,0 +1,36 @@
+"""A call from Python leaves the caller's process as it found it."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from bench.fitting.generators import generators_restored
+from bench.plugins.processes import shared_processes
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+
+@contextmanager
+def _environment_restored() -> Iterator[None]:
+    """Dask, torch and scikit-learn each set variables when they are first used."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update({name: value for name, value in before.items() if os.environ.get(name) != value})
+
+
+def leaves_no_trace(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """The global generators and the environment are put back afterwards, and the processes that it started end."""
+
+    @wraps(function)
+    def tidy(*arguments: Arguments.args, **options: Arguments.kwargs) -> Returned:
+        with _environment_restored(), generators_restored(), shared_processes():
+            return function(*arguments, **options)
+
+    return tidy

@@ -1,0 +1,82 @@
+"""The global random generators of Python, NumPy and torch: seeded for a fit, and then put back as they were."""
+
+import os
+import random
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+
+class _AfterImport:
+    """Calls a function as soon as torch has been imported."""
+
+    def __init__(self, then: Callable[[ModuleType], None]) -> None:
+        self._then = then
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name) if name == "torch" else None
+        if spec and spec.loader:
+            loader: Any = spec.loader
+
+            def exec_module(module: ModuleType) -> None:
+                del loader.exec_module
+                loader.exec_module(module)
+                self._then(module)
+
+            loader.exec_module = exec_module
+        return spec
+
+
+@contextmanager
+def with_torch(manage: Callable[[Any], AbstractContextManager[None]]) -> Iterator[None]:
+    """Enter `manage(torch)` now or, if a model imports torch only while it trains, then."""
+    with ExitStack() as stack:
+        if "torch" in sys.modules:
+            stack.enter_context(manage(sys.modules["torch"]))
+        else:
+            finder = _AfterImport(lambda torch: stack.enter_context(manage(torch)))
+            sys.meta_path.insert(0, finder)
+            stack.callback(sys.meta_path.remove, finder)
+        yield
+
+
+@contextmanager
+def generators_restored() -> Iterator[None]:
+    """What is drawn or seeded in the block does not touch the caller's streams of Python and NumPy."""
+    of_python, of_numpy = random.getstate(), np.random.get_state(legacy=False)
+    try:
+        yield
+    finally:
+        random.setstate(of_python)
+        np.random.set_state(of_numpy)
+
+
+@contextmanager
+def _torch_seeded(torch: Any, seed: int) -> Iterator[None]:
+    """It also keeps torch from summing in an order that varies."""
+    deterministic = torch.utils.deterministic
+    mode, fills = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
+    gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats itself only with this
+    with torch.random.fork_rng(gpus):
+        torch.manual_seed(seed)
+        torch.set_deterministic_debug_mode("warn")
+        deterministic.fill_uninitialized_memory = False
+        try:
+            yield
+        finally:
+            torch.set_deterministic_debug_mode(mode)
+            deterministic.fill_uninitialized_memory = fills
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    with generators_restored(), with_torch(lambda torch: _torch_seeded(torch, seed)):
+        random.seed(seed)
+        np.random.seed(seed)
+        yield

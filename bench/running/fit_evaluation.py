@@ -1,0 +1,34 @@
+"""What the metrics are shown of a fit. This file and all that it imports are in an evaluation's key."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bench.data.split import Split
+from bench.fitting.task import Computed
+from bench.metrics.evidence import Evidence
+from bench.metrics.outputs import Outputs
+from bench.plugins.algorithm import Algorithm
+from bench.running.judgement import Judgement, count_short
+from bench.running.sampled import among_candidates
+
+
+def evaluate_fit(outputs: Outputs, split: Split, refit: bool, algorithm: Algorithm, judgement: Judgement) -> Computed:
+    """The metrics of a fit's outputs. With `refit`, the model was trained on the validation part too."""
+    judged, test = split.refitted if refit else split, split.test
+    is_lists = algorithm.abilities.lists_only
+    if judgement.warm_rows_only and outputs.predictions is not None:
+        is_warm = (judged.train.user_counts > 0)[test.users] & (judged.train.item_counts > 0)[test.items]
+        outputs = replace(outputs, predictions=np.where(is_warm, outputs.predictions, np.nan))
+    history = judged.known if judged.by_history else None
+    among_all = Evidence(test, outputs, judgement.deepest, judged.train, judged.seen, history=history)
+    if split.negatives is not None and judgement.needs_ranking:
+        sampled = replace(among_all, outputs=among_candidates(outputs, split), sampled=True)
+        computed = judgement.apply(sampled, None if is_lists else among_all)
+    else:
+        computed = judgement.apply(among_all)
+    if is_lists and judgement.needs_held_out:
+        whole = replace(among_all, k=test.shape[1], relevance_threshold=judgement.relevance_threshold)
+        short = count_short(algorithm.label, whole.lengths, whole.relevant_counts)
+        computed.metrics["count/lists_short_for_r_precision"] = short
+    return computed
