@@ -21,12 +21,7 @@ class Predictor(Protocol):
 
 
 class Model(Protocol):
-    """`fit` may also take `log` and `validate`.
-
-    Two optional class attributes: `deterministic = True` if the seed changes nothing, and
-    `thread_independent = True` if the number of threads changes nothing and `score` may be called from
-    several threads at once.
-    """
+    """`fit` may also take `log` and `validate`. `plugins.inspecting.Abilities` lists what else a class may have."""
 
     def fit(self, train: Interactions) -> Any: ...
 

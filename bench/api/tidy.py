@@ -1,5 +1,6 @@
 """A call from Python leaves the caller's process as it found it."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,12 +26,26 @@ def _environment_restored() -> Iterator[None]:
         os.environ.update({name: value for name, value in before.items() if os.environ.get(name) != value})
 
 
+@contextmanager
+def _loggers_restored() -> Iterator[None]:
+    """Importing MLflow sets up loggers that the caller may use too."""
+    loggers = [logger for logger in logging.root.manager.loggerDict.values() if isinstance(logger, logging.Logger)]
+    before = [(logger, logger.level, logger.propagate, logger.handlers.copy()) for logger in loggers]
+    try:
+        yield
+    finally:
+        for logger, level, propagates, handlers in before:
+            logger.propagate, logger.handlers = propagates, handlers
+            if logger.level != level:
+                logger.setLevel(level)
+
+
 def leaves_no_trace(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """The global generators and the environment are put back afterwards, and the processes that it started end."""
+    """The global generators, loggers and environment are put back afterwards, and its processes end."""
 
     @wraps(function)
     def tidy(*arguments: Arguments.args, **options: Arguments.kwargs) -> Returned:
-        with _environment_restored(), generators_restored(), shared_processes():
+        with _environment_restored(), _loggers_restored(), generators_restored(), shared_processes():
             return function(*arguments, **options)
 
     return tidy

@@ -132,7 +132,7 @@ class FitTask:
                 pass
             if training.best_epoch:
                 record.metrics["count/refit_epochs"] = training.best_epoch
-                if self.refit and isinstance(arguments.get("epochs"), int):
+                if self.refit and not self.algorithm.adapter and isinstance(arguments.get("epochs"), int):
                     arguments["epochs"] = training.best_epoch
         with training.fitted(arguments, data.refitted if self.refit else data, is_refit) as trained:
             yield trained

@@ -28,6 +28,7 @@ class Training:
         self.algorithm, self.seed, self.threads, self.record, self.watch = algorithm, seed, threads, record, watch
         self._scores: list[float] = []
         self._epochs: list[int] = []
+        self._stopped_epoch: int | None = None  # of a library's class that validates by itself
 
     @contextmanager
     def fitted(self, arguments: dict[str, Any], split: Split, is_refit: bool = False) -> Iterator[Trained]:
@@ -38,7 +39,11 @@ class Training:
         with seeded(self.seed), limited_threads(self.threads, 1 if is_thread_independent else self.threads):
             model = model_class(**copy.deepcopy(arguments))
             trained = Trained(model, split, self.threads if is_thread_independent else 1, self.algorithm.abilities)
+            if is_refit and self._stopped_epoch:
+                model.limit_epochs(self._stopped_epoch)
             self._fit(trained, is_refit)
+            if self.algorithm.adapter and not is_refit:
+                self._stopped_epoch = getattr(model, "stopped_epoch", None)
             yield trained
 
     def _fit(self, trained: Trained, is_refit: bool) -> None:
@@ -79,6 +84,8 @@ class Training:
     @property
     def best_epoch(self) -> int | None:
         """The count of epochs up to the best one, if the model logged and validated each epoch once."""
+        if self._stopped_epoch:
+            return self._stopped_epoch
         logged = sorted(set(self._epochs))
         is_one_to_one = len(logged) == len(self._scores) and logged[-1:] in ([len(logged)], [len(logged) - 1])
         return self._scores.index(max(self._scores)) + 1 if self._scores and is_one_to_one else None

@@ -15,7 +15,7 @@ from bench.jobs.rehearsal import Planned
 from bench.metrics.settings import Suite
 from bench.metrics.suites import plan_metrics
 from bench.plugins.algorithm import Algorithm
-from bench.running.fit_jobs import Purpose, check_order, check_protocol, fit_job, fitted_to
+from bench.running.fit_jobs import Purpose, check_protocol, fit_job, fitted_to
 from bench.running.judgement import Judgement
 from bench.running.protocol import Prepared, Protocol
 from bench.running.resolving import with_settings
@@ -116,8 +116,6 @@ class Entry:
             if self.trials and self.objective:
                 inner = data.for_trials(self.settings.validation_users)
                 fitted_to(self.objective, inner, self.algorithm)
-                if data.rule.keeps_order:
-                    check_order(inner.rule.but(validation=data.rule.validation or True), inner, self.algorithm)
                 budget = (
                     self.trials,
                     self.settings.seed,

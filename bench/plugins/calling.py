@@ -75,8 +75,9 @@ def recorded(code: Code, function: Callable[..., Any], *arguments: Any) -> Recor
     return Recorded(value, replace(found, libraries=libraries), recorder.sources, named)
 
 
-def _call_apart(code: Code, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Recorded:
-    with shared_processes() as pool, pool.one_for(code.libraries) as process:
+def _call_apart(code: Code, function: Callable[..., Any], arguments: tuple[Any, ...], computes: bool) -> Recorded:
+    libraries = [*code.libraries, code.module.partition(".")[0]] if code.root is None else code.libraries
+    with shared_processes() as pool, pool.one_for(libraries, computes) as process:
         result: Recorded = process.call(pack(partial(recorded, code, function, *arguments)))
     return result
 
@@ -86,7 +87,7 @@ def call_with(code: Code, function: Callable[..., Any], *arguments: Any) -> tupl
     if not code.is_plugin:
         with redirect_stdout(sys.stderr):
             return function(*arguments), []
-    result = _call_apart(code, function, arguments)
+    result = _call_apart(code, function, arguments, computes=True)
     return result.value, [result.usage(code)]
 
 
@@ -94,7 +95,8 @@ def first_call_with(code: Code, function: Callable[..., Any], *arguments: Any) -
     """The value of a function that only loads and inspects `code`, and the code with all that its import showed."""
     if not code.is_plugin:
         return call_with(code, function, *arguments)[0], code
-    result = _call_apart(code, function, arguments)
+    # An installed library's class comes with an adapter of ours, which needs our code for fits.
+    result = _call_apart(code, function, arguments, computes=code.root is None)
     imported = result.with_states()
     return result.value, replace(
         code,

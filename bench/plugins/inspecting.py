@@ -132,11 +132,6 @@ def abilities_of(model_class: Any, is_ours: bool = False) -> Abilities:
         predicts=callable(getattr(model_class, "predict", None)),
         scores_histories=declared["lists_only"] or _scores_histories(model_class, is_ours),
         validates="validate" in fit_takes or (is_ours and "validation" in fit_takes),
-        stops_early_with=_early_stopping_switch(model_class),
+        stops_early_with=getattr(model_class, "stops_early_with", None),
         **declared,
     )
-
-
-def _early_stopping_switch(model_class: Any) -> str | None:
-    is_neural = any(ancestor.__module__ == "bench.algorithms.kernels.neural" for ancestor in model_class.__mro__)
-    return getattr(model_class, "stops_early_with", "patience" if is_neural else None)

@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
@@ -25,7 +25,7 @@ from bench.messages import LOGGER
 _FORKS = sys.platform == "linux"  # macOS's system libraries do not survive a fork, and Windows has none
 # Slow to import, and they start no thread or device while they are imported.
 SAFE_TO_PRELOAD = frozenset({"torch", "cornac", "surprise"})
-_ALWAYS_LOADED = "bench.fitting.warm_up"
+_HARNESS = "bench.fitting.warm_up"
 _connection: Connection | None = None
 libraries_of_the_harness: set[str] = set()
 
@@ -117,9 +117,12 @@ class Processes:
         self._choosing = threading.Lock()
 
     @contextmanager
-    def one_for(self, libraries: Any = ()) -> Iterator[Process]:
-        """A process for code that imports these libraries. It has no other library preloaded."""
-        wanted = SAFE_TO_PRELOAD & set(libraries)
+    def one_for(self, libraries: Iterable[str] = (), computes: bool = True) -> Iterator[Process]:
+        """A process for code that imports these libraries. It has no other library preloaded.
+
+        One that `computes` nothing starts sooner, as it does without our code for fits.
+        """
+        wanted = SAFE_TO_PRELOAD & set(libraries) | ({_HARNESS} if computes else set())
         with self._choosing:
             fitting = [process for process in self._idle if process.preloaded <= wanted]
             process = max(fitting, key=lambda process: len(process.preloaded), default=None) or Process()
@@ -205,11 +208,14 @@ def _answer(connection: Connection, packed: bytes, arguments: tuple[Any, ...]) -
 def main() -> None:
     with serve(follow_parent=False) as connection:  # a thread that follows the parent would make forking unsafe
         gc.disable()
-        import_module(_ALWAYS_LOADED)
-        libraries_of_the_harness.update(name.partition(".")[0] for name in sys.modules)
+        import_module("bench.plugins.calling")
         shared = None
         while True:
             packed, takes_shared, value, preloaded = connection.recv()
+            if _HARNESS in preloaded:
+                import_module(_HARNESS)
+            if not SAFE_TO_PRELOAD & sys.modules.keys():
+                libraries_of_the_harness.update(name.partition(".")[0] for name in sys.modules)
             for library in preloaded if _FORKS else ():
                 import_module(library)
             shared = shared if value is None else None  # the old one goes first, as both may be large

@@ -10,7 +10,6 @@ from bench.data.ids import all_integers
 from bench.data.interactions import Interactions
 from bench.data.spelling import check_spelling
 from bench.data.split import Split
-from bench.data.splitting.rule import Rule
 from bench.digest import digest
 from bench.errors import InputError
 from bench.fitting.fit_task import MIN_DEPTH, EarlyStopping, FitTask
@@ -66,14 +65,6 @@ def fitted_to(judgement: Judgement, data: Prepared, algorithm: Algorithm) -> Jud
     return replace(judgement, metrics=computable(judgement.metrics, holds, subject))
 
 
-def check_order(rule: Rule, data: Prepared, algorithm: Algorithm) -> None:
-    if algorithm.abilities.sequential and not rule.keeps_order and not data.split.train.has_timestamps:
-        warn(
-            f"{algorithm.label} reads sequences, but {data.title} has no timestamps and split={rule.name} reorders its "
-            "rows, so their order means nothing. split=next_item keeps the file's order."
-        )
-
-
 def check_protocol(data: Prepared, algorithm: Algorithm) -> None:
     """Refuse a model that the protocol cannot serve, and warn of one that gets less than it asks for."""
     label, split = algorithm.label, data.split
@@ -82,7 +73,6 @@ def check_protocol(data: Prepared, algorithm: Algorithm) -> None:
             f"{label} has no score_histories method, and {split.new_users:,} test users of split={data.rule.name} "
             "have no training row. Add score_histories(self, histories), or choose another split."
         )
-    check_order(data.rule, data, algorithm)
     tested = split.refitted if data.refit else split
     if split.by_history and not algorithm.abilities.scores_histories and len(tested.known) > len(tested.train):
         warn(f"{label} has no score_histories method, so it is blind to the rows after its training rows.")

@@ -185,14 +185,6 @@ def _per_user(evidence: Evidence, results: dict[str, Measured]) -> dict[str, np.
     return columns
 
 
-def warn_of_ties(subject: str, tied: int, users: int) -> None:
-    if tied and 2 * tied >= users:
-        warn(
-            f"{subject}: equal scores decided {tied:,} of {users:,} lists. They go by ascending id, which often "
-            "favours old and popular items. ties=seed orders them at random."
-        )
-
-
 def count_short(subject: str, lengths: np.ndarray, relevant_counts: np.ndarray) -> int:
     """The given lists that end before r_precision's cut-off, with a warning."""
     if short := int(((lengths > 0) & (lengths < relevant_counts)).sum()):

@@ -42,7 +42,7 @@ class MostRated:
         assert list(train.frame) == ["user", "item", "rating", "timestamp"] and train.user_ids[0] == "1"
         self.scores = torch.rand(train.matrix.shape, requires_grad=True)
         drawn = random.random() + np.random.random()
-        log(1, drawn=drawn, loss=self.scores.sum(), validated=validate() if validate else -1)
+        log(1, drawn=drawn, loss=self.scores.sum(), validated=validate())
         train.matrix.data[:] = 0
 
     def score(self, users):
@@ -54,9 +54,8 @@ class MostRated:
     arguments = (*RUN, "algorithm.size=[1,2]", "seed=0", "force=true", "format=json")
     first, second = cli(*arguments).json, cli(*arguments).json
     assert first["metrics"] == second["metrics"] and first["metrics"]["mae"] > 1
-    cli(*arguments, "split.validation=true")
-    validated, *plain = (record.section("epoch") for record in stored(kind="fit"))
-    assert plain[0] == plain[1] and plain[0]["validated"] == -1 and 0 < validated["validated"] < 1
+    logged, again = (record.section("epoch") for record in stored(kind="fit"))
+    assert logged == again and 0 < logged["validated"] < 1
 
 
 def test_modules_and_config_folders(cli):
