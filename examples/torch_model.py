@@ -1,6 +1,6 @@
 """A torch model that logs its epochs, stops early and brings a search space.
 
-Try: recsys-bench run algorithm=examples/torch_model.py:Autoencoder split.validation=true
+Try: recsys-bench run algorithm=examples/torch_model.py:Autoencoder
 """
 
 import copy
@@ -43,13 +43,12 @@ class Autoencoder:
                 loss.backward()
                 optimizer.step()
             log(epoch, loss=loss)
-            if validate is not None:  # it is None when the split has no validation part
-                score = validate()
-                log(epoch, validation=score)
-                if score > best_score:
-                    best_score, best_epoch, best = score, epoch, copy.deepcopy(self.network)
-                elif epoch - best_epoch >= self.patience:
-                    break
+            score = validate()
+            log(epoch, validation=score)
+            if score > best_score:
+                best_score, best_epoch, best = score, epoch, copy.deepcopy(self.network)
+            elif epoch - best_epoch >= self.patience:
+                break
         self.network = best or self.network
 
     @torch.no_grad()
