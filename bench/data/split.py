@@ -27,7 +27,8 @@ class Split:
 
     `history` and `validation_history` are rows that no model trains on, but that are known when the test or
     the validation part is ranked. With `by_history`, users are scored from their known rows.
-    `tie_seed` orders equal scores, in place of the ids. `negatives` are the sampled candidates.
+    `tie_seed` orders equal scores, unless `ties_by_id`. A fit stores both orders.
+    `negatives` are the sampled candidates.
     `whole_train` is the training part before the validation part was cut from it. `unfiltered` lets a cut in
     time start from the training rows as they were read, so that validation rows change nothing before them.
     """
@@ -40,6 +41,7 @@ class Split:
     by_history: bool = False
     exclude_seen: bool = True
     tie_seed: int | None = None
+    ties_by_id: bool = False
     negatives: sparse.csr_matrix | None = None
     whole_train: Interactions | None = None
     unfiltered: Unfiltered | None = None

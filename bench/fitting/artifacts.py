@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ _HELD_OUT = {
     "score": "held_scores",
     "mid_rank": "held_ranks",
     "place": "held_places",
+    "place_by_id": "held_places_by_id",
     "prediction": "predictions",
 }
-_OF_USERS = {"items": "lists", "scores": "list_scores", "candidates": "candidates"}
+_OF_USERS = {"items": "lists", "scores": "list_scores", "candidates": "candidates", "shift_by_id": "lists_by_id"}
 _OF_NEGATIVES = {"negative_score": "negative_scores"}
 
 
@@ -51,6 +53,8 @@ def _present(outputs: Outputs, names: Mapping[str, str]) -> dict[str, np.ndarray
 
 def encode_outputs(outputs: Outputs, test: Interactions) -> dict[str, bytes]:
     """Lists hold row numbers of items.parquet. held_out.parquet follows the test part's rows."""
+    if outputs.lists_by_id is not None:  # the two orders mostly agree, so their difference packs well
+        outputs = replace(outputs, lists_by_id=outputs.lists_by_id - outputs.lists)
     files = {
         "users": {"user": test.user_ids, **_present(outputs, _OF_USERS)},
         "items": {"item": test.item_ids},
@@ -63,4 +67,6 @@ def encode_outputs(outputs: Outputs, test: Interactions) -> dict[str, bytes]:
 def decode_outputs(artifacts: Mapping[str, bytes]) -> Outputs:
     files = [f"{name}.parquet" for name in ("users", "held_out", "negatives")]
     columns = {name: own for file in files if file in artifacts for name, own in from_parquet(artifacts[file]).items()}
+    if "shift_by_id" in columns:
+        columns["shift_by_id"] = columns["shift_by_id"] + columns["items"]
     return Outputs(**{name: columns.get(column) for column, name in (_OF_USERS | _HELD_OUT | _OF_NEGATIVES).items()})

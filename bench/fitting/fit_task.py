@@ -141,7 +141,7 @@ class FitTask:
         meter, outputs = Meter(record.metrics), Outputs()
         if self.depth:
             with meter.phase("recommend"):
-                outputs = trained.rank(trained.split, self.depth, self.everyone, self.held_out)
+                outputs = trained.rank(trained.split, self.depth, self.everyone, self.held_out, by_id_too=True)
         if self.algorithm.abilities.predicts:
             with meter.phase("predict"):
                 outputs = replace(outputs, predictions=trained.predict(trained.split.test))

@@ -5,7 +5,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
@@ -19,16 +19,20 @@ class _AfterImport:
         self._then = then
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name) if name == "torch" else None
+        if name != "torch":
+            return None
+        later_finders = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later_finders)), None)
         if spec and spec.loader:
             loader: Any = spec.loader
+            execute = loader.exec_module
 
-            def exec_module(module: ModuleType) -> None:
-                del loader.exec_module
-                loader.exec_module(module)
+            def execute_and_call(module: ModuleType) -> None:
+                loader.exec_module = execute
+                execute(module)
                 self._then(module)
 
-            loader.exec_module = exec_module
+            loader.exec_module = execute_and_call
         return spec
 
 

@@ -20,6 +20,7 @@ class Ranked:
     held_order: np.ndarray
     held_starts: np.ndarray
     negative_scores: np.ndarray | None = None
+    by_id: "Ranked | None" = None  # the same with equal scores in the order of ids
 
 
 def as_array(values: Any, method: str, shape: tuple[int, ...]) -> np.ndarray:

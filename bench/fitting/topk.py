@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,11 @@ def rank_items(
     negatives: sparse.csr_matrix | None = None,
     ties: TieOrder | None = None,
     method: str = "score",
+    by_id_too: bool = False,
 ) -> Ranked:
     """Score `users` in batches. With several threads, `score` is called from all of them at once.
 
-    Equal scores go by `ties`, or without it by ascending id.
+    Equal scores go by `ties`, or without it by ascending id. `by_id_too` gives both orders.
     """
     user_hashes, item_hashes = _BY_ID if ties is None else ties
     user_count, item_count = seen.shape
@@ -49,6 +51,10 @@ def rank_items(
         starts,
         None if negatives is None else np.full(negatives.nnz, np.nan),
     )
+    if by_id_too:
+        copies = {"lists": ranked.lists.copy(), "scores": ranked.scores.copy(), "held": ranked.held.copy()}
+        ranked = replace(ranked, by_id=replace(ranked, by_id=None, **copies))
+    places_by_id = ranked.by_id.held[2] if ranked.by_id else np.empty(len(held_users))
 
     def rank_batch(batch: np.ndarray) -> None:
         scores = score(batch.copy())
@@ -56,13 +62,17 @@ def rank_items(
             from bench.fitting.topk_torch import rank_on_device
 
             rank_on_device(scores, batch, seen, ranked, ties)
+            if ranked.by_id:
+                rank_on_device(scores, batch, seen, ranked.by_id, None)
             return
         scores = as_array(scores, method, (len(batch), item_count))
         if not _select(scores, batch, seen.indptr, seen.indices, user_hashes, item_hashes, ranked.lists, ranked.scores):
             raise nan_error()
+        if ranked.by_id:
+            _relist_by_id(scores, batch, seen, ranked, ranked.by_id)
         if len(held_users):
             held = (ranked.held_items, ranked.held_order, ranked.held_starts)
-            _place(scores, batch, seen.indptr, seen.indices, user_hashes, item_hashes, *held, ranked.held)
+            _place(scores, batch, seen.indptr, seen.indices, user_hashes, item_hashes, *held, ranked.held, places_by_id)
         if negatives is not None:
             _gather(scores, batch, negatives.indptr, negatives.indices, ranked.negative_scores)
 
@@ -75,6 +85,17 @@ def rank_items(
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
             list(pool.map(rank_batch, batches))
     return ranked
+
+
+def _relist_by_id(
+    scores: np.ndarray, users: np.ndarray, seen: sparse.csr_matrix, ranked: Ranked, by_id: Ranked
+) -> None:
+    """Only the lists with a tie, inside them or at their end, are made again."""
+    by_id.lists[users], listed = ranked.lists[users], ranked.scores[users]
+    ends_in_a_tie = np.count_nonzero(scores == listed[:, -1:].astype(scores.dtype), axis=1) > 1
+    has_tie = ends_in_a_tie | (listed[:, 1:] == listed[:, :-1]).any(axis=1)
+    if has_tie.any():
+        _select(scores[has_tie], users[has_tie], seen.indptr, seen.indices, *_BY_ID, by_id.lists, by_id.scores)
 
 
 @njit(cache=True, nogil=True)
@@ -159,6 +180,7 @@ def _place(
     order: np.ndarray,
     starts: np.ndarray,
     held: np.ndarray,
+    places_by_id: np.ndarray,
 ) -> None:
     """Fill in each held-out row's score, its mean rank among equal scores, and its place in the list."""
     keys, keys_user = np.empty(len(item_hashes), dtype=np.uint64), -1
@@ -179,6 +201,7 @@ def _place(
             if value == -np.inf:
                 continue
             level_ahead = level_before
+            places_by_id[held_row] = 1 + above + level_before
             if len(keys) and level_before + level_after:
                 if keys_user != user:  # only users with a tie pay for their keys
                     user_hash, keys_user = user_hashes[user], user

@@ -86,8 +86,11 @@ class Trained:
             return "score_histories", lambda users: self.model.score_histories(histories.of(users)), served
         return "score", lambda users: self.model.score(self.new_users[users].astype(np.int64)), self.new_users >= 0
 
-    def rank(self, split: Split, depth: int, everyone: bool, held_out: bool = True) -> Outputs:
-        """Lists for every training user, or only for those with a test row. `held_out` adds those rows' ranks."""
+    def rank(self, split: Split, depth: int, everyone: bool, held_out: bool = True, by_id_too: bool = False) -> Outputs:
+        """Lists for every training user, or only for those with a test row.
+
+        `held_out` adds those rows' ranks. `by_id_too` adds the order in which ties go by id.
+        """
         test, seen = split.test, self._over_own_items(split.seen)
         method, score, served = self._scorer(split)
         served = served if everyone and not split.by_history else served & (test.user_counts > 0)
@@ -102,9 +105,12 @@ class Trained:
             None if split.negatives is None else self._over_own_items(split.negatives),
             None if split.tie_seed is None else TieOrder.of(test.user_ids, self.train.item_ids, split.tie_seed),
             method,
+            by_id_too,
         )
+        split_items = np.append(self.old_items, NO_ITEM).astype(np.int32)
         outputs = Outputs(
-            lists=np.append(self.old_items, NO_ITEM).astype(np.int32)[ranked.lists],
+            lists=split_items[ranked.lists],
+            lists_by_id=split_items[ranked.by_id.lists] if ranked.by_id else None,
             list_scores=ranked.scores,
             candidates=served * (seen.shape[1] - np.diff(seen.indptr)),
             negative_scores=ranked.negative_scores,
@@ -113,6 +119,10 @@ class Trained:
             return outputs
         held = np.full((3, len(test)), np.nan)
         held[:, known] = ranked.held
+        if ranked.by_id:
+            places_by_id = np.full(len(test), np.nan)
+            places_by_id[known] = ranked.by_id.held[2]
+            outputs = replace(outputs, held_places_by_id=places_by_id)
         return replace(outputs, held_scores=held[0], held_ranks=held[1], held_places=held[2])
 
     def predict(self, part: Interactions) -> np.ndarray:

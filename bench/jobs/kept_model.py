@@ -37,8 +37,12 @@ class KeptModel:
         if not isinstance(k, int | np.integer) or k < 1:
             raise InputError(f"k={k} should be a whole number from 1 on.")
         split = self._of_users(users) if history is None else self._of_history(history)
+        by_id = self._trained.split.ties_by_id
         with borrowing(self._algorithm.code, self._modules):  # for what it imports while scoring
-            outputs = self._trained.rank(replace(split, negatives=None), k, everyone=False, held_out=False)
+            outputs = self._trained.rank(
+                replace(split, negatives=None), k, everyone=False, held_out=False, by_id_too=by_id
+            )
+        outputs = outputs.with_ties_by_id()
         assert outputs.lists is not None
         rows = pd.DataFrame(list_rows(outputs, outputs.lists, split.test))
         return rows if history is None else rows.drop(columns="user")

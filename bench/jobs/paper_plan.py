@@ -154,6 +154,21 @@ class SimilarityPlan(TablePlan):
         self.jobs[settings.job(loaded, conventions, self._purpose(dataset.title, None, loaded[1]))] = runs
 
 
+def _provenance_for(entry: Entry) -> Provenance:
+    """The data's, and where an earlier release judged this model on other rows than we do, that too."""
+    data, abilities = entry.splits[0], entry.algorithm.abilities
+    cold, release = data.split.cold_counts(), data.rule.stored_by
+    if release and abilities.lists_only and cold["cold_users"]:
+        return data.provenance.differing(f"release {release} dropped the lists of users without a training row")
+    judges_ratings = any("predictions" in metric.needs for metric in entry.judgements[0].metrics)
+    # It had `svd` and Cornac's classes skip the rows of cold users and items, and let all others choose.
+    skipped_then = entry.algorithm.name == "svd" or "cornac" in entry.algorithm.libraries
+    is_changed = skipped_then != entry.judgements[0].warm_rows_only
+    if release and judges_ratings and abilities.predicts_unknown and is_changed and any(cold.values()):
+        return data.provenance.differing(f"release {release} judged models' predictions on different rows")
+    return data.provenance
+
+
 class StudyPlan(TablePlan):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -269,7 +284,7 @@ class StudyPlan(TablePlan):
             except RunError as error:
                 self.missing[run] = f"{FAILED}: {error}"
                 continue
-            purpose = self._purpose(*run, entry.splits[0].provenance, splits_digest(entry.splits))
+            purpose = self._purpose(*run, _provenance_for(entry), splits_digest(entry.splits))
             inputs = digest([job.key for job in entry.jobs(purpose)])[:16]
             self.jobs |= {
                 job: [run] for job in entry.jobs(replace(purpose, tags=(purpose.tags or {}) | {"inputs": inputs}))

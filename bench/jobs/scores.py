@@ -12,6 +12,8 @@ from bench.report.grid import Grid, as_markdown, figure
 from bench.running.contrasts import counts_of
 from bench.tracking.records import Record
 
+_ONLY_HELD_OUT = "The lists hold only held-out items, so any scores would put those at the top."
+
 
 @dataclass(frozen=True, repr=False)
 class Scores(Result):
@@ -55,6 +57,7 @@ class Scores(Result):
         return [
             f"Counts: {counts}.",
             *([f"Undefined cases: {undefined}."] if undefined else []),
+            *([_ONLY_HELD_OUT] if self.counts.get("lists_of_held_out_items_only") else []),
             f"MLflow run {self.run_id}.",
         ]
 

@@ -87,6 +87,8 @@ class Standings:
         sentences = [self._leader]
         for entrant in self.entrants:
             name, tried, distinct = self.names[entrant["algorithm"]], entrant.get("seeds_tried"), entrant["seeds"]
+            if entrant["counts"].get("lists_of_held_out_items_only"):
+                sentences.append(f"{name} lists only held-out items, so any scores would put those at the top.")
             if tried == 1:
                 sentences.append(f"{name} rests on one fit, so the noise of its training is not counted.")
             elif tried and distinct == 1:

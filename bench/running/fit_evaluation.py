@@ -7,16 +7,27 @@ import numpy as np
 from bench.data.split import Split
 from bench.fitting.task import Computed
 from bench.metrics.evidence import Evidence
-from bench.metrics.outputs import Outputs
+from bench.metrics.outputs import NO_ITEM, Outputs
 from bench.plugins.algorithm import Algorithm
 from bench.running.judgement import Judgement, count_short
 from bench.running.sampled import among_candidates
+
+
+def _lists_only_held_out(evidence: Evidence) -> bool:
+    """Whether given lists hold nothing but test rows, as when a tool has scored only those."""
+    if not evidence.holds("lists"):
+        return False
+    whole = replace(evidence, k=evidence.test.shape[1])
+    is_listed = (whole.lists != NO_ITEM) & (evidence.test.user_counts > 0)[:, None]
+    return bool(is_listed.any() and (whole.listed_rows[is_listed] >= 0).all())
 
 
 def evaluate_fit(outputs: Outputs, split: Split, refit: bool, algorithm: Algorithm, judgement: Judgement) -> Computed:
     """The metrics of a fit's outputs. With `refit`, the model was trained on the validation part too."""
     judged, test = split.refitted if refit else split, split.test
     is_lists = algorithm.abilities.lists_only
+    if split.ties_by_id:
+        outputs = outputs.with_ties_by_id()
     if judgement.warm_rows_only and outputs.predictions is not None:
         is_warm = (judged.train.user_counts > 0)[test.users] & (judged.train.item_counts > 0)[test.items]
         outputs = replace(outputs, predictions=np.where(is_warm, outputs.predictions, np.nan))
@@ -27,6 +38,8 @@ def evaluate_fit(outputs: Outputs, split: Split, refit: bool, algorithm: Algorit
         computed = judgement.apply(sampled, None if is_lists else among_all)
     else:
         computed = judgement.apply(among_all)
+    if is_lists and _lists_only_held_out(among_all):
+        computed.metrics["count/lists_of_held_out_items_only"] = int(among_all.judged.sum())
     if is_lists and judgement.needs_held_out:
         whole = replace(among_all, k=test.shape[1], relevance_threshold=judgement.relevance_threshold)
         short = count_short(algorithm.label, whole.lengths, whole.relevant_counts)

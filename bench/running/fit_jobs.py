@@ -91,6 +91,8 @@ def _early_stopping(data: Prepared, algorithm: Algorithm) -> EarlyStopping | Non
     """How a model that stops early gets a validation part from a split that has none."""
     if not algorithm.stops_early or data.split.validation is not None:
         return None
+    if data.rule.stored_by:  # a comparison's folder from a release that gave it none
+        return None
     if data.split not in _EARLY_STOPPING:
         try:
             cut = data.rule.with_validation(data.split)
@@ -113,7 +115,8 @@ def check_ids(judgement: Judgement, test: Interactions, choice: str | None, sett
 
 def check_threshold(judgement: Judgement, test: Any) -> None:
     threshold = judgement.relevance_threshold
-    if threshold is not None and not test.has_ratings:
+    # Of a column of 0 and 1 only the rows of 1 are left, which such a threshold passes.
+    if threshold is not None and not test.has_ratings and not 0 < threshold <= 1:
         raise InputError("relevance_threshold needs ratings, and the test data has none.")
     if threshold is not None and threshold > test.ratings.max():
         raise InputError(

@@ -49,7 +49,8 @@ class Protocol(Spec):
         split = replace(
             split,
             exclude_seen=self.exclude_seen,
-            tie_seed=rule.seed_for("ties") if self.has_seeded_ties else None,
+            tie_seed=rule.seed_for("ties"),
+            ties_by_id=not self.has_seeded_ties,
             by_history=split.by_history or (not self.refit and rule.scores_from_validation(split)),
         )
         if dataset.duplicates == "keep":
@@ -133,14 +134,14 @@ class Prepared:
             *([f"{left_out:,} held-out rows left out as repeats"] if left_out else []),
             f"ranked among {self.candidates.describe()}"
             + ("" if split.exclude_seen else "; seen items are not excluded"),
-            *([] if split.tie_seed is None else ["ties in a seeded order"]),
+            *([] if split.ties_by_id else ["ties in a seeded order"]),
         ]
         return "; ".join(parts)
 
     @property
     def params(self) -> dict[str, Any]:
         specs = {"dataset": dict(self.dataset), "split": dict(self.rule), "candidates": dict(self.candidates)}
-        rules = {"exclude_seen": self.split.exclude_seen, "ties": "id" if self.split.tie_seed is None else "seed"}
+        rules = {"exclude_seen": self.split.exclude_seen, "ties": "id" if self.split.ties_by_id else "seed"}
         return specs | rules | {"refit": self.refit, "data_digest": self.split.digest}
 
     @property

@@ -18,7 +18,7 @@ def among_candidates(outputs: Outputs, split: Split) -> Outputs:
     users = np.concatenate([test.users, np.repeat(np.arange(test.shape[0]), np.diff(negatives.indptr))])
     items = np.concatenate([test.items, negatives.indices])
     scores = np.concatenate([present(outputs.held_scores), present(outputs.negative_scores)])
-    seed = split.tie_seed
+    seed = None if split.ties_by_id else split.tie_seed
     ties = items if seed is None else TieOrder.of(test.user_ids, test.item_ids, seed).keys(users, items)
     order = np.lexsort((ties, -scores, users))
     order = order[~np.isnan(scores[order])]

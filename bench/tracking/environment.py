@@ -12,6 +12,7 @@ import psutil
 from bench.cores import cores
 from bench.locations import CHECKOUT
 from bench.plugins.tracing import library_version
+from bench.version import VERSION
 
 
 def _processor() -> str:
@@ -38,8 +39,9 @@ def hardware(device: str = "cpu") -> str:
 def environment_tags() -> dict[str, str]:
     tags = {
         "hardware": hardware(),
+        "version.recsys-bench": VERSION,
         "version.python": platform.python_version(),
-        **{f"version.{name}": library_version(name) for name in ("recsys-bench", "mlflow", "numpy", "pandas")},
+        **{f"version.{name}": library_version(name) for name in ("mlflow", "numpy", "pandas")},
         "mlflow.source.name": "recsys-bench",
     }
     if CHECKOUT and (CHECKOUT / ".git").exists() and (commit := _git("rev-parse", "HEAD")):

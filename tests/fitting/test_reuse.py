@@ -185,3 +185,14 @@ def test_different_settings_have_different_keys(plug_in, values):
         Path(name).mkdir(exist_ok=True)
     keys = [algorithm_digest(replace(plug_in, settings={"loss": value})) for value in [*values, values[0]]]
     assert len(set(keys)) == len(values) and keys[0] == keys[-1]
+
+
+def test_one_fit_serves_both_orders_of_ties():
+    options = {"dataset": "ratings.csv", "algorithm": "popularity", "metrics": ["ndcg", "r_precision"], "k": 3}
+    seeded = bench.run(**options, keep_model=True)
+    by_id = bench.run(**options, ties="id")
+    counts = dict(zip(seeded.model._trained.train.item_ids, seeded.model.counts, strict=True))
+    unseen = seeded.model.recommend(1, k=100)["item"]
+    expected = sorted(unseen, key=lambda item: (-counts[item], int(item)))[:3]
+    assert by_id.reused and by_id.metrics != seeded.metrics
+    assert list(by_id.recommendations.query("user == '1'")["item"]) == expected
