@@ -1,5 +1,7 @@
 """All our use of MLflow's private parts, for which it has no public route in a process. Tests hold each."""
 
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,25 @@ def artifact_repository(artifact_uri: str, tracking_uri: str) -> Any:
     from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
     return get_artifact_repository(artifact_uri, tracking_uri=tracking_uri)
+
+
+def log_batches(
+    client: Any, run_id: str, metrics: Sequence[Any], params: Mapping[str, str], tags: Mapping[str, str]
+) -> None:
+    """The public log_batch would tie the metrics to the caller's active model, and may log in the background."""
+    from mlflow.entities import Param, RunTag
+
+    def batches(items: Sequence[Any], size: int) -> list[list[Any]]:
+        return [list(items[start : start + size]) for start in range(0, len(items), size)]
+
+    # A request may hold 1,000 values, of which 100 parameters and 100 tags.
+    for some_metrics, some_params, some_tags in zip_longest(
+        batches(metrics, 800),
+        batches([Param(name, value) for name, value in params.items()], 100),
+        batches([RunTag(name, value) for name, value in tags.items()], 100),
+        fillvalue=[],
+    ):
+        client._tracking_client.store.log_batch(run_id, some_metrics, some_params, some_tags)
 
 
 def erase_run(client: Any, run_id: str) -> None:

@@ -284,16 +284,7 @@ class Store:
         params: Mapping[str, str] | None = None,
         tags: Mapping[str, str] | None = None,
     ) -> None:
-        """At once, even if the user has MLflow log in the background."""
-        from mlflow.entities import Param, RunTag
-
-        self.client.log_batch(
-            run_id,
-            metrics=metrics,
-            params=[Param(name, value) for name, value in (params or {}).items()],
-            tags=[RunTag(name, value) for name, value in (tags or {}).items()],
-            synchronous=True,
-        )
+        mlflow_internals.log_batches(self.client, run_id, metrics, params or {}, tags or {})
 
     def start(self, description: Description) -> str:
         """Begin a run, and return its id. Its name, tags and parameters may be of any length."""

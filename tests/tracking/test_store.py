@@ -110,6 +110,17 @@ def test_the_callers_mlflow_run_goes_on(monkeypatch, workspace):
         assert mlflow.get_run(theirs.info.run_id).info.status == "RUNNING"
 
 
+def test_the_callers_active_model_gets_none_of_our_metrics(monkeypatch, workspace):
+    import mlflow
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{workspace / 'mlflow.db'}")
+    curves = {"epoch/loss": [(epoch, 0.5) for epoch in range(2_000)]}
+    with mlflow.set_active_model(name="theirs") as model, open_store("results") as store:
+        record = store.finish(store.start(Description("run", "ours")), Computed(curves=curves))
+        assert store.history(record, "epoch/loss") == curves["epoch/loss"]
+        assert not mlflow.get_logged_model(model.model_id).metrics
+
+
 CALLER = """
 import logging, os, sys
 import bench
