@@ -55,7 +55,7 @@ def log_batches(
         batches(metrics, 800),
         batches([Param(name, value) for name, value in params.items()], 100),
         batches([RunTag(name, value) for name, value in tags.items()], 100),
-        fillvalue=[],
+        fillvalue=list[Any](),
     ):
         client._tracking_client.store.log_batch(run_id, some_metrics, some_params, some_tags)
 
