@@ -133,7 +133,7 @@ def test_a_failing_server_costs_no_fit_and_shows_no_password(tracking_server, mo
     assert status == 2 and "cannot be opened" in output and not Path("fits.txt").exists()
     sweep = ("run", "-m", "dataset=ratings.csv", "algorithm=my_model.py:MostRated", "seed=41,42")
     status, output = run(lambda method, _: method == "PUT", *sweep)
-    assert status == 1 and "could not be stored" in output and len(list(Path("mine/outbox").rglob("fit.json"))) == 2
+    assert status == 1 and "is trained, and waits" in output and len(list(Path("mine/outbox").rglob("fit.json"))) == 2
     status, output = run(lambda method, _: method == "PUT", "runs")
     assert status == 0 and "It stays in" in output
     status, output = run(lambda method, _: method == "PUT")
@@ -153,6 +153,25 @@ def test_a_failing_server_costs_no_fit_and_shows_no_password(tracking_server, mo
     )
     proxy.shutdown()
     assert PASSWORD not in "".join(outputs) and len(proxy.logins) == 1 and None not in proxy.logins
+
+
+def test_a_fit_that_the_server_refuses_fails_alone(tracking_server, monkeypatch):
+    proxy, uploads = ThreadingHTTPServer(("127.0.0.1", 0), Proxy), []
+
+    def is_of_the_first_fit(method, path):
+        if method == "PUT":
+            uploads.append(path.partition("/artifacts/")[2].rpartition("/")[0])
+        return method == "PUT" and uploads[-1] == uploads[0]
+
+    proxy.upstream, proxy.logins, proxy.fails = tracking_server.removeprefix("http://"), set(), is_of_the_first_fit
+    threading.Thread(target=proxy.serve_forever, daemon=True).start()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{proxy.server_port}")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with pytest.raises(bench.RunError, match=r"ease on ratings.csv failed: It is trained, and waits") as raised:
+        bench.compare(dataset="ratings.csv", algorithms=["ease", "popularity", "itemknn"], workspace="mine")
+    proxy.shutdown()
+    assert set(raised.value.result.results["algorithm"]) == {"popularity", "itemknn"}
+    assert len(list(Path("mine/outbox").rglob("fit.json"))) == 1
 
 
 def test_a_password_in_the_query_of_a_database_is_hidden(monkeypatch):
