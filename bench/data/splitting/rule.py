@@ -64,11 +64,6 @@ class Rule(Spec):
         return self.seed - stream_seed(0, stream) if self.stored_by else self.seed
 
     @property
-    def keeps_order(self) -> bool:
-        """Whether sequences follow the file where there are no timestamps. They do under every rule."""
-        return True
-
-    @property
     def validation_share(self) -> float | None:
         return self.validation if isinstance(self.validation, float) else None
 
