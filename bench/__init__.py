@@ -1,10 +1,28 @@
-"""A benchmark harness for recommender systems. The names in `__all__` are its public API."""
+"""A benchmark harness for recommender systems.
+
+The names in `__all__` are its public API. docs/architecture.md says how the packages fit together.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import bench.messages  # noqa: F401  # sets up the logger now, and not in the middle of a call
-from bench.version import VERSION
+import bench.support.messages  # noqa: F401  # sets up the logger now, and not in the middle of a call
+from bench.support.version import VERSION
+
+if TYPE_CHECKING:
+    from bench.api.analysing import abtest, check_algorithm, evaluate, runs, write_report
+    from bench.api.training import compare, reproduce, run, similarity, tune
+    from bench.commands.abtest import ABResult
+    from bench.commands.check import Checked
+    from bench.commands.evaluate import EvaluateResult
+    from bench.commands.reproduce import Reproduction
+    from bench.commands.similarity import SimilarityResult
+    from bench.commands.tune import TuneResult
+    from bench.metrics import measures
+    from bench.report.results import ComparisonResult as Comparison
+    from bench.report.results import RunResult
+    from bench.report.writing import Report
+    from bench.support.errors import InputError, RunError
 
 __version__ = VERSION
 __all__ = [
@@ -32,31 +50,18 @@ __all__ = [
     "write_report",
 ]
 
-if TYPE_CHECKING:
-    from bench.api.analysing import abtest, check_algorithm, evaluate, runs, write_report
-    from bench.api.training import compare, reproduce, run, similarity, tune
-    from bench.errors import InputError, RunError
-    from bench.jobs.abtest import ABResult
-    from bench.jobs.check import Checked
-    from bench.jobs.conclusion import Comparison
-    from bench.jobs.evaluate import EvaluateResult
-    from bench.jobs.report import Report
-    from bench.jobs.reproduce import Reproduction
-    from bench.jobs.run import RunResult
-    from bench.jobs.similarity import SimilarityResult
-    from bench.jobs.tune import TuneResult
-    from bench.metrics import measures
-
 # Each name is imported on first use, from the first of these that has it, so that the command line starts quickly.
-_HOMES = ("errors", "api.analysing", "api.training")
+_MODULES = ("bench.support.errors", "bench.api.analysing", "bench.api.training")
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'bench' has no attribute '{name}'")
     if name == "measures":
         return import_module("bench.metrics.measures")
-    return next(getattr(module, name) for home in _HOMES if hasattr(module := import_module(f"bench.{home}"), name))
+    if name in __all__:
+        for module in map(import_module, _MODULES):
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'bench' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import stats
 
-from bench.data.split import Split
-from bench.data.splitting.kfold import KFold
 from bench.fitting.fit_task import FitTask
 from bench.metrics.evidence import Evidence
 from bench.metrics.ranking import ndcg
+from bench.protocols.split import Split
+from bench.protocols.splits.kfold import KFold
 from bench.stats.paired import paired_test
 from perf.inputs import settings
 from perf.ours import task_of
@@ -17,9 +17,7 @@ _POOL, _DRAWS = 60, 200
 
 
 def _per_user(name: str, seeds: int, split: Split) -> np.ndarray:
-    tasks = [
-        FitTask(task_of(name).algorithm, 42 + offset, "cpu", THREADS, 10, held_out=False) for offset in range(seeds)
-    ]
+    tasks = [FitTask(task_of(name).model, 42 + offset, "cpu", THREADS, 10, held_out=False) for offset in range(seeds)]
     outputs = (task.decode(task.compute(split, THREADS).artifacts, split) for task in tasks)
     return np.stack([ndcg(Evidence(split.test, each, 10)).per_user for each in outputs])
 

@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+from bench.commands.evaluate import EvaluateSettings, plan_evaluations
 from bench.config.composer import Composer
-from bench.config.settings import typed
-from bench.jobs.evaluate import EvaluateSettings, plan_evaluations
 
 
 def evaluator(**options: Any) -> Callable[[], dict[str, float]]:
     composer = Composer()
-    settings = typed(EvaluateSettings, composer.command("evaluate", options.items()))
+    settings = composer.settings(EvaluateSettings, composer.command("evaluate", options.items()))
 
     def evaluate() -> dict[str, float]:
-        (planned,) = plan_evaluations(settings, composer)
-        return {label: result.value for label, result in planned.judgement.measure(planned.evidence).items()}
+        (planned,) = plan_evaluations(settings)
+        return {label: result.value for label, result in planned.evaluator.measure(planned.evidence).items()}
 
     return evaluate

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bench.commands.run import RunSettings
 from bench.config.composer import Composer
-from bench.config.settings import typed
 from bench.fitting.topk import rank_items
-from bench.jobs.run import RunSettings
+from bench.support.validating import typed
 from perf import generate
 from perf.commands import command
 from perf.ours import fitted

@@ -20,18 +20,19 @@ from bench.config.composer import Composer
 from bench.data.filters import merge_repeats
 from bench.data.interactions import Interactions
 from bench.data.sources.ratings_file import RatingsFile
-from bench.data.split import Split
-from bench.data.splitting.next_item import NextItem
-from bench.data.splitting.per_item import PerItem
-from bench.data.splitting.random import RandomRows
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
-from bench.fitting.task import Computed
+from bench.fitting.fitted_model import FittedModel
+from bench.fitting.task import RunContents
 from bench.fitting.topk import rank_items
-from bench.fitting.trained import Trained
 from bench.metrics import ranking as ranking_metrics
 from bench.metrics.evidence import Evidence
-from bench.plugins.algorithm import Algorithm
-from bench.running.resolving import resolve_algorithm
+from bench.plugins.model import Model
+from bench.plugins.resolving import resolve_model
+from bench.plugins.settings import ModelSettings
+from bench.protocols.split import Split
+from bench.protocols.splits.next_item import NextItem
+from bench.protocols.splits.per_item import PerItem
+from bench.protocols.splits.random import RandomRows
 from perf import commands
 from perf.commands import reproduce as reproduce
 from perf.commands import side_by_side as side_by_side
@@ -47,17 +48,17 @@ _FILE = RatingsFile(name="file", reader="ratings_file")
 
 @cache
 def task_of(name: str, **settings: Any) -> FitTask:
-    algorithm: Algorithm = resolve_algorithm(Composer().group("algorithm", {"name": name} | settings))
+    algorithm: Model = resolve_model(ModelSettings.of(Composer().group("algorithm", {"name": name} | settings)))
     return FitTask(algorithm, 42, "cpu", THREADS, MIN_DEPTH)
 
 
-def fitted(name: str, split: Split, **settings: Any) -> AbstractContextManager[Trained]:
-    return task_of(name, **settings).fitted(split, THREADS, Computed())
+def fitted(name: str, split: Split, **settings: Any) -> AbstractContextManager[FittedModel]:
+    return task_of(name, **settings).fitted(split, THREADS, RunContents())
 
 
 def _model(name: str, **settings: Any) -> Any:
     task = task_of(name, **settings)
-    return task.algorithm.load_class()(**task.arguments)
+    return task.model.load_class()(**task.arguments)
 
 
 def _training_part(folder: Path) -> Interactions:
@@ -157,7 +158,7 @@ def per_item(folder: Path) -> Split:
 
 
 def ndcg_of(model: Any, split: Split) -> float:
-    return ranking_metrics.ndcg(Evidence(split.test, Trained(model, split, 1).rank(split, 10, False), 10)).value
+    return ranking_metrics.ndcg(Evidence(split.test, FittedModel(model, split, 1).rank(split, 10, False), 10)).value
 
 
 def sasrec(folder: Path) -> Work:

@@ -19,8 +19,8 @@ _WATCHED_SECONDS = 25
 _PHASES = """
 import json, sys
 from bench.data.sources.ratings_file import RatingsFile
-from bench.data.splitting.per_item import PerItem
-from bench.data.splitting.random import RandomRows
+from bench.protocols.splits.per_item import PerItem
+from bench.protocols.splits.random import RandomRows
 from bench.fitting.machine import Meter
 meter, spec = Meter(), RatingsFile(name="file", reader="ratings_file", path=sys.argv[1])
 with meter.phase("load"):

@@ -10,10 +10,11 @@ import pandas as pd
 
 from bench.config.composer import Composer
 from bench.data.sources.ratings_file import RatingsFile
-from bench.data.splitting.per_item import PerItem
 from bench.fitting.fit_task import FitTask
 from bench.plugins.importing import borrowing
-from bench.running.resolving import resolve_algorithm
+from bench.plugins.resolving import resolve_model
+from bench.plugins.settings import ModelSettings
+from bench.protocols.splits.per_item import PerItem
 from perf.in_memory import evaluator
 
 ROOT = Path(__file__).parent.parent
@@ -71,13 +72,13 @@ def paper_split(data, **settings):
 
 
 def algorithm(name, **settings):
-    return resolve_algorithm(Composer().group("algorithm", {"name": name} | settings))
+    return resolve_model(ModelSettings.of(Composer().group("algorithm", {"name": name} | settings)))
 
 
 def fit(name, split, seed=0, threads=1, **settings):
     """One fit without MLflow: its outputs, and what it recorded."""
     task = FitTask(algorithm(name, **settings), seed, "cpu", threads, 100)
-    with borrowing(task.algorithm.code, {}):
+    with borrowing(task.model.code, {}):
         computed = task.compute(split, threads)
     assert computed.error is None, computed.error
     return task.decode(computed.artifacts, split), computed

@@ -10,8 +10,8 @@ from bench.algorithms.protocol import Log
 from bench.data import spark_random
 from bench.data.ids import all_integers
 from bench.data.interactions import Interactions
-from bench.errors import RunError
-from bench.spec import Count, Positive
+from bench.support.errors import RunError
+from bench.support.spec import Count, Positive
 
 _SPARK_BLOCKS = 10
 

@@ -15,7 +15,7 @@ from bench.algorithms.kernels.matrices import appearance_numbers
 from bench.algorithms.kernels.neural import Neural, Scorer, SparseMatrix, dot_scorer
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
-from bench.spec import Count, NonNegative
+from bench.support.spec import Count, NonNegative
 
 _EPSILON = 1e-10
 _CELLS_AT_ONCE = 1 << 20

@@ -10,7 +10,7 @@ from bench.algorithms.kernels.cornac_data import cornac_dataset
 from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
-from bench.spec import Count, NonNegative, Positive
+from bench.support.spec import Count, NonNegative, Positive
 
 
 @dataclass

@@ -9,8 +9,8 @@ from bench.algorithms.kernels.item_pairs import gram, mirror_lower, summed_rows
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
-from bench.errors import RunError
-from bench.spec import Positive
+from bench.support.errors import RunError
+from bench.support.spec import Positive
 
 
 @dataclass

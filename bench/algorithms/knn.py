@@ -12,7 +12,7 @@ from bench.algorithms.kernels.neighbours import bytes_of_nearest, nearest
 from bench.data.interactions import Interactions
 from bench.metrics.overlap import closeness
 from bench.metrics.settings import Measure
-from bench.spec import Count, NonNegative
+from bench.support.spec import Count, NonNegative
 
 
 @dataclass

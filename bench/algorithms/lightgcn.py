@@ -14,7 +14,7 @@ from bench.algorithms.kernels.negatives import one_of_each
 from bench.algorithms.kernels.neural import LinearMap, Neural, Scorer, dot_scorer
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
-from bench.spec import Count, CountOrZero, NonNegative
+from bench.support.spec import Count, CountOrZero, NonNegative
 
 # From some nodes to their final embeddings, and to those of layer 0.
 Embed = Callable[[torch.Tensor], tuple[torch.Tensor, ...]]

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from bench.data.given.lists import as_lists, on_common_ids, read_part
 from bench.data.interactions import Interactions
-from bench.data.lists import as_lists, on_common_ids, read_part
 from bench.data.specs import FileFormat
 from bench.data.spelling import as_number, check_spelling
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 
 @dataclass

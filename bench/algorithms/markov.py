@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from bench.data.interactions import Interactions
-from bench.spec import NonNegative
+from bench.support.spec import NonNegative
 
 
 @dataclass

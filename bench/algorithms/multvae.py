@@ -18,7 +18,7 @@ from bench.algorithms.kernels.neural import Neural, Scorer, SparseMatrix
 from bench.algorithms.kernels.softmax import bytes_of_logits, log_partition
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
-from bench.spec import Count, CountOrZero, NonNegative
+from bench.support.spec import Count, CountOrZero, NonNegative
 
 
 class Autoencoder(nn.Module):

@@ -15,7 +15,7 @@ from bench.algorithms.kernels.negatives import distinct_negatives
 from bench.algorithms.kernels.neural import Neural, Scorer
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
-from bench.spec import Count
+from bench.support.spec import Count
 
 
 class _NeuMF(torch.nn.Module):

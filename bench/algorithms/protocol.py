@@ -20,7 +20,7 @@ class Predictor(Protocol):
         """Ratings for two index arrays of one length. It is optional, and enables the rating metrics."""
 
 
-class Model(Protocol):
+class Recommender(Protocol):
     """`fit` may also take `log` and `validate`. `plugins.inspecting.Abilities` lists what else a class may have."""
 
     def fit(self, train: Interactions) -> Any: ...

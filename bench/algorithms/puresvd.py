@@ -8,7 +8,7 @@ from scipy.sparse.linalg import svds
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.data.interactions import Interactions
-from bench.spec import Count
+from bench.support.spec import Count
 
 
 @dataclass

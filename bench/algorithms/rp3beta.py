@@ -9,7 +9,7 @@ from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
 from bench.algorithms.kernels.neighbours import bytes_of_nearest, highest_of_columns, nearest
 from bench.data.interactions import Interactions
-from bench.spec import Count, NonNegative
+from bench.support.spec import Count, NonNegative
 
 
 @dataclass

@@ -8,7 +8,7 @@ from scipy import sparse
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
-from bench.spec import Positive
+from bench.support.spec import Positive
 
 _BYTES_PER_PAIR = 40
 _DENSE_ABOVE = 0.2

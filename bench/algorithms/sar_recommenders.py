@@ -8,7 +8,7 @@ from recommenders.models.sar import SAR
 
 from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
-from bench.spec import Positive
+from bench.support.spec import Positive
 
 
 @dataclass

@@ -21,8 +21,8 @@ from bench.algorithms.kernels.softmax import bytes_of_logits, log_partition
 from bench.algorithms.kernels.transformer import Dropout, Packed, Transformer
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
-from bench.errors import RunError
-from bench.spec import Count, NonNegative
+from bench.support.errors import RunError
+from bench.support.spec import Count, NonNegative
 
 
 @dataclass

@@ -16,7 +16,7 @@ from bench.algorithms.kernels.item_pairs import gram
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
-from bench.spec import Count, NonNegative, Positive
+from bench.support.spec import Count, NonNegative, Positive
 
 _TOLERANCE = 1e-4  # of the largest weight, as in scikit-learn
 _MAX_SWEEPS = 200  # over one working set

@@ -10,7 +10,7 @@ from bench.algorithms.kernels.matrices import appearance_numbers
 from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
-from bench.spec import Count, NonNegative, Number, Positive
+from bench.support.spec import Count, NonNegative, Number, Positive
 
 _ROWS_AT_ONCE = 100_000
 

@@ -1,18 +1,22 @@
-"""The jobs that read what is given or stored."""
+"""The commands that read what is given or stored."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from bench.api.calling import DEFAULT, Cutoffs, Data, File, Metrics, Model, composed
+from bench.api.calling import DEFAULT, Cutoffs, Data, File, Metrics, ModelChoice, settings_for
 from bench.api.tidy import leaves_no_trace
-from bench.jobs.abtest import ABResult, analyse_log
-from bench.jobs.check import Checked, run_contract
-from bench.jobs.evaluate import EvaluateResult, evaluate_files
-from bench.jobs.report import Report, build_report
-from bench.jobs.result import or_raise
-from bench.jobs.runs import list_runs
+from bench.commands import abtest as abtest_command
+from bench.commands import check as check_command
+from bench.commands import evaluate as evaluate_command
+from bench.commands import report as report_command
+from bench.commands import runs as runs_command
+from bench.commands.abtest import ABResult
+from bench.commands.check import Checked
+from bench.commands.evaluate import EvaluateResult
+from bench.report.result import or_raise
+from bench.report.writing import Report
 
 
 @leaves_no_trace
@@ -50,7 +54,7 @@ def evaluate(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    return evaluate_files(*composed("evaluate", locals()))
+    return evaluate_command.execute(settings_for("evaluate", locals()))
 
 
 @leaves_no_trace
@@ -84,12 +88,12 @@ def abtest(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    return analyse_log(*composed("abtest", locals()))
+    return abtest_command.execute(settings_for("abtest", locals()))
 
 
 @leaves_no_trace
 def check_algorithm(
-    algorithm: Model,
+    algorithm: ModelChoice,
     *overrides: str,
     config_dir: File | Sequence[File] = DEFAULT,
     **options: Any,
@@ -101,7 +105,7 @@ def check_algorithm(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    return or_raise(run_contract(*composed("check", locals())))
+    return or_raise(check_command.execute(settings_for("check", locals())))
 
 
 @leaves_no_trace
@@ -123,7 +127,7 @@ def write_report(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    return build_report(*composed("report", locals()))
+    return report_command.execute(settings_for("report", locals()))
 
 
 @leaves_no_trace
@@ -157,4 +161,4 @@ def runs(
         workspace: the folder of the MLflow store and the report.
         options: any other key of the command.
     """
-    return list_runs(*composed("runs", locals())).frame
+    return runs_command.execute(settings_for("runs", locals())).frame

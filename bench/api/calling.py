@@ -1,4 +1,4 @@
-"""From a function's arguments to a command's config."""
+"""From a function's arguments to its command's settings."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from bench.commands import module_of
 from bench.config.composer import Composer
-from bench.config.overrides import Settings, parse_overrides
+from bench.config.overrides import parse_overrides
 
 
 class _Default:
@@ -21,14 +22,16 @@ File: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = File | pd.DataFrame | Any
 # A config group's choice: its name, or a mapping of `name` and its keys.
 Choice: TypeAlias = str | Mapping[str, Any]
-Model: TypeAlias = Choice | type
+ModelChoice: TypeAlias = Choice | type
 Metrics: TypeAlias = Choice | Callable[..., Any] | Sequence[str | Callable[..., Any]]
 Cutoffs: TypeAlias = int | Sequence[int]
 
 
-def composed(command: str, arguments: dict[str, Any]) -> tuple[Settings, Composer]:
-    """`arguments` are a function's locals. Overrides come first, and keyword arguments win over them."""
+def settings_for(command: str, arguments: dict[str, Any]) -> Any:
+    """The command's typed settings, from a function's `locals()`. Keyword arguments win over the overrides."""
     given = {name: value for name, value in arguments.items() if value is not DEFAULT}
     overrides, options = given.pop("overrides"), given.pop("options")
     composer = Composer.over(given.pop("config_dir", None))
-    return composer.command(command, [*parse_overrides(overrides)[0], *given.items(), *options.items()]), composer
+    (assignments,) = parse_overrides(overrides)
+    config = composer.command(command, [*assignments, *given.items(), *options.items()])
+    return module_of(command).settings_of(config, composer)

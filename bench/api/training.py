@@ -1,24 +1,28 @@
-"""The jobs that train."""
+"""The commands that train."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, cast
 
-from bench.api.calling import DEFAULT, Choice, Cutoffs, Data, File, Metrics, Model, composed
+from bench.api.calling import DEFAULT, Choice, Cutoffs, Data, File, Metrics, ModelChoice, settings_for
 from bench.api.tidy import leaves_no_trace
-from bench.jobs.compare import ComparisonPlan
-from bench.jobs.conclusion import Comparison
-from bench.jobs.reproduce import Reproduction, reproduce_paper
-from bench.jobs.result import or_raise
-from bench.jobs.run import RunResult, run_sweep
-from bench.jobs.similarity import SimilarityResult, similarity_sweep
-from bench.jobs.tune import TuneResult, plan_tuning
+from bench.commands import compare as compare_command
+from bench.commands import reproduce as reproduce_command
+from bench.commands import run as run_command
+from bench.commands import similarity as similarity_command
+from bench.commands import tune as tune_command
+from bench.commands.reproduce import Reproduction
+from bench.commands.similarity import SimilarityResult
+from bench.commands.tune import TuneResult
+from bench.report.result import or_raise
+from bench.report.results import ComparisonResult as Comparison
+from bench.report.results import RunResult
 
 
 @leaves_no_trace
 def run(
     *overrides: str,
     dataset: Data | Choice = DEFAULT,
-    algorithm: Model = DEFAULT,
+    algorithm: ModelChoice = DEFAULT,
     split: Choice = DEFAULT,
     candidates: Choice = DEFAULT,
     metrics: Metrics = DEFAULT,
@@ -65,15 +69,15 @@ def run(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    config, composer = composed("run", locals() | {"keep_model": DEFAULT})
-    return cast(RunResult, or_raise(run_sweep([config], composer, keep_model)[0]))
+    settings = settings_for("run", locals() | {"keep_model": DEFAULT})
+    return cast(RunResult, or_raise(run_command.execute_sweep([settings], keep_model)[0]))
 
 
 @leaves_no_trace
 def tune(
     *overrides: str,
     dataset: Data | Choice = DEFAULT,
-    algorithm: Model = DEFAULT,
+    algorithm: ModelChoice = DEFAULT,
     trials: int = DEFAULT,
     objective: str | Callable[..., Any] = DEFAULT,
     prune: bool = DEFAULT,
@@ -124,7 +128,7 @@ def tune(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    return cast(TuneResult, plan_tuning(*composed("tune", locals()))())
+    return cast(TuneResult, or_raise(tune_command.execute_sweep([settings_for("tune", locals())])[0]))
 
 
 @leaves_no_trace
@@ -132,7 +136,7 @@ def compare(
     *overrides: str,
     dataset: Data | Choice = DEFAULT,
     datasets: Sequence[Data | Choice] | None = DEFAULT,
-    algorithms: Sequence[Model] = DEFAULT,
+    algorithms: Sequence[ModelChoice] = DEFAULT,
     seeds: int = DEFAULT,
     splits: int = DEFAULT,
     trials: int = DEFAULT,
@@ -198,7 +202,7 @@ def compare(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    return cast(Comparison, or_raise(ComparisonPlan(*composed("compare", locals()))()))
+    return cast(Comparison, or_raise(compare_command.execute_sweep([settings_for("compare", locals())])[0]))
 
 
 @leaves_no_trace
@@ -236,9 +240,9 @@ def reproduce(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    config, composer = composed("reproduce", locals())
-    result = reproduce_paper(config, composer, show=False)
-    return cast(Reproduction, or_raise(result) if config["strict"] else result)
+    settings = settings_for("reproduce", locals())
+    result = reproduce_command.execute(settings, prints_tables=False)
+    return cast(Reproduction, or_raise(result) if settings.command.strict else result)
 
 
 @leaves_no_trace
@@ -274,5 +278,5 @@ def similarity(
         config_dir: folders of your own configs.
         options: any other key of the command.
     """
-    config, composer = composed("similarity", locals())
-    return cast(SimilarityResult, or_raise(similarity_sweep([config], composer)[0]))
+    settings = settings_for("similarity", locals())
+    return cast(SimilarityResult, or_raise(similarity_command.execute_sweep([settings])[0]))

@@ -1,1 +1,1 @@
-"""The command line: one table of commands, printing, and the exit status."""
+"""The command line: parsing, printing and the exit status. Start at `main.py`."""

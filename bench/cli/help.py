@@ -3,7 +3,7 @@
 import re
 from textwrap import fill, indent
 
-from bench.locations import CONF, config_names
+from bench.support.locations import CONF, config_names
 
 
 def _keys(name: str) -> str:

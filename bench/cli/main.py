@@ -8,11 +8,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from bench.cli.commands import COMMANDS
-from bench.cores import cores
-from bench.errors import InputError, RunError, unknown
-from bench.messages import complain, say
-from bench.version import VERSION
+from bench.commands import COMMANDS
+from bench.support.cores import cores
+from bench.support.errors import InputError, RunError, unknown
+from bench.support.messages import complain, say
+from bench.support.version import VERSION
 
 _INTERRUPTED = 130
 

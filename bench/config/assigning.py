@@ -7,8 +7,8 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from bench.config.overrides import Assignment, Deletion, Settings
-from bench.errors import InputError, unknown
+from bench.config.overrides import Assignment, Config, Deletion
+from bench.support.errors import InputError, unknown
 
 
 def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -28,7 +28,7 @@ def _delete(config: DictConfig, key: str, deletion: Deletion) -> None:
     del parent[last]
 
 
-def assigned(base: Settings, assignments: Iterable[Assignment]) -> Settings:
+def assigned(base: Config, assignments: Iterable[Assignment]) -> Config:
     """Later ones win, and ${...} is resolved. Objects from Python, such as DataFrames, are kept out of its way."""
     objects: dict[str, Any] = {}
 

@@ -15,14 +15,15 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from bench.config.assigning import assigned
-from bench.config.overrides import Assignment, Deletion, Settings
-from bench.config.yaml_files import read_study
-from bench.errors import InputError, excerpt, unknown
-from bench.locations import CONF, config_names
-from bench.messages import say
+from bench.config.overrides import Assignment, Config, Deletion
+from bench.studies.study_files import read_study_file
+from bench.support.errors import InputError, excerpt, unknown
+from bench.support.locations import CONF, config_names
+from bench.support.messages import say
+from bench.support.validating import SomeSpec, typed
 
 
-def _compose(name: str | None, choices: tuple[str, ...], folders: tuple[Path, ...], root: Path = CONF) -> Settings:
+def _compose(name: str | None, choices: tuple[str, ...], folders: tuple[Path, ...], root: Path = CONF) -> Config:
     """Hydra looks in `root` first."""
     search_path = ",".join("'file://{}'".format(str(folder).replace("'", "\\'")) for folder in folders)
     # The caller may be a Hydra application itself, and Hydra allows one at a time.
@@ -60,17 +61,23 @@ class Composer:
                 )
         return cls(resolved)
 
-    def for_study(self, study: str | None) -> "Composer":
-        """Plug-ins are also looked for beside a study's file."""
-        return self if study is None else Composer((*self.folders, Path(study).expanduser().resolve().parent))
+    def also_in(self, folder: Path) -> "Composer":
+        """With one more folder, such as that of a study's file."""
+        return Composer((*self.folders, folder))
+
+    def settings(self, spec_class: type[SomeSpec], config: Config) -> SomeSpec:
+        """A composed config as typed settings, which keep the folders for finding plug-ins."""
+        if "config_folders" in config:
+            raise InputError("config_folders is no key. Give --config-dir DIR, or config_dir= in Python.")
+        return typed(spec_class, config | {"config_folders": self.folders})
 
     def names(self, group: str) -> list[str]:
         return [name for folder in (CONF, *self.folders) for name in config_names(group, folder)]
 
-    def _load(self, name: str, choices: tuple[str, ...] = ()) -> Settings:
+    def _load(self, name: str, choices: tuple[str, ...] = ()) -> Config:
         return (_compose if self.folders else _compose_built_in)(name, choices, self.folders)
 
-    def _own(self, group: str, name: str) -> Settings | None:
+    def _own(self, group: str, name: str) -> Config | None:
         """The user's own config of that name. It wins over a built-in, which may have come after it."""
         root = next((folder for folder in self.folders if name in config_names(group, folder)), None)
         if root is None:
@@ -80,7 +87,7 @@ class Composer:
         others = (CONF, *(folder for folder in self.folders if folder != root))
         return dict(_compose(None, (f"+{group}={name}",), others, root).get(group, {}))
 
-    def _choose(self, group: str, entry: Any) -> tuple[str, Settings]:
+    def _choose(self, group: str, entry: Any) -> tuple[str, Config]:
         """An entry as the name of a config file and the values to set on top of it."""
         if isinstance(entry, dict):
             values = {key: value for key, value in entry.items() if key != "name"}
@@ -113,10 +120,10 @@ class Composer:
             raise InputError(f"Give the class {type(entry).__name__}, not an instance: each seed needs a new one.")
         raise unknown(group, entry if isinstance(entry, str) else excerpt(entry), self.names(group))
 
-    def _metrics(self, entries: Sequence[Any]) -> Settings:
+    def _metrics(self, entries: Sequence[Any]) -> Config:
         from bench.metrics.registry import all_metrics
 
-        config: Settings = {"names": [], "optional": []}
+        config: Config = {"names": [], "optional": []}
         for entry in entries:
             if isinstance(entry, str) and entry in self.names("metrics"):
                 suite = self.group("metrics", entry)
@@ -127,14 +134,14 @@ class Composer:
                 raise unknown("metric or suite", entry, [*all_metrics(), *self.names("metrics")])
         return config
 
-    def group(self, group: str, entry: Any) -> Settings:
+    def group(self, group: str, entry: Any) -> Config:
         """One entry of a list of algorithms or data sets, composed."""
         name, values = self._choose(group, entry)
         own = self._own(group, name)
         config = assigned(self._load(f"{group}/{name}").get(group, {}) if own is None else own, values.items())
         return _noting_given(config, values) if group == "algorithm" else config
 
-    def command(self, command: str, assignments: Iterable[Assignment] = ()) -> Settings:
+    def command(self, command: str, assignments: Iterable[Assignment] = ()) -> Config:
         """A study's keys come first. A group's last choice counts, and the last value of each key."""
         assignments = _with_study(list(assignments)) if command == "compare" else list(assignments)
         chosen, rest, chosen_at = _choices(command, assignments)
@@ -156,7 +163,7 @@ class Composer:
 
 def _with_study(assignments: list[Assignment]) -> list[Assignment]:
     study = dict(assignments).get("study")
-    layers = [read_study(study) if isinstance(study, str | os.PathLike) else [], assignments]
+    layers = [list(read_study_file(study).items()) if isinstance(study, str | os.PathLike) else [], assignments]
     for layer in layers:
         if _is_choice("dataset", dict(layer).get("dataset")) and dict(layer).get("datasets") is not None:
             raise InputError("Give dataset or datasets, not both. dataset.KEY=VALUE holds for each of datasets.")
@@ -171,7 +178,7 @@ def _is_choice(group: str, entry: Any) -> bool:
     )
 
 
-def _keys_set(entry: Any, implied: Settings) -> list[str]:
+def _keys_set(entry: Any, implied: Config) -> list[str]:
     """The keys that a choice spells out, and the path if it names a file."""
     spelled = [key for key in entry if key != "name"] if isinstance(entry, dict) else []
     return [*spelled, *implied.keys() & {"path"}]
@@ -207,7 +214,7 @@ def _is_a_table(entry: Any) -> bool:
     return any(hasattr(entry, name) for name in ("iloc", "tocoo", "__arrow_c_stream__", "to_arrow"))
 
 
-def _noting_given(algorithm: Settings, keys: Iterable[str]) -> Settings:
+def _noting_given(algorithm: Config, keys: Iterable[str]) -> Config:
     given = [key for key in dict.fromkeys(keys) if not str(key).startswith("_")]
     return {"_given_": given} | algorithm if given else algorithm
 

@@ -9,9 +9,10 @@ from typing import Any
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from bench.errors import InputError, excerpt
+from bench.data.file_keys import FILE_KEYS
+from bench.support.errors import InputError, excerpt
 
-Settings = dict[str, Any]
+Config = dict[str, Any]
 Assignment = tuple[str, Any]
 
 
@@ -24,11 +25,10 @@ class Deletion:
 
 _OVERRIDE = re.compile(r"(\+{0,2}|~)([A-Za-z_][\w.-]*)(?:=(.*))?", re.DOTALL)
 # Values of these keys are paths and names, so 007, true and a,b.csv stay as they were typed.
-_TEXT_KEYS = {
-    *("workspace", "path", "truth", "recommendations", "predictions", "train", "test", "history", "catalog", "study"),
-    *("assignments", "user", "item", "rating", "timestamp", "source", "target", "weight", "variant", "control"),
-    *("reference", "label", "date", "change_date", "end", "date_format", "address", "category"),
-    *("paper", "items", "sheet", "where", "before", "after", "id", "experiment_prefix"),
+_TEXT_KEYS = (FILE_KEYS - {"validation"}) | {
+    *("workspace", "experiment_prefix", "study", "paper", "address", "reference", "label", "id", "category", "sheet"),
+    *("user", "item", "rating", "timestamp", "source", "target", "weight", "variant", "control", "where"),
+    *("date", "change_date", "end", "date_format", "before", "after"),
 }
 _LIST_KEYS = ("algorithms", "datasets", "tables", "outcomes", "export", "header", "dataset.header")
 _MAX_LENGTH, _MAX_BRACKETS, _MAX_SWEEP = 20_000, 200, 10_000

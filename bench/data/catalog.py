@@ -9,8 +9,8 @@ from bench.data.spelling import check_spelling
 from bench.data.tabular.columns import ITEM, Column, plain
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
-from bench.errors import InputError
-from bench.messages import say
+from bench.support.errors import InputError
+from bench.support.messages import say
 
 _WANTED = {
     "item": ITEM.needed(),

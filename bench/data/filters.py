@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bench.data.interactions import Interactions
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 
 def merge_repeats(data: Interactions, rule: str) -> Interactions:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from bench.data.ids import Ids, index_together, used_only
-from bench.digest import digest
+from bench.support.digest import digest
 
 
 @dataclass(frozen=True, eq=False, repr=False)

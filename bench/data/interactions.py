@@ -10,7 +10,7 @@ from scipy import sparse
 
 from bench.data.grouping import sort_within_groups
 from bench.data.ids import Ids, index_together, used_only
-from bench.digest import digest
+from bench.support.digest import digest
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from bench.data.tabular.columns import TIMESTAMP, plain
 from bench.data.tabular.numbers import BLANKS, BOOLEANS
 from bench.data.tabular.table import Table
-from bench.errors import InputError, excerpt, unknown
-from bench.messages import say
+from bench.support.errors import InputError, excerpt, unknown
+from bench.support.messages import say
 
 _OUTCOME_NAME = re.compile(
     "(is|has|was|did|user)?"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from bench.messages import say, warn
+from bench.support.messages import say, warn
 
 
 @dataclass(frozen=True)

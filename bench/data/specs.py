@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import pyarrow as pa
 from pydantic import AfterValidator, BeforeValidator, field_validator
 
-from bench.spec import Names, Spec
+from bench.support.spec import Names, Spec
 
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "colons": "::", "space": " "}
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bench.data.ids import Ids, as_text
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,100}(?:[.,]0*|\.[0-9]{1,100})?(?:[eE][+-]?[0-9]{1,2})?")
 

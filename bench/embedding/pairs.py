@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.data.graph import Graph
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 _MAX_ROUNDS = 200
 

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from bench.embedding.sampling import Sampler, examples
 from bench.embedding.step import VECTOR, SkipGram
-from bench.errors import RunError
-from bench.spec import Count, Positive, Spec
+from bench.support.errors import RunError
+from bench.support.spec import Count, Positive, Spec
 
 _MEMORY = 0.9
 # Batches before these weigh less than 1e-9 in the running mean.

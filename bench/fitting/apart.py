@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from bench.fitting.machine import hardware
-from bench.fitting.task import Computed, Task, Watch
+from bench.fitting.task import RunContents, Task, Watch
 from bench.plugins import dependencies
 from bench.plugins.calling import Recorded, recorded
 from bench.plugins.dependencies import Usage
@@ -15,14 +15,14 @@ from bench.plugins.processes import Processes, Shared, pack, report
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def compute_here(task: Task, data: Any, threads: int, watch: Watch | None) -> Computed:
+def compute_here(task: Task, data: Any, threads: int, watch: Watch | None) -> RunContents:
     """Compute a task in this process, and note the machine that did it."""
     computed = task.compute(data, task.fixed_threads or threads, watch)
     computed.tags["hardware"] = hardware(task.used_device)
     return computed
 
 
-def _in_the_process(task: Task, threads: int, folder: str | None, data: Any) -> Computed | Recorded:
+def _in_the_process(task: Task, threads: int, folder: str | None, data: Any) -> RunContents | Recorded:
     if folder:
         os.chdir(folder)
     if task.plugin is None:
@@ -40,7 +40,7 @@ def compute_apart(
     watch: Watch | None,
     folder: str | None = None,
     usage_of: Callable[[Recorded], Usage] | None = None,
-) -> Computed:
+) -> RunContents:
     """A plug-in's result lists what it used. Raises Crash if the process dies.
 
     Args:
@@ -49,12 +49,12 @@ def compute_apart(
     """
     with processes.one_for(task.libraries) as process:
         answer = process.call(pack(partial(_in_the_process, task, threads, folder)), data, watch)
-    if isinstance(answer, Computed):
+    if isinstance(answer, RunContents):
         return answer
     assert task.plugin
     for path, source in answer.sources.items():  # so that later fits of this command run the same text
         task.plugin.sources.setdefault(path, source)
-    computed: Computed = answer.value
+    computed: RunContents = answer.value
     usage = usage_of(answer) if usage_of else answer.usage(task.plugin)
     computed.artifacts[dependencies.FILE_NAME] = dependencies.encode_usages([usage])
     return computed

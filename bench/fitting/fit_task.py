@@ -8,21 +8,21 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from bench.data.split import Split
-from bench.digest import digest
-from bench.errors import InputError, RunError
 from bench.fitting.artifacts import decode_outputs, encode_outputs
-from bench.fitting.key import algorithm_digest, libraries_of
+from bench.fitting.fitted_model import FittedModel
+from bench.fitting.key import libraries_of, model_digest
 from bench.fitting.machine import Meter, require_device
-from bench.fitting.task import Computed, Watch
-from bench.fitting.trained import Trained
-from bench.fitting.training import Training
+from bench.fitting.task import RunContents, Watch
+from bench.fitting.trainer import Trainer
 from bench.metrics.outputs import Outputs
 from bench.plugins import dependencies
-from bench.plugins.algorithm import Algorithm
 from bench.plugins.code import Code
 from bench.plugins.dependencies import Dependencies, Usage
 from bench.plugins.importing import borrowing
+from bench.plugins.model import Model
+from bench.protocols.split import Split
+from bench.support.digest import digest
+from bench.support.errors import InputError, RunError
 
 MIN_DEPTH = 100
 
@@ -37,7 +37,7 @@ class EarlyStopping(NamedTuple):
 class Kept(NamedTuple):
     """A fitted model, and its plug-in's modules, which are no longer in sys.modules."""
 
-    trained: Trained
+    trained: FittedModel
     modules: dict[str, ModuleType]
 
 
@@ -48,7 +48,7 @@ class FitTask:
     fitted model. `early_stopping` is for a model that stops early on a split without a validation part.
     """
 
-    algorithm: Algorithm
+    model: Model
     seed: int
     device: str
     threads: int
@@ -61,45 +61,41 @@ class FitTask:
 
     @property
     def title(self) -> str:
-        return (
-            self.algorithm.shown
-            if self.algorithm.abilities.deterministic
-            else f"{self.algorithm.shown}, seed {self.seed}"
-        )
+        return self.model.shown if self.model.abilities.deterministic else f"{self.model.shown}, seed {self.seed}"
 
     @property
     def fixed_threads(self) -> int | None:
-        return None if self.algorithm.abilities.thread_independent else self.threads
+        return None if self.model.abilities.thread_independent else self.threads
 
     @property
     def libraries(self) -> dict[str, str]:
-        return libraries_of(self.algorithm)
+        return libraries_of(self.model)
 
     @property
     def plugin(self) -> Code | None:
-        code = self.algorithm.code
-        return code if code.is_plugin and not (self.keep or self.algorithm.broken) else None
+        code = self.model.code
+        return code if code.is_plugin and not (self.keep or self.model.broken) else None
 
     @property
     def used_device(self) -> str:
-        return self.device if "device" in self.algorithm.constructor.from_the_run else "cpu"
+        return self.device if "device" in self.model.constructor.from_the_run else "cpu"
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return self.algorithm.settings | {name: getattr(self, name) for name in self.algorithm.constructor.from_the_run}
+        return self.model.settings | {name: getattr(self, name) for name in self.model.constructor.from_the_run}
 
     def key(self, data: Split) -> str:
         return digest(
             [data.digest, data.by_history, data.exclude_seen, data.tie_seed],
-            algorithm_digest(self.algorithm),
-            None if self.algorithm.abilities.deterministic else self.seed,
+            model_digest(self.model),
+            None if self.model.abilities.deterministic else self.seed,
             self.used_device,
             [self.fixed_threads, self.everyone, self.held_out, self.refit],
             self.early_stopping and self.early_stopping.digest,
         )
 
-    def compute(self, data: Split, threads: int, watch: Watch | None = None) -> Computed:
-        record, code, modules = Computed(error=self.algorithm.broken), self.algorithm.code, dict[str, ModuleType]()
+    def compute(self, data: Split, threads: int, watch: Watch | None = None) -> RunContents:
+        record, code, modules = RunContents(error=self.model.broken), self.model.code, dict[str, ModuleType]()
         if record.error:
             return record
         try:
@@ -123,26 +119,28 @@ class FitTask:
         return record
 
     @contextmanager
-    def fitted(self, data: Split, threads: int, record: Computed, watch: Watch | None = None) -> Iterator[Trained]:
+    def fitted(
+        self, data: Split, threads: int, record: RunContents, watch: Watch | None = None
+    ) -> Iterator[FittedModel]:
         """The model that is tested. One that stops early finds its epochs first, if it must train on all rows."""
-        training, arguments = Training(self.algorithm, self.seed, threads, record, watch), self.arguments
-        is_refit = self.early_stopping is not None or (self.refit and self.algorithm.stops_early)
+        trainer, arguments = Trainer(self.model, self.seed, threads, record, watch), self.arguments
+        is_refit = self.early_stopping is not None or (self.refit and self.model.stops_early)
         if is_refit:
-            with training.fitted(arguments, self.early_stopping.cut(data) if self.early_stopping else data):
+            with trainer.fitted(arguments, self.early_stopping.cut(data) if self.early_stopping else data):
                 pass
-            if training.best_epoch:
-                record.metrics["count/refit_epochs"] = training.best_epoch
-                if self.refit and not self.algorithm.adapter and isinstance(arguments.get("epochs"), int):
-                    arguments["epochs"] = training.best_epoch
-        with training.fitted(arguments, data.refitted if self.refit else data, is_refit) as trained:
+            if trainer.best_epoch:
+                record.metrics["count/refit_epochs"] = trainer.best_epoch
+                if self.refit and not self.model.adapter and isinstance(arguments.get("epochs"), int):
+                    arguments["epochs"] = trainer.best_epoch
+        with trainer.fitted(arguments, data.refitted if self.refit else data, is_refit) as trained:
             yield trained
 
-    def outputs_of(self, trained: Trained, record: Computed) -> Outputs:
+    def outputs_of(self, trained: FittedModel, record: RunContents) -> Outputs:
         meter, outputs = Meter(record.metrics), Outputs()
         if self.depth:
             with meter.phase("recommend"):
                 outputs = trained.rank(trained.split, self.depth, self.everyone, self.held_out, by_id_too=True)
-        if self.algorithm.abilities.predicts:
+        if self.model.abilities.predicts:
             with meter.phase("predict"):
                 outputs = replace(outputs, predictions=trained.predict(trained.split.test))
         return outputs
@@ -152,7 +150,7 @@ class FitTask:
         frames = error.__traceback__
         while frames and (frames.tb_frame.f_globals.get("__name__") or "").partition(".")[0] in ("bench", "contextlib"):
             frames = frames.tb_next
-        shown = error.__traceback__ if frames is None or self.algorithm.code.built_in else frames
+        shown = error.__traceback__ if frames is None or self.model.code.built_in else frames
         return "".join(traceback.format_exception(type(error), error, shown)).rstrip()
 
     def decode(self, artifacts: dict[str, bytes], data: Split) -> Outputs:

@@ -4,16 +4,16 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from bench.digest import digest, file_digest
-from bench.errors import InputError
-from bench.plugins.algorithm import Algorithm
-from bench.plugins.tracing import library_version, own_code
+from bench.plugins.model import Model
+from bench.support.digest import digest, file_digest
+from bench.support.errors import InputError
+from bench.support.source_digests import library_version, source_of
 
 _LIBRARIES = ("numpy", "scipy", "numba")
 
 
-def libraries_of(algorithm: Algorithm) -> dict[str, str]:
-    return {name: library_version(name) for name in _LIBRARIES} | algorithm.libraries
+def libraries_of(model: Model) -> dict[str, str]:
+    return {name: library_version(name) for name in _LIBRARIES} | model.libraries
 
 
 def files_in(path: Path) -> dict[str, Path]:
@@ -38,9 +38,9 @@ def _exactly(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else uuid.uuid4().hex
 
 
-def algorithm_digest(algorithm: Algorithm) -> str:
+def model_digest(model: Model) -> str:
     """A setting's text always counts. If it also names a file or folder, that counts by content beside it."""
-    contents = {name: _content_digest(path) for name, path in algorithm.files().items()}
-    adapter = algorithm.adapter.digest if algorithm.adapter else None
-    code = own_code("bench.fitting.fit_task").digest, algorithm.code.digest, adapter
-    return digest(_exactly(algorithm.settings), contents, code)
+    contents = {name: _content_digest(path) for name, path in model.files().items()}
+    adapter = model.adapter.digest if model.adapter else None
+    code = source_of("bench.fitting.fit_task").digest, model.code.digest, adapter
+    return digest(_exactly(model.settings), contents, code)

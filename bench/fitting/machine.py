@@ -14,9 +14,9 @@ import psutil
 from numba.core.event import install_timer
 from threadpoolctl import threadpool_limits
 
-from bench.cores import cores
-from bench.errors import InputError
 from bench.fitting.generators import with_torch
+from bench.support.cores import cores
+from bench.support.errors import InputError
 
 _SAMPLE_SECONDS = 0.05
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bench.errors import RunError
+from bench.support.errors import RunError
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ Watch = Callable[[int, dict[str, float]], None]
 
 
 @dataclass
-class Computed:
+class RunContents:
     """What a task or an evaluation leaves in MLflow. A curve is a list of (step, value). `kept` is never stored."""
 
     metrics: dict[str, float] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class Task(Protocol):
 
     def key(self, data: Any) -> str: ...
 
-    def compute(self, data: Any, threads: int, watch: Watch | None = None) -> Computed: ...
+    def compute(self, data: Any, threads: int, watch: Watch | None = None) -> RunContents: ...
 
     def decode(self, artifacts: dict[str, bytes], data: Any) -> Any:
         """What evaluations read, from the stored artifacts."""

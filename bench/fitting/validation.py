@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bench.fitting.trained import Trained
+from bench.fitting.fitted_model import FittedModel
 
 _DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 
-def validation_score(trained: Trained) -> float:
+def validation_score(trained: FittedModel) -> float:
     split = trained.split.on_validation
     lists, users = (
         trained.rank(split, len(_DISCOUNTS), everyone=False, held_out=False).lists,

@@ -5,7 +5,6 @@ import pandas as pd
 from numba import njit
 from scipy import sparse
 
-from bench.data.split import pattern
 from bench.metrics.concentration import entropy, gini_index, in_head, most_first
 from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured, divide
@@ -13,6 +12,7 @@ from bench.metrics.outputs import NO_ITEM
 from bench.metrics.overlap import list_overlaps
 from bench.metrics.ranking import list_mean
 from bench.metrics.settings import DISTANCES
+from bench.protocols.split import pattern
 
 
 def _exposure(evidence: Evidence) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bench.data.lists import Ordering
+from bench.data.given.lists import Ordering
 from bench.metrics import beyond_accuracy, classification, correlation, predictive, ranking
 from bench.metrics.library_conventions import LENSKIT, RECOMMENDERS, RECTOOLS, TREC_EVAL, Function
 from bench.metrics.paper_convention import PAPER

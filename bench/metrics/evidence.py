@@ -11,9 +11,9 @@ from scipy import sparse
 
 from bench.data.grouping import group_rows
 from bench.data.interactions import Interactions
-from bench.data.split import pattern
 from bench.metrics.outputs import NO_ITEM, Outputs
 from bench.metrics.settings import MetricOptions
+from bench.protocols.split import pattern
 
 
 @dataclass(frozen=True, eq=False)

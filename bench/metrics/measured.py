@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bench.plugins.dependencies import Usage
-
 
 @dataclass(frozen=True)
 class Measured:
@@ -13,15 +11,13 @@ class Measured:
 
     A metric that is no mean over users may have `pseudo_values` in their place: its linear
     approximation for each user, which averages to `value` too and serves intervals and tests.
-    `undefined` counts the users or rows that got the metric's stated fallback. `usages` are what a user's
-    own metric loaded and opened.
+    `undefined` counts the users or rows that got the metric's stated fallback.
     """
 
     value: float
     per_user: np.ndarray | None = None
     pseudo_values: np.ndarray | None = None
     undefined: int = 0
-    usages: tuple[Usage, ...] = ()
 
 
 def divide(top: np.ndarray, bottom: np.ndarray | float) -> np.ndarray:

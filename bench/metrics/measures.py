@@ -11,7 +11,7 @@ Each takes two arrays whose last axis holds the vectors, and which broadcast aga
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 __all__ = [
     "adjusted_cosine",

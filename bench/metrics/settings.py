@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
-from bench.spec import Count, Number, Positive, Share, Spec, as_list
+from bench.support.spec import Count, Number, Positive, Share, Spec, as_list
 
 MAX_K = 10_000
 Measure = Literal[

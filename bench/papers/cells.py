@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
-from bench.papers.paper import Paper, Printed, Run, Table
-from bench.tracking.records import Record
+from bench.papers.paper import Paper, PaperTable, Printed, TableRun
+from bench.tracking.records import StoredRun
 
 VERDICTS = ("exact", "within-noise", "differs", "not-comparable", "not-run")
 FAILED = "the run failed"
@@ -38,11 +38,11 @@ class Cell:
 class JudgedTable:
     """Each run has an evaluation for each split and seed: `records` in the table's convention, and `standard`."""
 
-    printed: Table
-    runs: list[Run]
-    cells: dict[tuple[Run, str], Cell] = field(default_factory=dict)
-    records: dict[Run, list[Record]] = field(default_factory=dict)
-    standard: dict[Run, list[Record]] = field(default_factory=dict)
+    printed: PaperTable
+    runs: list[TableRun]
+    cells: dict[tuple[TableRun, str], Cell] = field(default_factory=dict)
+    records: dict[TableRun, list[StoredRun]] = field(default_factory=dict)
+    standard: dict[TableRun, list[StoredRun]] = field(default_factory=dict)
     other_versions: list[str] = field(default_factory=list)
 
     @property
@@ -64,7 +64,7 @@ def tolerance(printed: Printed, values: list[float], device: str = "cpu") -> flo
     return max(printed.unit, min(3 * stdev(values) * math.sqrt(1 + 1 / len(values)), abs(printed.value or 0) / 2))
 
 
-def _values(records: list[Record], name: str) -> list[float]:
+def _values(records: list[StoredRun], name: str) -> list[float]:
     return [record.values[name] for record in records] if all(name in record.values for record in records) else []
 
 
@@ -92,7 +92,7 @@ def _cell(judged: JudgedTable, printed: Printed, missing: str) -> Cell:
     return Cell(*place, allowed, found, printed.provisional, reason, *beside)
 
 
-def _latest_whole(records: list[Record]) -> list[Record]:
+def _latest_whole(records: list[StoredRun]) -> list[StoredRun]:
     """Of the set of splits and seeds that was used last, each one's latest. Nothing if one is lacking."""
     alike = [own for own in records if own.tags.get("inputs") == records[-1].tags.get("inputs")]
     draws = {own.tags.get("draw", "1/1"): own for own in alike}
@@ -102,7 +102,11 @@ def _latest_whole(records: list[Record]) -> list[Record]:
 
 
 def judge_table(
-    paper: Paper, table: Table, runs: Iterable[Run], records: Iterable[Record], missing: Mapping[Run, str]
+    paper: Paper,
+    table: PaperTable,
+    runs: Iterable[TableRun],
+    records: Iterable[StoredRun],
+    missing: Mapping[TableRun, str],
 ) -> JudgedTable:
     """`records` are the paper's evaluations. `missing` says why a run has none."""
     judged = JudgedTable(table, list(runs))

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, StrictInt
 
-from bench.digest import digest
-from bench.spec import Spec, as_list
+from bench.support.digest import digest
+from bench.support.spec import Spec, as_list
 
-Run = tuple[str, str]  # a data set, and an algorithm or measure
+TableRun = tuple[str, str]  # a data set, and an algorithm or measure
 Texts = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 TIME_SUFFIX = "_seconds"
 
@@ -27,7 +27,7 @@ class Printed(Spec):
     place: str = ""
 
 
-class Table(Spec):
+class PaperTable(Spec):
     """`study` has the keys of `compare`, or of `similarity` for a table of that kind."""
 
     table: StrictInt | str
@@ -59,10 +59,10 @@ class Table(Spec):
         return f"Table {self.name}" + (f": {self.title}" if self.title else "")
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[TableRun]:
         return list(dict.fromkeys((cell.dataset, cell.subject) for cell in self.cells))
 
-    def judged(self, run: Run) -> list[Printed]:
+    def judged(self, run: TableRun) -> list[Printed]:
         return [own for own in self.cells if (own.dataset, own.subject) == run and not own.metric.endswith(TIME_SUFFIX)]
 
     def computed(self, cell: Printed) -> str:
@@ -74,11 +74,11 @@ class Paper(Spec):
     name: str
     title: str
     versions: dict[str, str] = {}
-    tables: tuple[Table, ...]
+    tables: tuple[PaperTable, ...]
     file: str
     built_in: bool = False
 
-    def plan_of(self, table: Table) -> str:
+    def plan_of(self, table: PaperTable) -> str:
         """Tells runs of this table from those of an earlier state of its file."""
         return "" if self.built_in else digest(table.study, table.on_dataset)[:16]
 

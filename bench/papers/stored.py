@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bench.digest import digest
-from bench.documents import to_json
-from bench.fitting.task import Computed
+from bench.fitting.task import RunContents
 from bench.papers.cells import JudgedTable, judge_table
 from bench.papers.paper import Paper
-from bench.tracking.records import Description, Record
+from bench.support.digest import digest
+from bench.support.documents import to_json
+from bench.tracking.records import RunDescription, StoredRun
 from bench.tracking.store import Store
 
 # For each table's name, each run that could not be made: its data set, its subject and the reason.
@@ -22,7 +22,7 @@ class JudgedPaper(NamedTuple):
     is_default: bool
 
 
-def _described(store: Store, record: Record) -> tuple[Paper, Missing] | None:
+def _described(store: Store, record: StoredRun) -> tuple[Paper, Missing] | None:
     found = store.artifacts(record, "paper.json")
     document = json.loads(found["paper.json"]) if found else None
     return (Paper.model_validate(document["paper"]), document["missing"]) if document else None
@@ -46,17 +46,17 @@ def record_paper(store: Store, paper: Paper, asked: set[tuple[str, str, str]], m
     key = digest(content.decode())
     if not (latest and latest.tags["key"] == key):
         run_id = store.start(
-            Description("papers", paper.name, {"kind": "reproduction", "paper": paper.name, "key": key})
+            RunDescription("papers", paper.name, {"kind": "reproduction", "paper": paper.name, "key": key})
         )
-        store.finish(run_id, Computed(artifacts={"paper.json": content}))
+        store.finish(run_id, RunContents(artifacts={"paper.json": content}))
 
 
 def judged_papers(
-    store: Store, records: Sequence[Record], default: str, read: Callable[[str], Paper | None]
+    store: Store, records: Sequence[StoredRun], default: str, read: Callable[[str], Paper | None]
 ) -> list[JudgedPaper]:
     """Evaluations that name no paper are the default one's. `read` gives a built-in paper as it is today."""
-    evaluations: dict[str, list[Record]] = {}
-    described: dict[str, Record] = {}
+    evaluations: dict[str, list[StoredRun]] = {}
+    described: dict[str, StoredRun] = {}
     for record in sorted(records, key=lambda record: record.used_at):
         if record.tags.get("kind") == "reproduction":
             described[record.tags["paper"]] = record

@@ -8,14 +8,14 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from bench.digest import digest
 from bench.plugins import processes
 from bench.plugins.code import Code
 from bench.plugins.dependencies import Dependencies, Usage, variable_of
 from bench.plugins.importing import imports_for, library_folders
 from bench.plugins.processes import pack, shared_processes
 from bench.plugins.recorder import Recorder
-from bench.plugins.tracing import library_release, library_version
+from bench.support.digest import digest
+from bench.support.source_digests import library_release, library_version
 
 # These compute for a plug-in too, though we have loaded them before it asks.
 _LOADED_FOR_ALL = ("numpy", "scipy", "numba", "pandas", "pyarrow")

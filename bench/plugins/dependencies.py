@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from bench.digest import digest, file_digest
-from bench.plugins.tracing import library_release, syntax_digest
+from bench.support.digest import digest, file_digest
+from bench.support.source_digests import library_release, syntax_digest
 
 FILE_NAME = "dependencies.json"
 MISSING, FOLDER, SPECIAL = "missing", "folder", "special"

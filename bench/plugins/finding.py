@@ -7,10 +7,10 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from bench.digest import digest
-from bench.errors import InputError
 from bench.plugins.code import Code
-from bench.plugins.tracing import own_code
+from bench.support.digest import digest
+from bench.support.errors import InputError
+from bench.support.source_digests import source_of
 
 
 def find_code(reference: Any, folders: tuple[Path, ...] = (), working_folder: Path | None = None) -> Code:
@@ -33,7 +33,7 @@ def find_code(reference: Any, folders: tuple[Path, ...] = (), working_folder: Pa
     if not all(part.isidentifier() for part in where.split(".")):
         raise InputError(f"'{where}' is neither a .py file nor a module's name.")
     if where.startswith("bench."):
-        source = own_code(where)
+        source = source_of(where)
         return Code(name, digest(source.digest, name), where, working_folder=folders[0], libraries=source.libraries)
     return _in_module(where, name, folders)
 

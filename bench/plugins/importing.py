@@ -14,9 +14,9 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from bench.errors import InputError, unknown
-from bench.locations import PACKAGE
 from bench.plugins.code import Code
+from bench.support.errors import InputError, unknown
+from bench.support.locations import PACKAGE
 
 _SPARE_NAME = "recsys_bench_plugin"
 # Told each user's module as it is compiled: its name, its path, its text and its code.

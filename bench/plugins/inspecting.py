@@ -4,12 +4,12 @@ import inspect
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
-from bench.documents import plain
-from bench.errors import InputError
 from bench.plugins.code import Code
 from bench.plugins.finding import find_code
 from bench.plugins.importing import load
-from bench.plugins.tracing import ADAPTED_LIBRARIES
+from bench.support.documents import as_json_value
+from bench.support.errors import InputError
+from bench.support.source_digests import ADAPTED_LIBRARIES
 
 FROM_THE_RUN = ("seed", "device")
 # A subclass can break these, so they hold only for the class that states them.
@@ -82,7 +82,7 @@ def inspect_model(code: Code, name: str) -> Inspected:
     for library in getattr(model_class, "libraries", ()) if model_class is not target else ():
         __import__(library)  # so that its version counts, though the class imports it only while it trains
     is_ours = code.built_in or model_class is not target
-    search_space = plain(getattr(model_class, "search_space", {}))
+    search_space = as_json_value(getattr(model_class, "search_space", {}))
     return Inspected(adapter, _constructor_of(model_class), abilities_of(model_class, is_ours), search_space)
 
 

@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 import cloudpickle
 import psutil
 
-from bench.child import Child, Connection, end_with_parents, kill_descendants, serve
-from bench.errors import InputError, RunError
-from bench.messages import LOGGER
+from bench.support.child import Child, Connection, end_with_parents, kill_descendants, serve
+from bench.support.errors import InputError, RunError
+from bench.support.messages import LOGGER
 
 _FORKS = sys.platform == "linux"  # macOS's system libraries do not survive a fork, and Windows has none
 # Slow to import, and they start no thread or device while they are imported.

@@ -20,7 +20,7 @@ from bench.plugins import dependencies as states
 from bench.plugins.code import Code
 from bench.plugins.dependencies import Dependencies
 from bench.plugins.importing import harness_folders, is_installed, library_folders
-from bench.plugins.tracing import ADAPTED_LIBRARIES, syntax_digest
+from bench.support.source_digests import ADAPTED_LIBRARIES, syntax_digest
 
 _OF_THE_SYSTEM = ("/proc/", "/sys/", "/dev/")
 _CACHES = (".pyc", ".nbi", ".nbc")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bench.metrics.registry import lookup
-from bench.report.grid import Entry, Grid, as_markdown, p_value
+from bench.report.grid import Grid, GridCell, as_markdown, p_value
 
 
 def _number(value: float | None) -> str:
@@ -98,14 +98,14 @@ def ab_grids(analysis: dict[str, Any]) -> list[Grid]:
         rows,
         [*_notes(analysis), *(_meaning(outcome["name"]) for outcome in analysis["outcomes"])],
     )
-    lifts: list[list[str | Entry]] = [
+    lifts: list[list[str | GridCell]] = [
         [
             outcome["name"],
             test["variant"],
             _with_interval(_number, test["difference"], test["low"], test["high"]),
             _with_interval(_per_cent, test["relative"], test["relative_low"], test["relative_high"]),
             p_value(test["p"]),
-            Entry(
+            GridCell(
                 p_value(test["p_adjusted"]),
                 strong=test["p_adjusted"] is not None and test["p_adjusted"] < alpha,
             ),

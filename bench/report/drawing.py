@@ -9,7 +9,7 @@ from itertools import cycle
 from textwrap import fill
 from typing import Any
 
-from bench.digest import digest
+from bench.support.digest import digest
 
 Row = dict[str, Any]
 Series = Mapping[str, Sequence[tuple[float, float]]]

@@ -12,7 +12,7 @@ from tabulate import tabulate
 
 
 @dataclass(frozen=True)
-class Entry:
+class GridCell:
     """`marks` are set as a superscript. `kind`, `link` and `hint` serve the HTML page."""
 
     text: str
@@ -28,14 +28,16 @@ class Grid:
     """The first `labels` columns name the rows, and the others hold figures."""
 
     title: str
-    header: Sequence[str | Entry]
-    rows: Sequence[Sequence[str | Entry]]
+    header: Sequence[str | GridCell]
+    rows: Sequence[Sequence[str | GridCell]]
     notes: list[str] = field(default_factory=list)
     labels: int = 1
 
     @property
-    def entries(self) -> list[list[Entry]]:
-        return [[Entry(part) if isinstance(part, str) else part for part in row] for row in (self.header, *self.rows)]
+    def entries(self) -> list[list[GridCell]]:
+        return [
+            [GridCell(part) if isinstance(part, str) else part for part in row] for row in (self.header, *self.rows)
+        ]
 
 
 def figure(value: float | None, places: int = 4) -> str:

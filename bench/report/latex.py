@@ -2,15 +2,16 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from bench.errors import unknown
-from bench.report.comparison_tables import BLIND_NOTE, Standings
-from bench.report.grid import Entry, Grid, figure, one_line
+from bench.report.comparison_view import BLIND_NOTE, DatasetView, dataset_views
+from bench.report.grid import Grid, GridCell, figure, one_line
 from bench.report.names import printed_name
-from bench.spec import CountOrZero, Names, Spec
+from bench.studies.comparison import Comparison
+from bench.support.errors import unknown
+from bench.support.spec import CountOrZero, Names, Spec
 
 _LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {"[": "{[}", "]": "{]}", "*": "{*}"}
 _LATEX_SIGNS |= {
@@ -30,7 +31,7 @@ def _latex_text(text: str) -> str:
     return one_line(text).translate(str.maketrans(_LATEX_SIGNS))
 
 
-def _latex_entry(entry: Entry) -> str:
+def _latex_entry(entry: GridCell) -> str:
     text = f"\\textbf{{{_latex_text(entry.text)}}}" if entry.strong else _latex_text(entry.text)
     return f"{text}\\textsuperscript{{{entry.marks}}}" if entry.marks else text
 
@@ -58,55 +59,71 @@ def _label(text: str) -> str:
     return text
 
 
-class StudyTable(Spec):
+class LatexOptions(Spec):
     metrics: Names | None = None
     digits: Annotated[CountOrZero, Field(le=12)] = 4
     label: Annotated[str, AfterValidator(_label)] | None = None
 
 
-def study_table(comparison: dict[str, Any], options: StudyTable, run_id: str) -> str:
+def _caption(comparison: Comparison, views: list[DatasetView], metrics: list[str]) -> str:
+    if len({view.protocol for view in views}) == 1:
+        protocols = [views[0].protocol]
+    else:
+        protocols = [f"{view.dataset}: {view.protocol}" for view in views]
+    sentences = [f"{protocol}." for protocol in protocols if protocol]
+    if (seeds := max(model.seeds for model in comparison.algorithms)) > 1:
+        sentences.append(f"Means over up to {seeds} seeds.")
+    sentences.append(views[0].marks_note)
+    if any(model.blind for model in views[0].rows.algorithms):
+        sentences.append(BLIND_NOTE)
+    if any(estimate.full_ranking is not None and estimate.metric in metrics for estimate in comparison.results):
+        sentences.append("In brackets: the same fits among all items.")
+        sentences += [f"{view.dataset}: {note}" for view in views for note in view.reversals(metrics)]
+    return " ".join(sentences)
+
+
+def _mean(view: DatasetView, label: str, metric: str, digits: int) -> GridCell:
+    estimate = view.estimate(label, metric)
+    if estimate is None:
+        return GridCell("-")
+    text = figure(estimate.mean, digits)
+    if estimate.full_ranking is not None:
+        text += f" ({figure(estimate.full_ranking, digits)})"
+    return replace(view.cell(label, metric), text=text)
+
+
+def comparison_table(comparison: Comparison, options: LatexOptions, run_id: str) -> str:
     """One table for a whole comparison, with its data sets side by side."""
-    known = list(dict.fromkeys(row["metric"] for row in comparison["results"]))
-    metrics = [own.lower() if own.lower() in known else own for own in options.metrics or known[:2]]
-    for metric in (metric for metric in metrics if metric not in known):
-        raise unknown("metric of this comparison:", metric, known)
-    standings = [Standings(comparison, own) for own in dict.fromkeys(row["dataset"] for row in comparison["results"])]
-    first, width = standings[0], len(metrics)
-
-    def cell(own: Standings, label: str, metric: str) -> Entry:
-        if (row := own.result(label, metric)) is None:
-            return Entry("-")
-        full = "" if row.get("full_ranking") is None else f" ({figure(row['full_ranking'], options.digits)})"
-        return replace(own.entry(label, metric), text=figure(row["mean"], options.digits) + full)
-
+    known = comparison.metrics
+    metrics = [name.lower() if name.lower() in known else name for name in options.metrics or known[:2]]
+    for metric in metrics:
+        if metric not in known:
+            raise unknown("metric of this comparison:", metric, known)
+    views, width = dataset_views(comparison), len(metrics)
     rows = [
         [
-            Entry(f"({letter}) {first.marked_name(label)}"),
-            *(cell(own, label, metric) for own in standings for metric in metrics),
+            GridCell(f"({letter}) {views[0].marked_name(label)}"),
+            *(_mean(view, label, metric, options.digits) for view in views for metric in metrics),
         ]
-        for label, letter in first.letters.items()
+        for label, letter in views[0].letters.items()
     ]
-    protocols = {own.protocol: None for own in standings}
-    said = [*protocols] if len(protocols) == 1 else [f"{own.dataset}: {own.protocol}" for own in standings]
-    seeds = max(own.get("seeds", 1) for own in comparison["algorithms"])
-    caption = [*(f"{own}." for own in said if own), f"Means over up to {seeds} seeds." * (seeds > 1), first.marks_note]
-    caption += [BLIND_NOTE] * any(own.get("blind") for own in first.entrants)
-    if any(row.get("full_ranking") is not None and row["metric"] in metrics for row in comparison["results"]):
-        caption.append("In brackets: the same fits among all items.")
-        caption += [f"{own.dataset}: {note}" for own in standings for note in own.reversals(metrics)]
-    spans = [f"\\multicolumn{{{width}}}{{c}}{{{_latex_text(own.dataset)}}}" for own in standings]
+    spans = [f"\\multicolumn{{{width}}}{{c}}{{{_latex_text(view.dataset)}}}" for view in views]
+    rules = [f"\\cmidrule(lr){{{2 + width * number}-{1 + width * (number + 1)}}}" for number in range(len(views))]
+    headings = [_latex_text(printed_name(metric)) for _ in views for metric in metrics]
     lines = [
         "% Needs \\usepackage{booktabs}",
         "\\begin{table}\\centering",
-        f"\\caption{{{_latex_text(' '.join(filter(None, caption)))}}}",
+        f"\\caption{{{_latex_text(_caption(comparison, views, metrics))}}}",
         f"\\label{{{options.label or f'tab:comparison-{run_id[:8]}'}}}",
-        f"\\begin{{tabular}}{{l{'l' * width * len(standings)}}}",
+        f"\\begin{{tabular}}{{l{'l' * len(headings)}}}",
         "\\toprule",
         " & ".join(["", *spans]) + r" \\",
-        " ".join(f"\\cmidrule(lr){{{2 + width * own}-{1 + width * (own + 1)}}}" for own in range(len(standings))),
-        " & ".join(["Model", *[_latex_text(printed_name(metric)) for metric in metrics] * len(standings)]) + r" \\",
+        " ".join(rules),
+        " & ".join(["Model", *headings]) + r" \\",
         "\\midrule",
         *(" & ".join(map(_latex_entry, row)) + r" \\" for row in rows),
-        *("\\bottomrule", "\\end{tabular}", "\\end{table}"),
+        "\\bottomrule",
+        "\\end{tabular}",
+        "\\end{table}",
     ]
     return "\n".join(lines) + "\n"

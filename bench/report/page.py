@@ -7,14 +7,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bench.atomic import write_whole
 from bench.metrics.registry import all_metrics
 from bench.papers.cells import count_verdicts
 from bench.papers.stored import JudgedPaper
 from bench.report.drawing import Plot, as_image
-from bench.report.latex import StudyTable, as_latex, study_table
+from bench.report.latex import LatexOptions, as_latex, comparison_table
 from bench.report.sections import Gatherer, Section
-from bench.version import VERSION
+from bench.support.atomic import write_whole
+from bench.support.version import VERSION
 
 _MEANINGS = {
     "exact": "within one unit of the last printed digit",
@@ -74,21 +74,21 @@ class Page:
             path.unlink(missing_ok=True)
         return page
 
-    def exports(self, formats: Iterable[str], table: StudyTable) -> Iterator[tuple[str, bytes]]:
+    def exports(self, formats: Iterable[str], table: LatexOptions) -> Iterator[tuple[str, bytes]]:
         """File names and contents. `latex` gives the tables, and `svg` and `pdf` the plots."""
         for format in formats:
             for section in self.sections:
                 yield from _latex(section, table) if format == "latex" else _images(section, format)
 
 
-def _latex(section: Section, table: StudyTable) -> Iterator[tuple[str, bytes]]:
+def _latex(section: Section, table: LatexOptions) -> Iterator[tuple[str, bytes]]:
     if section.grids:
         yield f"{section.name}.tex", "\n".join(map(as_latex, [*section.grids, *section.folded])).encode()
-    known = {row["metric"].lower() for row in section.comparison["results"]} if section.comparison else set()
+    known = {metric.lower() for metric in section.comparison.metrics} if section.comparison else set()
     if section.comparison and known and known >= {own.lower() for own in table.metrics or ()}:
         yield (
             f"{section.name}-table.tex",
-            study_table(section.comparison, table, section.name.rpartition("-")[2]).encode(),
+            comparison_table(section.comparison, table, section.name.rpartition("-")[2]).encode(),
         )
 
 

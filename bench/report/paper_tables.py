@@ -7,12 +7,12 @@ from statistics import fmean
 
 from bench.metrics.registry import lookup
 from bench.papers.cells import JudgedTable
-from bench.papers.paper import TIME_SUFFIX, Printed, Run
-from bench.report.grid import Entry, Grid, figure
-from bench.tracking.records import Record
+from bench.papers.paper import TIME_SUFFIX, Printed, TableRun
+from bench.report.grid import Grid, GridCell, figure
+from bench.tracking.records import StoredRun
 
-Stack = dict[str, Entry]
-Link = Callable[[Record], str | None]
+Stack = dict[str, GridCell]
+Link = Callable[[StoredRun], str | None]
 _LINES = ("ours", "printed", "verdict", "standard", "full ranking")
 
 
@@ -24,35 +24,35 @@ def _stack(table: JudgedTable, printed: Printed, link: Link | None) -> Stack:
             record.values[f"time/{printed.metric}"] for record in records if f"time/{printed.metric}" in record.values
         ]
         return {
-            "ours": Entry(figure(fmean(times) if times else None, 2)),
-            "printed": Entry(figure(printed.value, 2), kind="quiet"),
+            "ours": GridCell(figure(fmean(times) if times else None, 2)),
+            "printed": GridCell(figure(printed.value, 2), kind="quiet"),
         }
     cell, places = table.cells[run, printed.metric], max(0, -round(math.log10(printed.unit)))
     ours = max(places, 4)
     stack = {
-        "ours": Entry(figure(cell.value, ours), strong=True, link=link(records[0]) if link and records else None),
-        "printed": Entry(figure(cell.published, places), kind="quiet"),
+        "ours": GridCell(figure(cell.value, ours), strong=True, link=link(records[0]) if link and records else None),
+        "printed": GridCell(figure(cell.published, places), kind="quiet"),
     }
     if cell.verdict:
         is_provisional = cell.provisional and cell.verdict in ("within-noise", "differs")
         hint = cell.reason or f"tolerance {cell.tolerance:g}"
-        stack["verdict"] = Entry(cell.verdict + " (p)" * is_provisional, kind=f"verdict {cell.verdict}", hint=hint)
+        stack["verdict"] = GridCell(cell.verdict + " (p)" * is_provisional, kind=f"verdict {cell.verdict}", hint=hint)
     if cell.value is not None and figure(cell.standard, ours) != figure(cell.value, ours):
-        stack["standard"] = Entry("no run" if cell.standard is None else figure(cell.standard, ours), kind="quiet")
+        stack["standard"] = GridCell("no run" if cell.standard is None else figure(cell.standard, ours), kind="quiet")
     if cell.full_ranking is not None:
-        stack["full ranking"] = Entry(figure(cell.full_ranking, ours), kind="quiet")
+        stack["full ranking"] = GridCell(figure(cell.full_ranking, ours), kind="quiet")
     return stack
 
 
-def _lines(label: str | Entry, stacks: list[Stack]) -> list[list[str | Entry]]:
+def _lines(label: str | GridCell, stacks: list[Stack]) -> list[list[str | GridCell]]:
     names = [name for name in _LINES if any(name in stack for stack in stacks)]
     return [
-        [label if name == names[0] else "", Entry(name, kind="quiet"), *(stack.get(name, "") for stack in stacks)]
+        [label if name == names[0] else "", GridCell(name, kind="quiet"), *(stack.get(name, "") for stack in stacks)]
         for name in names
     ]
 
 
-def _protocol(records: list[Record]) -> str:
+def _protocol(records: list[StoredRun]) -> str:
     splits = sorted({record.tags["protocol"] for record in records})
     return splits[0] + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
 
@@ -88,15 +88,15 @@ def _notes(table: JudgedTable) -> list[str]:
     return [*notes, *table.printed.errata]
 
 
-def _name(table: JudgedTable, run: Run) -> str:
+def _name(table: JudgedTable, run: TableRun) -> str:
     datasets, subjects = map(set, zip(*table.printed.runs, strict=True))
     return run[1] if len(datasets) == 1 else run[0] if len(subjects) == 1 else f"{run[0]} {run[1]}"
 
 
-def _defined(name: str, is_linked: bool) -> Entry:
+def _defined(name: str, is_linked: bool) -> GridCell:
     if name.endswith(TIME_SUFFIX):
-        return Entry(f"{name.removesuffix(TIME_SUFFIX)} time (s)")
-    return Entry(name, link=f"#metric-{name.partition('@')[0]}" if is_linked and lookup(name) else None)
+        return GridCell(f"{name.removesuffix(TIME_SUFFIX)} time (s)")
+    return GridCell(name, link=f"#metric-{name.partition('@')[0]}" if is_linked and lookup(name) else None)
 
 
 def paper_grid(table: JudgedTable, link: Link | None = None) -> Grid:

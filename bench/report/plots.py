@@ -4,39 +4,32 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from bench.report.comparison_tables import all_standings
+from bench.report.comparison_view import dataset_views
 from bench.report.drawing import Plot, as_image, interval_plot, series_plot
 from bench.report.grid import p_value
 from bench.report.names import printed_name
-from bench.running.tuning import Trial, progress
-from bench.tracking.records import Record
+from bench.studies.comparison import Comparison
+from bench.studies.trials import Trial, progress
+from bench.tracking.records import StoredRun
 from bench.tracking.store import Store
 
 Row = dict[str, Any]
 _MAX_LEARNING_PLOTS, _MAX_DIFFERENCES = 6, 21
 
 
-def interval_plots(comparison: Row) -> Iterator[Plot]:
+def interval_plots(comparison: Comparison) -> Iterator[Plot]:
     """The first metric's means, and its paired differences, which overlapping intervals of means can hide."""
-    for own in all_standings(comparison):
-        metric, level = own.metrics[0], f"with {1 - comparison['alpha']:.0%} intervals"
-        name = printed_name(metric)
-        rows = [(own.names[row["algorithm"]], row["mean"], row["low"], row["high"]) for row in own.ranked(metric)]
-        yield from interval_plot("intervals", f"{name} on {own.where}, {level}", rows, name)
-        pairs = [
-            (
-                f"{own.names[test['a']][-12:]} - {own.names[test['b']][-12:]}{' *' * bool(test['better'])}",
-                test["difference"],
-                test["low"],
-                test["high"],
-            )
-            for test in own.tests
-            if test["metric"] == metric
-        ]
-        title = f"Paired differences in {name} on {own.where}, {level}"
-        yield from interval_plot(
-            "differences", title, pairs[:_MAX_DIFFERENCES], "difference (*: significant after Holm's correction)", True
-        )
+    for view in dataset_views(comparison):
+        metric, name = view.metrics[0], printed_name(view.metrics[0])
+        place = f"{name} on {view.where}, with {1 - comparison.alpha:.0%} intervals"
+        means = [(view.names[row.algorithm], row.mean, row.low, row.high) for row in view.ranked(metric)]
+        yield from interval_plot("intervals", place, means, name)
+        differences = []
+        for test in view.tests(metric)[:_MAX_DIFFERENCES]:
+            pair = f"{view.names[test.a][-12:]} - {view.names[test.b][-12:]}"
+            differences.append((f"{pair} *" if test.better else pair, test.difference, test.low, test.high))
+        axis = "difference (*: significant after Holm's correction)"
+        yield from interval_plot("differences", f"Paired differences in {place}", differences, axis, True)
 
 
 def lift_plots(analysis: Row) -> list[Plot]:
@@ -59,7 +52,7 @@ def lift_plots(analysis: Row) -> list[Plot]:
 
 
 def study_plots(trials: list[Trial], objective: str, higher_is_better: bool) -> list[Plot]:
-    series = dict(zip(("each trial", "best so far"), progress(trials, higher_is_better).values(), strict=True))
+    series = dict(zip(("each trial", "best so far"), progress(trials, higher_is_better), strict=True))
     return series_plot("trials", "Progress of the trials", series, "trial", f"{printed_name(objective)} on validation")
 
 
@@ -88,13 +81,13 @@ def trade_off_plots(values: Mapping[str, Mapping[str, float | None]]) -> list[Pl
     return plots
 
 
-def _curve(store: Store, records: Sequence[Record], name: str) -> list[tuple[float, float]]:
+def _curve(store: Store, records: Sequence[StoredRun], name: str) -> list[tuple[float, float]]:
     """The mean over seeds and splits, as in the tables."""
     curves = [dict(store.history(record, name)) if name in record.values else {} for record in records]
     return [(step, fmean(own[step] for own in curves)) for step in curves[0] if all(step in own for own in curves)]
 
 
-def curve_plots(store: Store, runs: Mapping[str, Sequence[Record]]) -> list[Plot]:
+def curve_plots(store: Store, runs: Mapping[str, Sequence[StoredRun]]) -> list[Plot]:
     """Metrics against k, and ROC curves. One model's metrics share a plot."""
     plots = []
     if len(runs) == 1:
@@ -120,7 +113,7 @@ def curve_plots(store: Store, runs: Mapping[str, Sequence[Record]]) -> list[Plot
     return plots
 
 
-def learning_plots(store: Store, records: Mapping[str, Record]) -> list[Plot]:
+def learning_plots(store: Store, records: Mapping[str, StoredRun]) -> list[Plot]:
     """Each model's values have their own scale, so each has its own plot. Validation scores share one."""
     fits = store.remaining(
         {label: own.tags["fit_run_id"] for label, own in records.items() if "fit_run_id" in own.tags}
@@ -138,7 +131,7 @@ def learning_plots(store: Store, records: Mapping[str, Record]) -> list[Plot]:
     return [*shared, *plots[:_MAX_LEARNING_PLOTS]]
 
 
-def attach_run_plots(store: Store, records: Iterable[Record]) -> None:
+def attach_run_plots(store: Store, records: Iterable[StoredRun]) -> None:
     """Store each run's curves as images too, for MLflow's UI."""
     for record in records:
         if "plots" not in record.tags and store.can_attach(record):

@@ -7,19 +7,21 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from bench.documents import distinctions
 from bench.metrics.registry import lookup
 from bench.papers.stored import JudgedPaper
-from bench.plugins.algorithm import short_label
+from bench.plugins.model import short_label
 from bench.report import plots as plotting
 from bench.report.ab_tables import ab_grids, ab_opening, ab_title
-from bench.report.comparison_tables import all_standings, comparison_grids, opening
+from bench.report.comparison_tables import comparison_grids, verdicts
+from bench.report.comparison_view import dataset_views
 from bench.report.drawing import Plot
-from bench.report.grid import Entry, Grid, figure
+from bench.report.grid import Grid, GridCell, figure
 from bench.report.paper_tables import paper_grid
 from bench.report.study_tables import trials_grid
-from bench.running.tuning import settings_text
-from bench.tracking.records import Record
+from bench.studies.comparison import Comparison
+from bench.studies.trials import Trial, best_trial, settings_text
+from bench.support.documents import distinctions
+from bench.tracking.records import StoredRun
 from bench.tracking.store import Store
 
 # Every run is on the page. Only the newest sections of each kind are unfolded, and fewer still have all their plots.
@@ -48,10 +50,10 @@ class Section:
     link: str | None = None
     lead: list[str] = field(default_factory=list)
     is_open: bool = True
-    comparison: dict[str, Any] | None = None
+    comparison: Comparison | None = None
 
 
-def distinct_names(names: Sequence[str], records: Sequence[Record], prefixes: tuple[str, ...] = ("",)) -> list[str]:
+def distinct_names(names: Sequence[str], records: Sequence[StoredRun], prefixes: tuple[str, ...] = ("",)) -> list[str]:
     """Names that come twice get the settings that differ or, if none do, their time."""
     params = [
         {key: own for key, own in record.params.items() if key not in _NO_DISTINCTION and key.startswith(prefixes)}
@@ -64,7 +66,7 @@ def distinct_names(names: Sequence[str], records: Sequence[Record], prefixes: tu
     return [name + detail.replace("at=", "") for name, detail in zip(names, distinctions(names, times), strict=True)]
 
 
-def _place(record: Record) -> str:
+def _place(record: StoredRun) -> str:
     is_sampled = record.params.get("candidates.name", "all") != "all"
     return record.tags["dataset"] + (", among sampled negatives" if is_sampled else "")
 
@@ -73,12 +75,12 @@ class Gatherer:
     """`shown` collects the evaluations on the page, for its list of data, versions and hardware."""
 
     def __init__(self, store: Store, ui: str) -> None:
-        self.store, self.ui, self.shown = store, ui, list[Record]()
+        self.store, self.ui, self.shown = store, ui, list[StoredRun]()
         experiments = store.experiments()
         found = [record for name in experiments if name != "fits" for record in store.search(None, name)]
         self.records = {record.run_id: record for record in sorted(found, key=lambda record: -record.used_at)}
         self.finished = [record for record in self.records.values() if record.status == "FINISHED"]
-        self.by_command: dict[str, list[Record]] = defaultdict(list)
+        self.by_command: dict[str, list[StoredRun]] = defaultdict(list)
         for record in self.finished:
             self.by_command[record.experiment].append(record)
         self.fits = experiments.get("fits")
@@ -86,10 +88,10 @@ class Gatherer:
     def _url(self, experiment: str | None, run_id: str) -> str:
         return f"{self.ui}/#/experiments/{experiment}/runs/{run_id}?workflowType=machine_learning"
 
-    def link(self, record: Record) -> str:
+    def link(self, record: StoredRun) -> str:
         return self._url(record.experiment_id, record.run_id)
 
-    def _plots(self, runs: Mapping[str, list[Record]], place: str) -> list[Plot]:
+    def _plots(self, runs: Mapping[str, list[StoredRun]], place: str) -> list[Plot]:
         runs = dict(list(runs.items())[:_MAX_LINES])
         means = {
             label: {
@@ -119,7 +121,7 @@ class Gatherer:
                     section.plots += self._plots(runs, _place(next(iter(runs.values()))[0]))
             yield section
 
-    def _documents(self, kind: str) -> list[tuple[Record, str, dict[str, Any]]]:
+    def _documents(self, kind: str) -> list[tuple[StoredRun, str, dict[str, Any]]]:
         """Each run of a kind, with what sets it apart from others of its name, and its document."""
         records = [
             own for own in self.records.values() if own.tags.get("kind") == kind and f"{kind}.json" in own.checksums
@@ -131,42 +133,36 @@ class Gatherer:
         ]
         return [(record, name, json.loads(own[f"{kind}.json"])) for record, name, own in found if own]
 
-    def _without_deleted(self, comparison: dict[str, Any]) -> dict[str, Any]:
+    def _without_deleted(self, comparison: Comparison) -> tuple[Comparison, list[str]]:
         """A model that lost a run goes whole, since its mean and its tests hold that run's numbers."""
         gone = {
-            (own["dataset"], own["algorithm"])
-            for own in comparison["algorithms"]
-            if not all(map(self.records.get, own["run_ids"]))
-        }
-        kept = {
-            name: [
-                row
-                for row in comparison.get(name, [])
-                if gone.isdisjoint(
-                    (row["dataset"], row.get(key)) for key in ("algorithm", "a", "b", "sampled", "full_ranking")
-                )
-            ]
-            for name in ("results", "tests", "breakdowns", "algorithms", "reversals")
+            (model.dataset, model.algorithm)
+            for model in comparison.algorithms
+            if not all(run_id in self.records for run_id in model.run_ids)
         }
         notes = [
             f"{short_label(label)} on {dataset} is left out, as a run of it was deleted."
             for dataset, label in sorted(gone)
         ]
-        return comparison | kept | {"deleted": notes}
+        return comparison.without(gone), notes
 
     def comparisons(self) -> Iterator[Section]:
         for number, (parent, name, stored) in enumerate(self._documents("comparison")):
-            comparison = self._without_deleted(stored)
+            comparison, deleted = self._without_deleted(Comparison.model_validate(stored))
             grids = [grid for grid in comparison_grids(comparison, whole=False) if len(grid.rows) <= 2 * _MAX_LINES]
             section = Section(f"comparison-{parent.run_id[:12]}", f"Comparison: {name}", grids, link=self.link(parent))
-            section.lead, section.is_open, section.comparison = opening(comparison), number < _UNFOLDED, comparison
+            section.lead, section.is_open, section.comparison = (
+                verdicts(comparison) + deleted,
+                number < _UNFOLDED,
+                comparison,
+            )
             titles = {grid.title for grid in grids}
             section.folded = [grid for grid in comparison_grids(comparison, whole=True) if grid.title not in titles]
             section.plots += plotting.interval_plots(comparison) if section.is_open else ()
-            for own in all_standings(comparison):
+            for own in dataset_views(comparison):
                 runs = {
-                    own.names[row["algorithm"]]: [self.records[run_id] for run_id in row["run_ids"]]
-                    for row in own.entrants
+                    own.names[row.algorithm]: [self.records[run_id] for run_id in row.run_ids]
+                    for row in own.rows.algorithms
                 }
                 self.shown += [records[0] for records in runs.values()]
                 section.plots += self._plots(runs, own.where) if number < _WITH_PLOTS else []
@@ -184,22 +180,17 @@ class Gatherer:
                 == "maximize"
             )
             kept = [
-                own
-                for own in study["trials"]
-                if (record.run_id, f"{own['number']}{' (early)' * ('pruned_at' in own)}") in trials
-                or (own["value"] is None and "pruned_at" not in own)
+                trial
+                for trial in (Trial(**stored) for stored in study["trials"])
+                if (record.run_id, f"{trial.number} (early)" if trial.is_pruned else str(trial.number)) in trials
+                or (trial.value is None and not trial.is_pruned)
             ]
-            best = (max if higher else min)(
-                (own for own in kept if own["value"] is not None), key=lambda own: own["value"], default=None
-            )
-            lead = (
-                [
-                    f"The best of {len(kept)} trials is {settings_text(best['settings'])}, at {objective} "
-                    f"{figure(best['value'])} on the validation part."
-                ]
-                if best
-                else []
-            )
+            lead = []
+            if best := best_trial(kept, higher):
+                lead.append(
+                    f"The best of {len(kept)} trials is {settings_text(best.settings)}, at {objective} "
+                    f"{figure(best.value)} on the validation part."
+                )
             lead += [f"{len(study['trials']) - len(kept)} deleted trials are left out."] * (
                 len(kept) < len(study["trials"])
             )
@@ -220,21 +211,21 @@ class Gatherer:
                 is_open=number < _UNFOLDED,
             )
 
-    def _runs_grid(self, title: str, records: list[Record], columns: list[str]) -> Grid:
+    def _runs_grid(self, title: str, records: list[StoredRun], columns: list[str]) -> Grid:
         self.shown += records
         header = [
-            Entry(label, link=f"#metric-{label.partition('@')[0]}" if lookup(label) else None) for label in columns
+            GridCell(label, link=f"#metric-{label.partition('@')[0]}" if lookup(label) else None) for label in columns
         ]
 
-        def value(record: Record, label: str) -> str:
+        def value(record: StoredRun, label: str) -> str:
             full = record.values.get(f"full_ranking/{label}")
             return figure(record.metrics.get(label)) + ("" if full is None else f" ({figure(full)})")
 
-        rows: list[list[str | Entry]] = [
+        rows: list[list[str | GridCell]] = [
             [
-                Entry(name, link=self.link(record)),
+                GridCell(name, link=self.link(record)),
                 *(value(record, label) for label in columns),
-                Entry("fit", link=self._url(self.fits, record.tags["fit_run_id"]))
+                GridCell("fit", link=self._url(self.fits, record.tags["fit_run_id"]))
                 if "fit_run_id" in record.tags
                 else "",
             ]

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import psutil
 
-from bench.cores import cores
-from bench.locations import CHECKOUT
-from bench.plugins.tracing import library_version
-from bench.version import VERSION
+from bench.support.cores import cores
+from bench.support.locations import CHECKOUT
+from bench.support.source_digests import library_version
+from bench.support.version import VERSION
 
 
 def _processor() -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from bench.errors import InputError
+from bench.support.errors import InputError
 from bench.tracking import earlier_runs
 from bench.tracking.run_tags import HIDDEN, has_hidden_tags
 

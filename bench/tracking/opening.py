@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from bench.errors import InputError, StoreError
+from bench.support.errors import InputError, StoreError
 from bench.tracking import address, service
 from bench.tracking.experiments import DEFAULT_PREFIX
 from bench.tracking.failures import cause_of, is_failure_of_store

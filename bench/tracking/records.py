@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Description:
+class RunDescription:
     """What is known of a run before it starts. `dataset` has the keys name, digest, source, profile and parts."""
 
     experiment: str
@@ -18,7 +18,7 @@ class Description:
 
 
 @dataclass(frozen=True)
-class Record:
+class StoredRun:
     """A stored run, with the experiment, name and tags that it was given, whatever users have made of them since.
 
     In `values`, metrics proper have no slash; times, counts and curves have one.

@@ -10,8 +10,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from bench.child import Child, serve
-from bench.errors import InputError, RunError, StoreError
+from bench.support.child import Child, serve
+from bench.support.errors import InputError, RunError, StoreError
 from bench.tracking.failures import cause_of
 
 _WAITING: list[Child] = []

@@ -16,17 +16,17 @@ from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-from bench.documents import flattened, plain
-from bench.errors import InputError, StoreError
-from bench.fitting.task import Computed
-from bench.messages import say, warn
+from bench.fitting.task import RunContents
+from bench.support.documents import as_json_value, flattened
+from bench.support.errors import InputError, StoreError
+from bench.support.messages import say, warn
 from bench.tracking import address, earlier_runs, mlflow_internals, run_tags
 from bench.tracking.environment import environment_tags
 from bench.tracking.experiments import DEFAULT_PREFIX, Experiments, all_pages
 from bench.tracking.failures import cause_of
 from bench.tracking.mlflow_settings import unless_set
 from bench.tracking.outbox import Outbox
-from bench.tracking.records import Description, Record
+from bench.tracking.records import RunDescription, StoredRun
 from bench.tracking.workspace import Workspace
 
 _PAGE, _MAX_RUN_NAME = 1_000, 200
@@ -102,7 +102,7 @@ class Store:
                         self._log(record.run_id, tags=run_tags.at_start(facts) | run_tags.at_end(record.run_id, {}))
                 self._experiments.mark(experiment_id, name)
 
-    def _record(self, run: Any) -> Record | None:
+    def _record(self, run: Any) -> StoredRun | None:
         """An MLflow run as ours, or None if it is a user's."""
         info = run.info
         experiment = self._experiments.names.get(info.experiment_id, "")
@@ -110,7 +110,7 @@ class Store:
         facts = earlier_runs.read(run, experiment) if is_earlier else run_tags.read(run)
         if facts is None:
             return None
-        record = Record(
+        record = StoredRun(
             run_id=info.run_id,
             experiment_id=info.experiment_id,
             experiment=experiment,
@@ -136,12 +136,12 @@ class Store:
                 return folder.as_uri()
         return str(info.artifact_uri)
 
-    def _present_checksums(self, record: Record) -> dict[str, str]:
+    def _present_checksums(self, record: StoredRun) -> dict[str, str]:
         repository = mlflow_internals.artifact_repository(record.artifact_uri, self.uri)
         contents = {file.path: self._download(record, file.path) for file in repository.list_artifacts()}
         return _checksums({name: content for name, content in contents.items() if content is not None})
 
-    def _belongs_here(self, record: Record) -> bool:
+    def _belongs_here(self, record: StoredRun) -> bool:
         """In a database that workspaces share, each has the runs that it made and those whose files it holds."""
         folder = local_folder(record)
         if not (self.external_uri and self._files_are_ours and folder):
@@ -149,7 +149,7 @@ class Store:
         made_here = record.tags.get("workspace") == self.workspace.identity
         return made_here or (self.can_attach(record) and folder.is_dir())
 
-    def can_attach(self, record: Record) -> bool:
+    def can_attach(self, record: StoredRun) -> bool:
         """Whether its files lie anywhere but in another workspace's folder."""
         folder = local_folder(record)
         return not (self._files_are_ours and folder) or folder.is_relative_to(self.workspace.folder)
@@ -160,13 +160,13 @@ class Store:
         experiment: str | None = None,
         limit: int | None = None,
         **tags: str,
-    ) -> list[Record]:
+    ) -> list[StoredRun]:
         """The runs with this status, in this experiment and with these tags, newest first. None stands for any."""
         return list(islice(self._matching(status, experiment, tags, limit or _PAGE), limit))
 
     def _matching(
         self, status: str | None, experiment: str | None, tags: dict[str, str], page_size: int
-    ) -> Iterator[Record]:
+    ) -> Iterator[StoredRun]:
         names = self._experiments.refresh()
         experiment_ids = [experiment_id for experiment_id, name in names.items() if experiment in (None, name)]
         if not experiment_ids:
@@ -184,16 +184,16 @@ class Store:
             if record and tags.items() <= record.tags.items() and self._belongs_here(record):
                 yield record
 
-    def get(self, run_id: str) -> Record:
+    def get(self, run_id: str) -> StoredRun:
         if record := self._record(self.client.get_run(run_id)):
             return record
         raise StoreError(f"The run {run_id} is not one of recsys-bench.")
 
-    def remaining(self, run_ids: Mapping[str, str]) -> dict[str, Record]:
+    def remaining(self, run_ids: Mapping[str, str]) -> dict[str, StoredRun]:
         """These runs, less any that a user has since deleted."""
         from mlflow.exceptions import MlflowException
 
-        records: dict[str, Record | None] = {}
+        records: dict[str, StoredRun | None] = {}
         for label, run_id in run_ids.items():
             try:
                 records[label] = self._record(self.client.get_run(run_id))
@@ -227,10 +227,10 @@ class Store:
         """The tags of the finished fits that still wait in the outbox."""
         return self._refused
 
-    def find(self, key: str) -> tuple[Record, dict[str, bytes]] | None:
+    def find(self, key: str) -> tuple[StoredRun, dict[str, bytes]] | None:
         return self.first_whole(self.search(key=key))
 
-    def first_whole(self, records: Iterable[Record]) -> tuple[Record, dict[str, bytes]] | None:
+    def first_whole(self, records: Iterable[StoredRun]) -> tuple[StoredRun, dict[str, bytes]] | None:
         """The first run whose artifacts are whole, and those."""
         for record in records:
             if (artifacts := self.artifacts(record)) is not None:
@@ -238,7 +238,7 @@ class Store:
             warn(f"The stored files of '{record.name}' ({record.run_id}) are damaged, so it is not reused.")
         return None
 
-    def artifacts(self, record: Record, *names: str) -> dict[str, bytes] | None:
+    def artifacts(self, record: StoredRun, *names: str) -> dict[str, bytes] | None:
         """The named artifacts, or all. None if one is missing or damaged; a store that fails is an error."""
         if "artifacts" not in record.tags:
             return None
@@ -250,7 +250,7 @@ class Store:
             contents[name] = content
         return contents
 
-    def _download(self, record: Record, name: str) -> bytes | None:
+    def _download(self, record: StoredRun, name: str) -> bytes | None:
         if folder := local_folder(record):
             return (folder / name).read_bytes() if (folder / name).is_file() else None
         from mlflow.exceptions import MlflowException
@@ -268,13 +268,13 @@ class Store:
                     f"The store at {self.address} could not hand over '{record.name}': {cause}. Try again."
                 ) from None
 
-    def size(self, record: Record) -> int:
+    def size(self, record: StoredRun) -> int:
         """Of its artifacts, in bytes."""
         if folder := local_folder(record):
             return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
         return sum(file.file_size or 0 for file in self.client.list_artifacts(record.run_id))
 
-    def history(self, record: Record, name: str) -> list[tuple[int, float]]:
+    def history(self, record: StoredRun, name: str) -> list[tuple[int, float]]:
         return sorted((point.step, point.value) for point in self.client.get_metric_history(record.run_id, name))
 
     def _log(
@@ -286,7 +286,7 @@ class Store:
     ) -> None:
         mlflow_internals.log_batches(self.client, run_id, metrics, params or {}, tags or {})
 
-    def start(self, description: Description) -> str:
+    def start(self, description: RunDescription) -> str:
         """Begin a run, and return its id. Its name, tags and parameters may be of any length."""
         bookkeeping = {
             "workspace": self.workspace.identity,
@@ -294,8 +294,8 @@ class Store:
             "used_at": time.time(),
             run_tags.PARENT: description.parent,
         }
-        tags = flattened(plain(environment_tags() | description.tags | bookkeeping))
-        facts = run_tags.Facts(description.name, tags, flattened(plain(description.params)))
+        tags = flattened(as_json_value(environment_tags() | description.tags | bookkeeping))
+        facts = run_tags.Facts(description.name, tags, flattened(as_json_value(description.params)))
         with self.workspace.exclusive():
             experiment_id = self._experiments.for_new_runs(description.experiment)
         mlflow_tags = run_tags.shown(tags) | run_tags.at_start(facts)
@@ -308,7 +308,7 @@ class Store:
                 self.client.log_inputs(run_id, _inputs(description.dataset))
         return run_id
 
-    def resume(self, record: Record) -> str:
+    def resume(self, record: StoredRun) -> str:
         """A finished run stays so until it is finished anew, and loses nothing to an interruption."""
         if record.status != "FINISHED":
             self.set_tag(record.run_id, "process", self.workspace.process)
@@ -320,7 +320,7 @@ class Store:
         """Set or change one tag of a run. Users do not see it."""
         self._log(run_id, tags=run_tags.changed(name, value))
 
-    def touch(self, record: Record) -> Record:
+    def touch(self, record: StoredRun) -> StoredRun:
         """Mark a reused run as the current one of its kind."""
         self.set_tag(record.run_id, "used_at", now := str(time.time()))
         return replace(record, tags=record.tags | {"used_at": now})
@@ -329,13 +329,13 @@ class Store:
         """Add points, each a step and a value, to a run's metrics."""
         self._log(run_id, _points(curves))
 
-    def finish(self, run_id: str, computed: Computed) -> Record:
+    def finish(self, run_id: str, computed: RunContents) -> StoredRun:
         """Store a run's results, with tags of any length. The status is set last, so a finished run is whole."""
         artifacts = dict(computed.artifacts)
         if computed.error:
             artifacts["error.txt"] = address.redacted(computed.error).encode()
         self.attach(run_id, artifacts)
-        tags = flattened(plain(computed.tags)) | {"artifacts": json.dumps(_checksums(artifacts))}
+        tags = flattened(as_json_value(computed.tags)) | {"artifacts": json.dumps(_checksums(artifacts))}
         tables = [{"path": name, "type": "table"} for name in _TABLES if name in artifacts]
         shown_tags = run_tags.shown(tags) | {"mlflow.loggedArtifacts": json.dumps(tables)}
         curves = {name: [(0, value)] for name, value in computed.metrics.items()} | computed.curves
@@ -344,7 +344,7 @@ class Store:
         self.open_runs.discard(run_id)
         return self.get(run_id)
 
-    def delete(self, records: Sequence[Record]) -> None:
+    def delete(self, records: Sequence[StoredRun]) -> None:
         """Each run is first marked, so that a kill leaves it deleted or whole, and the next call finishes the work."""
         for record in records:
             self.set_tag(record.run_id, "erase", self.workspace.identity)
@@ -422,7 +422,7 @@ def _as_folder(uri: str) -> Path | None:
     return Path(url2pathname(parts.path)) if parts.scheme == "file" and not parts.netloc else None
 
 
-def local_folder(record: Record) -> Path | None:
+def local_folder(record: StoredRun) -> Path | None:
     """The folder of a run's artifacts, unless a server or a bucket holds them."""
     return _as_folder(record.artifact_uri)
 
@@ -433,7 +433,7 @@ def _inputs(data: dict[str, Any]) -> list[Any]:
 
     def one(name: str, digest: str, profile: Any, context: str | None) -> Any:
         source = json.dumps({"uri": data["source"]})
-        dataset = entities.Dataset(name[:400], digest[:12], "local", source, profile=json.dumps(plain(profile)))
+        dataset = entities.Dataset(name[:400], digest[:12], "local", source, profile=json.dumps(as_json_value(profile)))
         return entities.DatasetInput(dataset, [entities.InputTag("mlflow.data.context", context)] if context else [])
 
     contexts = {"train": "training", "test": "testing"}

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bench.atomic import replacing, write_whole
-from bench.digest import digest
-from bench.errors import InputError
-from bench.messages import say
+from bench.support.atomic import replacing, write_whole
+from bench.support.digest import digest
+from bench.support.errors import InputError
+from bench.support.messages import say
 from bench.tracking import mlflow_internals as internals
 from bench.tracking.failures import cause_of
 

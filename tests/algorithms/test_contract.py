@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import bench
-from bench.data.split import Split
-from bench.locations import config_names
 from bench.metrics import ranking
 from bench.metrics.evidence import Evidence
+from bench.protocols.split import Split
+from bench.support.locations import config_names
 from tests.helpers import MOST_RATED, algorithm, fit, generated_ratings, load, paper_split
 
 _BIVAE = {"epochs": 40, "factors": 8, "hidden": 16, "learning_rate": 0.02}

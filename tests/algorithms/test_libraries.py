@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import bench
-from bench.data.split import Split
-from bench.locations import PACKAGE
+from bench.protocols.split import Split
+from bench.support.locations import PACKAGE
 from tests.helpers import algorithm, fit, generated_ratings, load, paper_split, rows_of
 
 WORKING = yaml.safe_load((PACKAGE / "algorithms/libraries/working.yaml").read_text())

@@ -8,14 +8,14 @@ import psutil
 import pytest
 
 from bench.fitting.fit_task import FitTask
-from bench.locations import config_names
-from bench.memory import available_memory
+from bench.support.locations import config_names
+from bench.support.memory import available_memory
 from tests.helpers import ROOT, algorithm
 
 MB = 1 << 20
 UNDER_A_LIMIT = """
 import resource, psutil
-from bench.memory import available_memory
+from bench.support.memory import available_memory
 
 used = psutil.Process().memory_info().{usage}
 resource.setrlimit(resource.{limit}, (used + (64 << 20), resource.getrlimit(resource.{limit})[1]))

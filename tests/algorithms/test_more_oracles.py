@@ -13,9 +13,9 @@ from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.softmax import log_partition
 from bench.algorithms.kernels.transformer import Dropout, Packed, Transformer
 from bench.algorithms.multvae import MultVAE
-from bench.data.split import Split
-from bench.data.splitting.next_item import NextItem
-from bench.fitting.trained import Histories
+from bench.fitting.fitted_model import Histories
+from bench.protocols.split import Split
+from bench.protocols.splits.next_item import NextItem
 from perf.ours import fitted
 from tests.helpers import fit, generated_ratings, load, pairs, paper_split
 

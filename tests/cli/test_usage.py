@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 import yaml
+from bench.cli.commands import COMMANDS
 from pydantic import TypeAdapter
 
-from bench.cli.commands import COMMANDS
 from bench.config.composer import Composer
-from bench.data.datasets import DatasetSpec
-from bench.data.splitting.rule import SplitSpec
-from bench.locations import config_names
+from bench.data.sources.source import SourceSpec
 from bench.metrics.settings import Suite
+from bench.protocols.splits.splitter import SplitSpec
+from bench.support.locations import config_names
 from tests.helpers import ROOT
 
 
@@ -96,7 +96,7 @@ def test_overrides_reach_the_config(cli):
     ]
 
 
-@pytest.mark.parametrize(("group", "spec"), [("dataset", DatasetSpec), ("split", SplitSpec), ("metrics", Suite)])
+@pytest.mark.parametrize(("group", "spec"), [("dataset", SourceSpec), ("split", SplitSpec), ("metrics", Suite)])
 def test_every_config_composes(group, spec):
     for name in config_names(group):
         config = Composer().group(group, name)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.config.paper_upgrades import upgraded_table
+from bench.papers.upgrades import upgraded_table
 
 
 @pytest.fixture

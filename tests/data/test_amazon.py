@@ -9,7 +9,7 @@ from bench.data.sources.amazon_metadata import AmazonMetadata
 from bench.data.sources.amazon_reviews import read_reviews
 from bench.data.sources.amazon_subgraph import AmazonSubgraph
 from bench.data.sources.edges import Edges
-from bench.errors import InputError
+from bench.support.errors import InputError
 from tests.helpers import rows_of
 
 PRODUCTS = [

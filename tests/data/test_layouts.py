@@ -41,7 +41,7 @@ def parts(pattern):
 def workbook():
     with pd.ExcelWriter("own.xlsx") as book:
         pd.DataFrame({"note": ["about"]}).to_excel(book, sheet_name="Notes")
-        FRAME.to_excel(book, sheet_name="Ratings", startrow=2, index=False)
+        FRAME.to_excel(book, sheet_name="RatingsSource", startrow=2, index=False)
     return {"path": "own.xlsx"}
 
 
@@ -83,7 +83,7 @@ LAYOUTS = {
     "a pattern of parts": lambda: parts("parts/*.parquet"),
     "Feather": lambda: saved("own.feather", FRAME.to_feather),
     "a workbook": workbook,
-    "a named sheet": lambda: workbook() | {"sheet": "Ratings"},
+    "a named sheet": lambda: workbook() | {"sheet": "RatingsSource"},
     "npz": lambda: saved("own.npz", lambda path: sparse.save_npz(path, MATRIX)),
     "a sparse matrix": lambda: MATRIX,
     "Polars": lambda: polars.from_pandas(FRAME.astype({"user": str})),
@@ -235,7 +235,7 @@ def test_parts_of_other_types_are_not_cast():
 
 def test_items_on_a_sheet_beside_the_ratings_with_categories_as_yelp_has_them():
     with pd.ExcelWriter("own.xlsx") as book:
-        FRAME.to_excel(book, sheet_name="Ratings", index=False)
+        FRAME.to_excel(book, sheet_name="RatingsSource", index=False)
         pd.DataFrame({"item": [0], "categories": ["Pizza, Bars"]}).to_excel(book, sheet_name="Items", index=False)
     assert load("own.xlsx", items="own.xlsx").item_features["genres"][0] == "Pizza|Bars"
 

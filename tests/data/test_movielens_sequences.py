@@ -8,7 +8,7 @@ import yaml
 import bench
 from bench.data.sources import movielens_sequences
 from bench.data.sources.movielens_sequences import MovieLensSequences
-from bench.locations import CONF
+from bench.support.locations import CONF
 from tests.helpers import generated_ratings
 
 ROWS = "1 30\n1 10\n1 20\n2 20\n2 30\n2 10\n"

@@ -13,7 +13,7 @@ from bench.data.sources import downloads as sources
 from bench.data.sources import package_index, publishers
 from bench.data.sources.amazon import amazon_file
 from bench.data.sources.movielens import MovieLens
-from bench.errors import InputError, MissingData
+from bench.support.errors import InputError, MissingData
 
 
 def movielens(name):

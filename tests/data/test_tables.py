@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.data.tabular import text
-from bench.errors import InputError
+from bench.support.errors import InputError
 from tests.helpers import load, rows_of
 
 CLEAN = "user,item,rating,timestamp\n1,007,4.5,2024-01-31\n2,7,3,2024-02-01\n2,007,1,2024-03-02\n"

@@ -8,7 +8,7 @@ from bench.embedding.pairs import hold_out
 from bench.embedding.sampling import Sampler, examples
 from bench.embedding.step import VECTOR, SkipGram
 from bench.embedding.walks import random_walks
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 
 def graph_of(sources, targets, weights):

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 import bench
 from bench.data.interactions import Interactions
-from bench.fitting.key import algorithm_digest
+from bench.evaluation.of_fit import evaluate_fit
+from bench.fitting.key import model_digest
 from bench.metrics import ranking
-from bench.plugins import tracing
-from bench.running.fit_evaluation import evaluate_fit
+from bench.support import source_digests as tracing
 from tests.helpers import MOST_RATED, algorithm, generated_ratings, signed_model, write
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -160,9 +160,9 @@ def test_an_edit_of_our_source_redoes_what_it_decides(monkeypatch, function, is_
     first, edited, digest_of = run(), Path(inspect.getfile(function)).read_bytes(), tracing.syntax_digest
     with monkeypatch.context() as patch:
         patch.setattr(tracing, "syntax_digest", lambda source: "edited" if source == edited else digest_of(source))
-        tracing.own_code.cache_clear()
+        tracing.source_of.cache_clear()
         again = run()
-    tracing.own_code.cache_clear()
+    tracing.source_of.cache_clear()
     assert again.reused != is_trained and again.run_id != first.run_id
 
 
@@ -183,7 +183,7 @@ def plug_in(workspace):
 def test_different_settings_have_different_keys(plug_in, values):
     for name in ("bpr", "warp", "1"):
         Path(name).mkdir(exist_ok=True)
-    keys = [algorithm_digest(replace(plug_in, settings={"loss": value})) for value in [*values, values[0]]]
+    keys = [model_digest(replace(plug_in, settings={"loss": value})) for value in [*values, values[0]]]
     assert len(set(keys)) == len(values) and keys[0] == keys[-1]
 
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
 
-from bench.errors import RunError
 from bench.fitting import topk
 from bench.fitting.ties import TieOrder
 from bench.fitting.topk_torch import rank_on_device
+from bench.support.errors import RunError
 
 
 def case(seed, items):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bench.errors import InputError
+from bench.support.errors import InputError
 from perf.parity import largest_gap
 from tests.helpers import score
 

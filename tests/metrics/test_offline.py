@@ -15,8 +15,7 @@ from scipy.spatial import distance
 from sklearn import metrics as sk
 
 from bench.config.composer import Composer
-from bench.data.split import Split
-from bench.fitting.trained import Trained
+from bench.fitting.fitted_model import FittedModel
 from bench.metrics import measures
 from bench.metrics.classification import candidate_roc
 from bench.metrics.conventions import BY_NAME
@@ -24,6 +23,7 @@ from bench.metrics.evidence import Evidence
 from bench.metrics.outputs import Outputs
 from bench.metrics.registry import offline_metrics
 from bench.metrics.settings import DISTANCES, MEASURES, MetricOptions
+from bench.protocols.split import Split
 from tests.helpers import load, pairs, score
 
 K, USERS, ITEMS, GENRES = 4, 7, 14, 3
@@ -63,7 +63,7 @@ class World:
             def score(self, rows):
                 return scores[rows]
 
-        ranked = Trained(Model(), split, 1).rank(split, 100, True)
+        ranked = FittedModel(Model(), split, 1).rank(split, 100, True)
         outputs = Outputs(**vars(ranked) | {"predictions": scores[split.test.users, split.test.items]})
         return Evidence(split.test, outputs, K, split.train, split.seen, **settings)
 

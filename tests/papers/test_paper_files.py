@@ -10,8 +10,8 @@ import pytest
 
 import bench
 from bench.config.composer import Composer
-from bench.config.paper_files import read_paper
-from bench.locations import config_names
+from bench.papers.reading import read_paper
+from bench.support.locations import config_names
 from tests.helpers import MOST_RATED, generated_ratings
 
 pytestmark = pytest.mark.usefixtures("workspace")

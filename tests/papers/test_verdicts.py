@@ -2,15 +2,14 @@ import csv
 
 import pytest
 
-from bench.config.composer import Composer
-from bench.config.paper_files import read_paper
-from bench.locations import PACKAGE, config_names
 from bench.papers.cells import tolerance, verdict
 from bench.papers.paper import Printed
+from bench.papers.reading import read_paper
+from bench.support.locations import PACKAGE, config_names
 
 
 def printed(paper):
-    tables = read_paper(paper, Composer()).tables
+    tables = read_paper(paper).tables
     cells = {
         (table.name, *run, cell.metric): cell for table in tables for run in table.runs for cell in table.judged(run)
     }

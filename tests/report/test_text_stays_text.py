@@ -3,14 +3,14 @@ import io
 from pathlib import Path
 
 import bench
-from bench.report.grid import Entry, Grid, as_csv, as_markdown
+from bench.report.grid import Grid, GridCell, as_csv, as_markdown
 from bench.report.latex import as_latex
 
 HOSTILE = "=1+1' OR '1'='1 <script>alert(1)</script> $\\frac{a}_%&# | *b*"
 
 
 def test_each_format_escapes():
-    grid = Grid("A & B", ["name", "value"], [[HOSTILE, Entry("-0.5", marks="ab", strong=True)]])
+    grid = Grid("A & B", ["name", "value"], [[HOSTILE, GridCell("-0.5", marks="ab", strong=True)]])
     assert list(csv.reader(io.StringIO(as_csv(grid))))[1] == ["'" + HOSTILE, "-0.5"]
     assert r"\<script>alert(1)\</script> \$\\frac{a}\_%&# \| \*b\* | -0.5 ^ab" in as_markdown(grid)
     assert r"\$\textbackslash{}frac\{a\}\_\%\&\# \textbar{}" in as_latex(grid)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bench.ab.estimates import jackknife, ratio
-from bench.ab.tests import interval_of, lift
 from bench.metrics.concentration import entropy, gini_index
+from bench.online.estimates import jackknife, ratio
+from bench.online.tests import interval_of, lift
 from bench.stats.paired import mean_interval, paired_test
 
 

@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.fitting.task import Computed
+from bench.fitting.task import RunContents
 from bench.tracking import workspace as workspaces
 from bench.tracking.mlflow_internals import sqlite_uri
 from bench.tracking.opening import open_store
-from bench.tracking.records import Description
+from bench.tracking.records import RunDescription
 from bench.tracking.store import Store
 from tests.helpers import MOST_RATED, start
 from tests.tracking.users import contents
@@ -84,13 +84,13 @@ def test_a_full_database_is_named_wherever_it_fills(workspace):
 
     many = {f"name {number}": number for number in range(500)}
     writes = [
-        lambda store, _: store.start(Description("run", "second", tags=many)),
-        lambda store, run_id: store.finish(run_id, Computed(metrics=many)),
-        lambda store, run_id: store.finish(run_id, Computed(tags=many)),
+        lambda store, _: store.start(RunDescription("run", "second", tags=many)),
+        lambda store, run_id: store.finish(run_id, RunContents(metrics=many)),
+        lambda store, run_id: store.finish(run_id, RunContents(tags=many)),
     ]
     for write in writes:
         with pytest.raises(bench.RunError) as caught, open_store("results") as store:
-            run_id = store.start(Description("run", "first"))
+            run_id = store.start(RunDescription("run", "first"))
             engine = store.client._tracking_client.store.engine
             event.listen(engine, "checkout", allow_no_more_pages)
             write(store, run_id)

@@ -15,12 +15,12 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.jobs import ui
+from bench.commands import ui
 from bench.tracking import address
 from bench.tracking.mlflow_internals import upgrade_database
 from bench.tracking.mlflow_settings import MLFLOW_ENVIRONMENT
 from bench.tracking.opening import open_store
-from bench.tracking.records import Description
+from bench.tracking.records import RunDescription
 from tests.helpers import MOST_RATED, ROOT, start
 
 PASSWORD = "s3cret-Pa55"
@@ -58,7 +58,7 @@ def test_everything_works_on_a_tracking_server(tracking_server, cli):
     options = {"dataset": "ratings.csv", "metrics": "ndcg"}
     first = bench.run(**options, algorithm="ease", workspace="mine")
     with open_store("mine") as store:
-        abandoned = store.start(Description("run", "never finished"))
+        abandoned = store.start(RunDescription("run", "never finished"))
     assert bench.run(**options, algorithm="ease", k=5, workspace="theirs").reused
     bench.compare(**options, algorithms=["ease", "popularity"], trials=1, workspace="theirs")
     page = Path("theirs/report.html").read_text()

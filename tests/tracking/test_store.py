@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.fitting.task import Computed
+from bench.fitting.task import RunContents
 from bench.tracking.opening import open_store
-from bench.tracking.records import Description
+from bench.tracking.records import RunDescription
 from tests.helpers import ROOT, generated_ratings
 from tests.tracking.users import as_a_user, read_only, skip_the_reports_plots
 
@@ -25,10 +25,10 @@ PREFIX = "/Users/o'neil@example.com/100%_bench-"
 def test_names_tags_and_parameters_of_any_length_come_back_whole():
     long = json.dumps([f'é"\\{number}' for number in range(35_000)])
     odd_names = {"a@1": "first", "a_at_1": "second", "k" * 300: "third"}
-    description = Description("run", "n" * 900, {"early": long} | odd_names, {"setting": long} | odd_names)
+    description = RunDescription("run", "n" * 900, {"early": long} | odd_names, {"setting": long} | odd_names)
     with open_store("results") as store:
         run_id = store.start(description)
-        store.finish(run_id, Computed(tags={"late": long}))
+        store.finish(run_id, RunContents(tags={"late": long}))
         store.set_tag(run_id, "later", long)
         (record,) = store.search()
     assert (record.name, record.params) == (description.name, description.params)
@@ -37,9 +37,9 @@ def test_names_tags_and_parameters_of_any_length_come_back_whole():
 
 def test_a_run_that_ends_again_has_its_new_tags():
     with open_store("results") as store:
-        run_id = store.start(Description("tune", "study"))
-        store.finish(run_id, Computed(tags={"best": "x" * 20_000}))
-        assert store.finish(run_id, Computed(tags={"best": "y"})).tags["best"] == "y"
+        run_id = store.start(RunDescription("tune", "study"))
+        store.finish(run_id, RunContents(tags={"best": "x" * 20_000}))
+        assert store.finish(run_id, RunContents(tags={"best": "y"})).tags["best"] == "y"
 
 
 def test_a_comparison_of_25_data_sets(monkeypatch):
@@ -116,7 +116,7 @@ def test_the_callers_active_model_gets_none_of_our_metrics(monkeypatch, workspac
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{workspace / 'mlflow.db'}")
     curves = {"epoch/loss": [(epoch, 0.5) for epoch in range(2_000)]}
     with mlflow.set_active_model(name="theirs") as model, open_store("results") as store:
-        record = store.finish(store.start(Description("run", "ours")), Computed(curves=curves))
+        record = store.finish(store.start(RunDescription("run", "ours")), RunContents(curves=curves))
         assert store.history(record, "epoch/loss") == curves["epoch/loss"]
         assert not mlflow.get_logged_model(model.model_id).metrics
 

@@ -1,7 +1,7 @@
 """Refusing a fit that cannot fit in memory, before the system kills the process for it."""
 
-from bench.errors import RunError
-from bench.memory import available_memory
+from bench.support.errors import RunError
+from bench.support.memory import available_memory
 
 FEWER_FACTORS = "Keep fewer users and items with dataset.core=N, or use fewer factors."
 FEWER_NEIGHBOURS = "Keep fewer users and items with dataset.core=N, or lower algorithm.neighbors."

@@ -12,7 +12,7 @@ from scipy import sparse
 from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log, Validate
 from bench.data.interactions import Interactions
-from bench.spec import Count, Positive
+from bench.support.spec import Count, Positive
 
 Scorer = Callable[[Any], torch.Tensor]
 _COPIES_OF_A_WEIGHT = 5  # itself, its gradient, Adam's two moments, and the scorer's copy

@@ -24,7 +24,7 @@ from bench.algorithms.libraries._wrapping import (
     wrapped,
 )
 from bench.data.interactions import Interactions
-from bench.errors import InputError, RunError
+from bench.support.errors import InputError, RunError
 
 _EPOCH_ATTRIBUTES = ("num_epochs", "n_epochs", "epochs", "max_iter")
 

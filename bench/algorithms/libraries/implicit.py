@@ -21,7 +21,7 @@ from bench.algorithms.libraries._wrapping import (
     wrapped,
 )
 from bench.data.interactions import Interactions
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 
 class _Implicit(Wrapper):

@@ -11,7 +11,7 @@ from bench.algorithms.kernels.matrices import appearance_numbers
 from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.algorithms.libraries._wrapping import Wrapper, is_from, needs_no_adapter, overrides, parameters_of, wrapped
 from bench.data.interactions import Interactions
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 _BYTES_PER_PAIR = 16  # the neighbourhood models and SlopeOne hold at least a sum and a count for every pair
 

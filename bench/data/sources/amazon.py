@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bench.data.sources.downloads import fetch
 from bench.data.sources.publishers import Published
-from bench.errors import MissingData, unknown
+from bench.support.errors import MissingData, unknown
 
 _BASES = (
     "https://mcauleylab.ucsd.edu/public_datasets/data/amazon/categoryFiles/",

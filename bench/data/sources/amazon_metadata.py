@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from bench.atomic import replacing
-from bench.data.datasets import Dataset
 from bench.data.graph import Graph
 from bench.data.ids import Ids
 from bench.data.provenance import Provenance
 from bench.data.sources.amazon import PRODUCTS, amazon_file, category_name, fetch_category
 from bench.data.sources.publishers import Published
+from bench.data.sources.source import DataSource
 from bench.data.tabular.records import bad_line, read_records
 from bench.data.tabular.text import DAMAGE
-from bench.digest import digest, file_digest
-from bench.errors import InputError
-from bench.locations import data_cache
-from bench.messages import say, warn
+from bench.support.atomic import replacing
+from bench.support.digest import digest, file_digest
+from bench.support.errors import InputError
+from bench.support.locations import data_cache
+from bench.support.messages import say, warn
 
 LINK_WEIGHTS = {"bought_together": 1.2, "also_bought": 1.0, "also_viewed": 0.5}
 MIN_ALSO_BOUGHT = 2
@@ -91,7 +91,7 @@ def _cached(path: Path, md5: str, require_title: bool) -> tuple[Graph, dict[str,
     return graph, facts
 
 
-class AmazonMetadata(Dataset):
+class AmazonMetadata(DataSource):
     category: str
     path: str | None = None
     require_title: bool = True

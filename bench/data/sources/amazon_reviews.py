@@ -7,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.data.datasets import Ratings
 from bench.data.ids import Ids
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.amazon import amazon_file, fetch_category
 from bench.data.sources.publishers import Published
 from bench.data.sources.ratings_file import interactions_of, read_known_layout
+from bench.data.sources.source import RatingsSource
 from bench.data.tabular.columns import Column
 from bench.data.tabular.reading import read_table
 from bench.data.tabular.records import bad_line, read_records
 from bench.data.tabular.text import read_lines
 from bench.data.tabular.times import PLAUSIBLE
-from bench.digest import file_digest
-from bench.errors import InputError
-from bench.messages import say
+from bench.support.digest import file_digest
+from bench.support.errors import InputError
+from bench.support.messages import say
 
 _FIELDS = ("reviewerID", "asin", "overall", "unixReviewTime")
 # 2023 has an asin for each colour or size; the product is the parent.
@@ -34,7 +34,7 @@ _LATER_NAMES = tuple(
 )
 
 
-class AmazonReviews(Ratings):
+class AmazonReviews(RatingsSource):
     category: str | None = None
     path: str | None = None
 

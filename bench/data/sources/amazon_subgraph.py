@@ -3,16 +3,16 @@
 import numpy as np
 from scipy import sparse
 
-from bench.data.datasets import Dataset
 from bench.data.graph import Graph
 from bench.data.ids import Ids
 from bench.data.provenance import Provenance
 from bench.data.sources.publishers import SUBGRAPHS, Published
+from bench.data.sources.source import DataSource
 from bench.data.tabular.text import DAMAGE
-from bench.errors import InputError, unknown
+from bench.support.errors import InputError, unknown
 
 
-class AmazonSubgraph(Dataset):
+class AmazonSubgraph(DataSource):
     def published(self) -> list[Published]:
         if self.name not in SUBGRAPHS:
             raise unknown("data set", self.name, SUBGRAPHS)

@@ -5,14 +5,14 @@ import zipfile
 from collections import deque
 from pathlib import Path
 
-from bench.atomic import replacing
 from bench.data.provenance import Provenance
 from bench.data.sources.publishers import Published
 from bench.data.tabular.text import DAMAGE, File, check_archive, read_blocks
-from bench.digest import file_digest
-from bench.errors import InputError, MissingData, unknown
-from bench.locations import data_cache
-from bench.messages import progress_bar, say, warn
+from bench.support.atomic import replacing
+from bench.support.digest import file_digest
+from bench.support.errors import InputError, MissingData, unknown
+from bench.support.locations import data_cache
+from bench.support.messages import progress_bar, say, warn
 
 _TIMEOUT_SECONDS, _RETRIES, _BUSY = 30, 4, (429, 500, 502, 503, 504)
 

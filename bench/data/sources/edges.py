@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bench.data.datasets import Dataset
 from bench.data.graph import Graph
 from bench.data.provenance import Provenance
+from bench.data.sources.source import DataSource
 from bench.data.specs import FileFormat, RequiredSource, source_name
 from bench.data.spelling import check_spelling
 from bench.data.tabular.columns import Column, id_column
@@ -17,7 +17,7 @@ _ROLES = {
 }
 
 
-class Edges(Dataset, FileFormat):
+class Edges(DataSource, FileFormat):
     path: RequiredSource
     source: str | None = None
     target: str | None = None

@@ -7,15 +7,15 @@ from typing import Any, cast
 import pandas as pd
 
 from bench.data.catalog import read_catalog
-from bench.data.datasets import Ratings
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import member_of
 from bench.data.sources.publishers import MOVIELENS, Published
 from bench.data.sources.ratings_file import read_known_layout
+from bench.data.sources.source import RatingsSource
 from bench.data.tabular.text import File, read_lines
-from bench.digest import digest, file_digest
-from bench.errors import InputError, unknown
+from bench.support.digest import digest, file_digest
+from bench.support.errors import InputError, unknown
 
 # Digests of the publisher's users, items and ratings, in the order of its file.
 ROWS_DIGESTS = {"ml-100k": "c4f121cc7fbbbc8fde99cabc6fa68fba", "ml-1m": "aaf87901576853f20f0876b6a4123898"}
@@ -31,7 +31,7 @@ _GENRES_100K = (
 )
 
 
-class MovieLens(Ratings):
+class MovieLens(RatingsSource):
     def published(self) -> list[Published]:
         if self.name not in MOVIELENS:
             raise unknown("data set", self.name, MOVIELENS)

@@ -6,21 +6,21 @@ Many of ML-1M's ratings share a timestamp. This file fixes their order, on which
 import hashlib
 from pathlib import Path
 
-from bench.data.datasets import Ratings
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import can_download, fetch, find
 from bench.data.sources.movielens import MovieLens
 from bench.data.sources.publishers import KLENITSKIY, Published
 from bench.data.sources.ratings_file import read_known_layout
-from bench.errors import MissingData
+from bench.data.sources.source import RatingsSource
+from bench.support.errors import MissingData
 
 _FILE = Published("ml-1m.txt", KLENITSKIY, in_first_line=b" ")
 _GIT_ID_PREFIX = "9ab8e3ed"  # of the file in the authors' repository. No whole checksum is on record
 _SAME_ROWS = MovieLens(name="ml-1m", reader="movielens", item_core=5)
 
 
-class MovieLensSequences(Ratings):
+class MovieLensSequences(RatingsSource):
     """With `stand_in`, ML-1M itself is read if the authors' file cannot be had, and is marked as differing."""
 
     stand_in: bool = False

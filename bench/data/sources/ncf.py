@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from bench.data.datasets import Ratings
 from bench.data.interactions import Interactions, concatenate
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import checked_provenance, fetch
 from bench.data.sources.publishers import Published
 from bench.data.sources.ratings_file import read_known_layout
+from bench.data.sources.source import RatingsSource
 
 _BASES = (
     "https://github.com/hexiangnan/neural_collaborative_filtering/raw/4aab159e81c44b062c091bdaed0ab54ac632371f/Data/",
@@ -19,7 +19,7 @@ _FILES = (
 )
 
 
-class NCFSplit(Ratings):
+class NCFSplit(RatingsSource):
     def published(self) -> list[Published]:
         return [Published(name, _BASES, size, md5, f"ncf-ml-1m/{name}") for name, size, md5 in _FILES]
 

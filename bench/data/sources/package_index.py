@@ -8,9 +8,9 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from bench.atomic import write_whole
-from bench.digest import file_digest
-from bench.messages import say, warn
+from bench.support.atomic import write_whole
+from bench.support.digest import file_digest
+from bench.support.messages import say, warn
 
 _WHEEL = "recbole==1.2.1"
 _WHEEL_SHA256 = "9c9948202011f37eb0a7c6768129313f00d6403ad221ec940d5e2d5d5f33a407"

@@ -7,21 +7,21 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator
 
-from bench.data.datasets import Ratings
+from bench.data.given.item_lists import one_item_a_row
 from bench.data.ids import as_text
 from bench.data.interactions import Interactions
-from bench.data.item_lists import one_item_a_row
 from bench.data.outcomes import Outcome, find_outcomes, names_an_outcome, rows_of_yes
 from bench.data.provenance import Provenance
+from bench.data.sources.source import RatingsSource
 from bench.data.specs import FileFormat, OptionalSource, source_name
 from bench.data.spelling import as_number
 from bench.data.tabular.columns import ITEM, RATING, TIMESTAMP, USER, Column
 from bench.data.tabular.formats import is_text, kind_of
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
-from bench.errors import InputError, unknown
-from bench.messages import say
-from bench.spec import Names, as_list
+from bench.support.errors import InputError, unknown
+from bench.support.messages import say
+from bench.support.spec import Names, as_list
 
 _ROLES = {"user": USER.needed(), "item": ITEM.needed(), "rating": RATING, "timestamp": TIMESTAMP}
 
@@ -72,7 +72,7 @@ def _rows_where(table: Table, where: dict[str, tuple[str, ...]]) -> Table:
     return table.take(kept)
 
 
-class RatingsFile(Ratings, FileFormat):
+class RatingsFile(RatingsSource, FileFormat):
     name: str = "file"
     reader: str = "ratings_file"
     path: OptionalSource = None

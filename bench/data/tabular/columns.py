@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from bench.errors import InputError, excerpt
+from bench.support.errors import InputError, excerpt
 
 _RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 

@@ -17,7 +17,7 @@ from bench.data.tabular.columns import Column
 from bench.data.tabular.numbers import BOOLEANS, is_number
 from bench.data.tabular.sequences import first_lines, refuse_lookalikes
 from bench.data.tabular.text import MAX_LINE, File, read_blocks
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 SEPARATORS = (",", ";", "\t", "|", "::", " ")
 MAX_TITLE_LINES = 30

@@ -30,8 +30,8 @@ from bench.data.tabular.text import (
     read_blocks,
     read_lines,
 )
-from bench.errors import InputError, excerpt, unknown
-from bench.messages import say
+from bench.support.errors import InputError, excerpt, unknown
+from bench.support.messages import say
 
 MAX_ROWS = 2**31 - 1
 _PICKLE = "a pickle, which can run any code when it is loaded, so it is never read"

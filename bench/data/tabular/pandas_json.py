@@ -5,7 +5,7 @@ from typing import Any, TypeGuard
 import pandas as pd
 
 from bench.data.tabular.columns import Column
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 
 def is_nested(whole: Any) -> TypeGuard[dict[str, Any]]:

@@ -19,8 +19,8 @@ from bench.data.tabular.sequences import (
 )
 from bench.data.tabular.table import Table
 from bench.data.tabular.text import File, InMemory
-from bench.errors import InputError, excerpt
-from bench.messages import say
+from bench.support.errors import InputError, excerpt
+from bench.support.messages import say
 
 Source: TypeAlias = Any  # a file, its name, or a table in memory
 

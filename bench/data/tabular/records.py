@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bench.data.tabular.text import read_lines
-from bench.errors import InputError
-from bench.messages import progress_bar
+from bench.support.errors import InputError
+from bench.support.messages import progress_bar
 
 MAX_NESTING = 200  # the limit of Python's own parser
 

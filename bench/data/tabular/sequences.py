@@ -6,7 +6,7 @@ from itertools import islice
 import pandas as pd
 
 from bench.data.tabular.text import File, read_lines
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 _LINES_THAT_TELL, _LENGTHS_THAT_TELL = 200, 3
 _NOT_AN_ID = re.compile(r"[;|]|\d[:/]\d|:[\d.]+$|^\d+\.\d*[1-9]$|^\d{4}-\d\d-\d\d")  # scores, dates and times

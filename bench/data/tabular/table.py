@@ -18,8 +18,8 @@ from bench.data.tabular.delimited import Delimited
 from bench.data.tabular.formats import Columns
 from bench.data.tabular.numbers import BLANKS, BOOLEANS, BadValue, is_number, parse_numbers
 from bench.data.tabular.times import parse_times, seconds_from_numbers, seconds_from_typed
-from bench.errors import InputError, excerpt
-from bench.messages import say
+from bench.support.errors import InputError, excerpt
+from bench.support.messages import say
 
 # What R, pandas, databases, spreadsheets and JavaScript write where there is no value.
 NO_VALUE = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "None"}

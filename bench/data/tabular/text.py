@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.errors import InputError, MissingFile
+from bench.support.errors import InputError, MissingFile
 
 
 @dataclass(frozen=True)

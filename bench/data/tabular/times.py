@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from bench.data.tabular.numbers import BadValue
-from bench.errors import InputError
+from bench.support.errors import InputError
 
 DAY = 86_400
 UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "days": float(DAY)}

@@ -1,0 +1,144 @@
+"""A data set in its parts, with all that decides what a model sees and what it is ranked on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bench.data.filters import Filters
+from bench.data.interactions import Interactions
+from bench.support.digest import digest
+from bench.support.errors import InputError
+
+
+class Unfiltered(NamedTuple):
+    """Rows as they were read, and the filters that make a training part of them."""
+
+    rows: Interactions
+    filters: Filters
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Parts over the same ids. In a tuning trial, the validation part is also the test part.
+
+    `history` and `validation_history` are rows that no model trains on, but that are known when the test or
+    the validation part is ranked. With `by_history`, users are scored from their known rows.
+    `tie_seed` orders equal scores, unless `ties_by_id`. A fit stores both orders.
+    `negatives` are the sampled candidates.
+    `whole_train` is the training part before the validation part was cut from it. `unfiltered` lets a cut in
+    time start from the training rows as they were read, so that validation rows change nothing before them.
+    """
+
+    train: Interactions
+    test: Interactions
+    validation: Interactions | None = None
+    history: Interactions | None = None
+    validation_history: Interactions | None = None
+    by_history: bool = False
+    exclude_seen: bool = True
+    tie_seed: int | None = None
+    ties_by_id: bool = False
+    negatives: sparse.csr_matrix | None = None
+    whole_train: Interactions | None = None
+    unfiltered: Unfiltered | None = None
+
+    @property
+    def parts(self) -> dict[str, Interactions]:
+        names = ("train", "validation_history", "validation", "history", "test")
+        return {name: part for name in names if (part := getattr(self, name)) is not None}
+
+    def with_parts(self, parts: dict[str, Interactions]) -> "Split":
+        """This split with other rows in the named parts."""
+        changes: dict[str, Any] = parts
+        return replace(self, **changes)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the rows alone."""
+        others = [part.digest for part in (self.history, self.validation_history, self.whole_train) if part]
+        return digest(self.train.digest, self.test.digest, self.validation and self.validation.digest, *others)
+
+    @cached_property
+    def negatives_digest(self) -> str | None:
+        return None if self.negatives is None else digest(self.negatives.indptr, self.negatives.indices)
+
+    @property
+    def identity(self) -> str:
+        """Of all that a fit reads."""
+        return digest(self.digest, self.by_history, self.exclude_seen, self.tie_seed, self.negatives_digest)
+
+    @cached_property
+    def known(self) -> Interactions:
+        """Every row that is known when testing."""
+        if self.validation is self.test:
+            return self.train.followed_by(self.validation_history, self.history)
+        return self.refitted.train.followed_by(self.history)
+
+    @cached_property
+    def recommendable(self) -> np.ndarray:
+        """For each item, whether a list may hold it: only an item with a training row can be scored."""
+        return self.train.item_counts > 0
+
+    @cached_property
+    def seen(self) -> sparse.csr_matrix:
+        """The pairs that are never recommended when testing."""
+        return pattern(self.known) if self.exclude_seen else sparse.csr_matrix(self.train.shape, dtype=bool)
+
+    def new_test_rows(self) -> Interactions:
+        """The test rows that tell something new.
+
+        That is no second copy of a known event and, where seen items are excluded, no known pair at all.
+        """
+        test, known = self.test, self.known
+        if self.exclude_seen:
+            is_known = np.isin(test.pair_keys(), known.pair_keys())
+        elif known.followed_by(test).has_timestamps:
+            test_events, known_events = (
+                pd.MultiIndex.from_arrays([part.pair_keys(), part.timestamps]) for part in (test, known)
+            )
+            is_known = test_events.isin(known_events)
+        else:  # without times, a copy cannot be told from a repeat
+            return test
+        return test.where(~is_known)
+
+    @cached_property
+    def on_validation(self) -> "Split":
+        """The split whose test is this one's validation part."""
+        assert self.validation is not None
+        split = replace(self, test=self.validation, history=None, negatives=None, whole_train=None, unfiltered=None)
+        validation = split.new_test_rows().first_of_each_pair()
+        if not validation:
+            raise InputError("Every validation row repeats a training row. Add exclude_seen=false to list seen items.")
+        return replace(split, test=validation, validation=validation)
+
+    @cached_property
+    def refitted(self) -> "Split":
+        """With the validation rows among the training rows."""
+        train = self.whole_train or self.train.followed_by(self.validation_history, self.validation)
+        return replace(self, train=train, validation=None, validation_history=None, whole_train=None)
+
+    @property
+    def served(self) -> np.ndarray:
+        """Each user's count of the rows from which they can be scored."""
+        return (self.known if self.by_history else self.train).user_counts
+
+    @property
+    def new_users(self) -> int:
+        """How many test users can be scored only from a history."""
+        return int(((self.test.user_counts > 0) & (self.served > 0) & (self.train.user_counts == 0)).sum())
+
+    def cold_counts(self) -> dict[str, int]:
+        """How many of the test part's users and items no model can know."""
+        return {
+            "cold_users": int(((self.test.user_counts > 0) & (self.served == 0)).sum()),
+            "cold_items": int(((self.test.item_counts > 0) & (self.train.item_counts == 0)).sum()),
+        }
+
+
+def pattern(data: Interactions) -> sparse.csr_matrix:
+    """Users x items, true where the pair has a row."""
+    return sparse.csr_matrix((np.ones(len(data), dtype=bool), (data.users, data.items)), shape=data.shape)

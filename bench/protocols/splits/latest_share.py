@@ -1,0 +1,27 @@
+"""The latest share of each user's rows. It cuts the validation part of a given split."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bench.data.interactions import Interactions
+from bench.data.streams import row_hashes
+from bench.protocols.splits.by_time import InSequence
+from bench.protocols.splits.splitter import Cut, tails
+from bench.support.spec import Share
+
+
+class LatestShare(InSequence):
+    test_share: Share
+
+    def cut(self, data: Interactions) -> Cut:
+        if data.has_timestamps and is_sorted_by_item(data):  # among equal times, the highest ids would come last
+            data = replace(data, positions=row_hashes(data, self.seed))
+        return tails(*data.sequence_order(), self.test_share)
+
+
+def is_sorted_by_item(data: Interactions) -> bool:
+    """Whether the file lists each user's items by rising id, or each user's by falling id."""
+    order = replace(data, timestamps=np.zeros(len(data))).sequence_order()[0]
+    steps = np.diff(data.items[order])[np.diff(data.users[order]) == 0]
+    return bool((steps >= 0).all() or (steps <= 0).all())

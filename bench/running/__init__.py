@@ -1,1 +1,0 @@
-"""Fits and their evaluations as jobs; executors; tuning."""

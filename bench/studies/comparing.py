@@ -1,0 +1,192 @@
+"""From models' evaluations to a `Comparison`: intervals, paired tests and breakdowns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from bench.evaluation.planned_metrics import PlannedMetric
+from bench.metrics.registry import lookup
+from bench.stats.holm import holm
+from bench.stats.intervals import UNBOUNDED
+from bench.stats.paired import mean_interval, paired_test
+from bench.studies.comparison import Breakdown, ComparedModel, Comparison, Estimate, Failure, PairedTest, Reversal
+from bench.studies.samples import ModelSample, over_common_users
+from bench.studies.settings import SignificanceSettings
+from bench.support.documents import as_json_value
+
+_ACTIVITY_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class DatasetSamples:
+    """The models that finished on one data set.
+
+    Attributes:
+        protocol: in words.
+        sampled: the candidates in words, unless they are all items.
+        overlap: a split's test rows over its training rows, which the test over several splits corrects for.
+    """
+
+    dataset: str
+    samples: Sequence[ModelSample]
+    protocol: str
+    sampled: str | None = None
+    overlap: float = 0.0
+
+
+def _interval(values: np.ndarray, label: str, alpha: float, overlap: float) -> dict[str, Any]:
+    metric = lookup(label)
+    estimate = mean_interval(values, alpha, overlap, metric.bounds if metric else UNBOUNDED)
+    return dict(as_json_value({"mean": estimate.value, "low": estimate.low, "high": estimate.high}))
+
+
+def _per_user_values(samples: Sequence[ModelSample], metric: str) -> dict[str, np.ndarray]:
+    """By the models' labels, over the same users. Empty for a metric of the lists as a whole."""
+    found = {sample.label: sample.per_user(metric) for sample in samples}
+    values = {label: array for label, array in found.items() if array is not None}
+    return dict(zip(values, over_common_users(list(values.values())), strict=True)) if values else {}
+
+
+def _tests(
+    data: DatasetSamples, values: dict[str, np.ndarray], metric: PlannedMetric, settings: SignificanceSettings
+) -> Iterator[PairedTest]:
+    """Holm's family is the pairs tested on one metric, at one k, on one data set."""
+    reference = settings.reference
+    if reference is None:
+        pairs = list(combinations(values, 2))
+    else:
+        pairs = [(label, reference) for label in values if label != reference and reference in values]
+    tests = [paired_test(values[a], values[b], settings.alpha, data.overlap) for a, b in pairs]
+    for (a, b), test, p_adjusted in zip(pairs, tests, holm([test.p for test in tests]), strict=True):
+        wins, losses = (test.higher, test.lower) if metric.higher_is_better else (test.lower, test.higher)
+        leader = a if (test.value > 0) == metric.higher_is_better else b
+        figures = {"difference": test.value, "low": test.low, "high": test.high, "effect_size": test.effect_size}
+        yield PairedTest(
+            dataset=data.dataset,
+            metric=metric.label,
+            a=a,
+            b=b,
+            wins=wins,
+            ties=test.level,
+            losses=losses,
+            better=leader if p_adjusted < settings.alpha else None,
+            **as_json_value(figures | {"p": test.p, "p_adjusted": p_adjusted}),
+        )
+
+
+def _activity_groups(values: np.ndarray, training_rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """The values of each third of the users, by their training rows, under its name."""
+    is_counted = ~np.isnan(values).all(axis=(0, 1))
+    shares = np.arange(1, _ACTIVITY_GROUPS) / _ACTIVITY_GROUPS
+    edges = np.unique(np.quantile(training_rows[is_counted], shares, method="lower"))
+    groups = np.searchsorted(edges, training_rows)
+    for group in np.unique(groups[is_counted]):
+        members = is_counted & (groups == group)
+        span = np.unique([training_rows[members].min(), training_rows[members].max()])
+        yield "-".join(map(str, span)) + " training rows", values[:, :, members]
+
+
+def _groups(sample: ModelSample, metric: str) -> Iterator[tuple[str, str, str, Any]]:
+    """Each group's kind, name, metric and values: the metric by the users' activity, and recall by popularity."""
+    columns = sample.evaluations[0].per_user
+    if "training_rows" not in columns:
+        return
+    if metric in columns and (values := sample.per_user(metric)) is not None:
+        for name, of_the_group in _activity_groups(values, columns["training_rows"]):
+            yield "user activity", name, metric, of_the_group
+    for column in columns:
+        part, _, label = column.partition("_")
+        if part in ("head", "tail") and label.startswith("recall@"):
+            yield "item popularity", f"{part} items", label, sample.per_user(column)
+
+
+def _breakdowns(data: DatasetSamples, sample: ModelSample, metric: str, alpha: float) -> Iterator[Breakdown]:
+    for by, group, label, values in _groups(sample, metric):
+        if np.isnan(values).all(axis=2).any():  # some run has nobody in this group
+            continue
+        (values,) = over_common_users([values])
+        yield Breakdown(
+            algorithm=sample.label,
+            dataset=data.dataset,
+            by=by,
+            group=group,
+            metric=label,
+            users=values.shape[2],
+            **_interval(values, label, alpha, data.overlap),
+        )
+
+
+def _reversals(estimates: Sequence[Estimate], metric: PlannedMetric) -> Iterator[Reversal]:
+    for a, b in combinations(estimates, 2):
+        if a.full_ranking is None or b.full_ranking is None:
+            continue
+        if (a.mean - b.mean) * (a.full_ranking - b.full_ranking) < 0:
+            ahead, behind = (a, b) if (a.mean > b.mean) == metric.higher_is_better else (b, a)
+            yield Reversal(dataset=a.dataset, metric=a.metric, sampled=ahead.algorithm, full_ranking=behind.algorithm)
+
+
+def _with_its_runs(sample: ModelSample) -> ComparedModel:
+    of_the_runs = {
+        "seeds": sample.seeds,
+        "splits": sample.model.splits,
+        "run_ids": [evaluation.run.run_id for evaluation in sample.evaluations],
+        "costs": {name: sample.mean(f"time/{name}") for name in ("train_seconds", "recommend_seconds")},
+        "counts": sample.evaluations[0].counts,
+    }
+    return sample.model.model_copy(update=of_the_runs)
+
+
+def compare_samples(
+    datasets: Sequence[DatasetSamples],
+    metrics: Sequence[PlannedMetric],
+    settings: SignificanceSettings,
+    failures: Sequence[Failure] = (),
+) -> Comparison:
+    """Estimate and test every metric on each data set. `failures` are the models that take no part."""
+    estimates, tests, reversals, breakdowns = list[Estimate](), list[PairedTest](), list[Reversal](), list[Breakdown]()
+    for data in datasets:
+        for metric in metrics:
+            samples = [sample for sample in data.samples if sample.has(metric.label)]
+            values = _per_user_values(samples, metric.label)
+            of_the_metric = [
+                Estimate(
+                    algorithm=sample.label,
+                    dataset=data.dataset,
+                    metric=metric.label,
+                    seeds=sample.seeds,
+                    full_ranking=as_json_value(sample.mean(f"full_ranking/{metric.label}")),
+                    **_interval(
+                        values.get(sample.label, sample.per_run(metric.label)),
+                        metric.label,
+                        settings.alpha,
+                        data.overlap,
+                    ),
+                )
+                for sample in samples
+            ]
+            estimates += of_the_metric
+            tests += _tests(data, values, metric, settings)
+            reversals += _reversals(of_the_metric, metric)
+        for sample in data.samples:
+            if sample.has(metrics[0].label):
+                breakdowns += _breakdowns(data, sample, metrics[0].label, settings.alpha)
+    errors = [failure.error for failure in failures]
+    if not errors and not estimates:
+        errors = ["No metric was defined for any model."]
+    return Comparison(
+        results=estimates,
+        tests=tests,
+        breakdowns=breakdowns,
+        algorithms=[_with_its_runs(sample) for data in datasets for sample in data.samples],
+        reversals=reversals,
+        reference=settings.reference,
+        alpha=settings.alpha,
+        errors=errors,
+        failed=list(failures),
+        higher_is_better={metric.label: metric.higher_is_better for metric in metrics},
+        protocols={data.dataset: data.protocol for data in datasets},
+        sampled={data.dataset: data.sampled for data in datasets if data.sampled},
+    )

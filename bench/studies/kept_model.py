@@ -1,0 +1,80 @@
+"""A fitted model for the caller to keep, which recommends by the data's own ids."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bench.data.interactions import Interactions
+from bench.evaluation.list_tables import list_rows
+from bench.fitting.fit_task import Kept
+from bench.plugins.importing import borrowing
+from bench.plugins.model import Model
+from bench.protocols.split import Split
+from bench.support.errors import InputError
+from bench.support.messages import warn
+
+
+class KeptModel:
+    """`fitted` is the model's own object, whose attributes also show through this one."""
+
+    def __init__(self, kept: Kept, model: Model) -> None:
+        self.fitted, self._trained, self._modules = kept.trained.recommender, kept.trained, kept.modules
+        self._model = model
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "fitted"), name)
+
+    def recommend(self, users: Any = None, k: int = 10, *, history: Sequence[Any] | None = None) -> pd.DataFrame:
+        """The best `k` unseen items, as rows of user, item, rank and score.
+
+        Give one user's id or several, or a `history` of item ids, oldest first.
+        """
+        if (users is None) == (history is None):
+            raise InputError("Give users or history, one of the two.")
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise InputError(f"k={k} should be a whole number from 1 on.")
+        split = self._of_users(users) if history is None else self._of_history(history)
+        by_id = self._trained.split.ties_by_id
+        with borrowing(self._model.code, self._modules):  # for what it imports while scoring
+            outputs = self._trained.rank(
+                replace(split, negatives=None), k, everyone=False, held_out=False, by_id_too=by_id
+            )
+        outputs = outputs.with_ties_by_id()
+        assert outputs.lists is not None
+        rows = pd.DataFrame(list_rows(outputs, outputs.lists, split.test))
+        return rows if history is None else rows.drop(columns="user")
+
+    def _rows(self, users: np.ndarray, items: np.ndarray) -> Interactions:
+        train = self._trained.split.train
+        values = {
+            "ratings": np.full(len(users), train.ratings.mean()),
+            "timestamps": np.full(len(users), train.timestamps.max()),
+        }
+        return replace(train, users=users.astype(np.int32), items=items.astype(np.int32), **values)  # type: ignore[arg-type]
+
+    def _of_users(self, users: Any) -> Split:
+        split, ids = self._trained.split, _texts(users)
+        found = pd.Index(split.train.user_ids).get_indexer(ids)
+        if (lacking := (found < 0) | (split.served[found] == 0)).any():
+            raise InputError(f"The model does not know the user {ids[np.argmax(lacking)]!r}. Give their history=[...].")
+        return replace(split, test=self._rows(found, np.zeros(len(found))))
+
+    def _of_history(self, history: Sequence[Any]) -> Split:
+        if not self._model.abilities.scores_histories or self._model.abilities.lists_only:
+            raise InputError(f"{self._model.label} has no score_histories method, so it serves only its own users.")
+        split = self._trained.split
+        items = pd.Index(split.train.item_ids).get_indexer(_texts(history))
+        known = items[(items >= 0) & (split.train.item_counts[items] > 0)]
+        if not len(known):
+            raise InputError("No item of this history has a training row.")
+        if len(known) < len(items):
+            warn(f"{len(items) - len(known):,} items of this history have no training row, and are left out.")
+        rows = self._rows(np.zeros(len(known)), known)
+        return Split(rows, rows, by_history=True, exclude_seen=split.exclude_seen, tie_seed=split.tie_seed)
+
+
+def _texts(ids: Any) -> list[str]:
+    return [str(own) for own in ids] if isinstance(ids, Iterable) and not isinstance(ids, str) else [str(ids)]

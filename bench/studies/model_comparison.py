@@ -1,0 +1,105 @@
+"""The study behind `compare`: every model on every data set, and the comparison of their fits."""
+
+from collections.abc import Mapping, Sequence
+
+from bench.evaluation.checks import check_ids
+from bench.evaluation.settings import evaluator_for
+from bench.execution.results import Fit
+from bench.plugins.resolving import resolve_model
+from bench.studies.comparing import DatasetSamples, compare_samples
+from bench.studies.comparison import ComparedModel, Comparison, Failure
+from bench.studies.model_plan import ModelPlan, check_device
+from bench.studies.samples import ModelSample
+from bench.studies.settings import StudySettings
+from bench.studies.study import PlanResult, Study, is_on_disk
+from bench.studies.suitability import on_the_same_rows
+from bench.studies.tuning import can_be_tuned, check_pruning, objective_for, tunings_for
+from bench.support.documents import as_json_value
+from bench.support.messages import warn
+
+_ENOUGH_SEEDS = 5
+
+
+def plan_comparison(settings: StudySettings) -> Study[ModelPlan]:
+    """Check the models and metrics, and read and split the data. Nothing is trained."""
+    folders = settings.config_folders
+    trials_of = {resolve_model(stated, folders): stated.trials for stated in settings.algorithms}
+    tuned = [model for model, trials in trials_of.items() if trials and can_be_tuned(model)]
+    check_pruning(settings, tuned)
+    evaluator = evaluator_for(settings, folders, settings.datasets[0].as_ratings().side_format)
+    objective = objective_for(settings, evaluator) if tuned else None
+    evaluator = evaluator.including(objective) if objective else evaluator
+    evaluator = on_the_same_rows(evaluator, trials_of, settings.warm_rows_only)
+    check_device(settings)
+    study = Study[ModelPlan](sources=settings.datasets)
+    for source in settings.datasets:
+        if settings.dry_run and not is_on_disk(source):
+            study.unplanned += [f"{model.shown} on {source.title}" for model in trials_of]
+            continue
+        splits = settings.prepare(source, settings.splits)
+        check_ids(evaluator, splits[0].split.test, source.as_ratings().ids, "dataset.ids")
+        for model, trials in trials_of.items():
+            tunings = tunings_for(settings, model, splits, objective, trials) if objective and model in tuned else []
+            study.plans.append(ModelPlan(settings, model, splits, [evaluator], settings.seeds, tunings))
+    if settings.seeds < _ENOUGH_SEEDS and not all(model.abilities.deterministic for model in trials_of):
+        if settings.seeds == 1:
+            warn(f"With fewer than {_ENOUGH_SEEDS} seeds, the noise of training is not counted at all.")
+        else:
+            warn(f"With fewer than {_ENOUGH_SEEDS} seeds, a noisy model is called different too often.")
+    return study
+
+
+def _distinct_fits(fits: Sequence[Fit], seeds: int) -> list[Fit]:
+    """Seeds that gave the very same fits, as when a model seeds itself, count once: they say nothing of its noise."""
+    outputs = [
+        sorted(checksum for name, checksum in fit.run.checksums.items() if name.endswith(".parquet"))
+        for fit in fits
+        if fit.run
+    ]
+    by_seed = [outputs[seed::seeds] for seed in range(seeds)]  # the fits go split by split
+    distinct = [seed for seed in range(seeds) if by_seed[seed] not in by_seed[:seed]]
+    return [fit for number, fit in enumerate(fits) if number % seeds in distinct]
+
+
+def _sample(plan: ModelPlan, fits: Sequence[Fit]) -> ModelSample:
+    chosen, tunings = plan.chosen, plan.tuning_results
+    model = ComparedModel(
+        algorithm=plan.model.label,
+        dataset=plan.dataset,
+        name=plan.model.name,
+        settings=as_json_value(chosen[0].settings),
+        budget=plan.trials,
+        pruned=sum(trial.is_pruned for tuning in tunings for trial in tuning.trials),
+        study_run_id=tunings[0].run_id if tunings else None,
+        blind="blind" in fits[0].evaluation.run.tags,
+        seeds_tried=None if plan.model.abilities.deterministic else plan.seeds,
+        splits=len(plan.splits),
+    )
+    if len(tunings) > 1:
+        model = model.model_copy(update={"settings_by_split": as_json_value([one.settings for one in chosen])})
+    return ModelSample(model, [fit.evaluation for fit in _distinct_fits(fits, plan.seeds)])
+
+
+def _dataset_samples(plan: ModelPlan, samples: list[ModelSample]) -> DatasetSamples:
+    """`plan` is that of any model on the data set."""
+    data = plan.splits[0]
+    protocol = data.in_words + plan.evaluators[0].in_words
+    if len(plan.splits) > 1:
+        protocol += f"; the mean of {len(plan.splits)} such splits"
+    sampled = None if data.split.negatives is None else data.candidates.describe()
+    train = data.split.refitted.train if data.refit else data.split.train
+    return DatasetSamples(plan.dataset, samples, protocol, sampled, overlap=len(data.split.test) / len(train))
+
+
+def compare_results(settings: StudySettings, results: Mapping[ModelPlan, PlanResult]) -> Comparison:
+    """The comparison of the models whose fits all finished."""
+    samples: dict[str, list[ModelSample]] = {plan.dataset: [] for plan in results}
+    failures = []
+    for plan, result in results.items():
+        if result.failure:  # the surviving seeds would be a biased sample
+            failures.append(Failure(algorithm=plan.model.label, dataset=plan.dataset, error=result.failure))
+        else:
+            samples[plan.dataset].append(_sample(plan, result.fits))
+    plan_on = {plan.dataset: plan for plan in results}
+    datasets = [_dataset_samples(plan_on[dataset], its_samples) for dataset, its_samples in samples.items()]
+    return compare_samples(datasets, next(iter(results)).evaluators[0].metrics, settings, failures)

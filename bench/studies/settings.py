@@ -1,0 +1,71 @@
+"""The typed settings of the commands that train."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from bench.data.sources.source import SourceSpec
+from bench.evaluation.settings import EvaluationSettings
+from bench.execution.settings import DeviceSettings
+from bench.plugins.settings import ModelSettings, ModelSpec, Trials
+from bench.protocols.protocol import Protocol
+from bench.support.errors import InputError, unknown
+from bench.support.spec import Count, Seed, Share, Spec
+
+Repeats = Annotated[Count, Field(le=1_000)]
+
+
+class FitSettings(DeviceSettings, EvaluationSettings, Protocol):
+    """All that decides a fit and its evaluation, beside the data and the model."""
+
+    seed: Seed
+
+
+class TuningSettings(FitSettings):
+    objective: Any
+    validation_users: Count | None
+    prune: bool
+
+
+class SignificanceSettings(Spec):
+    reference: str | None
+    alpha: Share
+
+
+class StudySettings(TuningSettings, SignificanceSettings):
+    """Of `compare`, and of a paper's table. `study` is the file that they came from, if any."""
+
+    study: str | None
+    datasets: tuple[SourceSpec, ...]
+    algorithms: tuple[ModelSpec, ...]
+    seeds: Repeats
+    splits: Repeats
+    trials: Trials
+    copy_data: bool
+    warm_rows_only: bool | None
+
+    @property
+    def params(self) -> dict[str, Any]:
+        first, *others = self.datasets
+        data = {"datasets": [dict(source) for source in self.datasets]} if others else {"dataset": dict(first)}
+        params = super().params | {"algorithms": [self._as_entered(model) for model in self.algorithms]}
+        return {name: value for name, value in params.items() if name != "datasets"} | data
+
+    def _as_entered(self, model: ModelSettings) -> Any:
+        """A model's name, with only what the user set for it."""
+        entered = {name: model.arguments[name] for name in model.given if name in model.arguments}
+        if model.label != model.name:
+            entered["label"] = model.label
+        if model.trials != self.trials:
+            entered["trials"] = model.trials
+        return {"name": model.name} | entered if entered else model.name
+
+
+def check_labels(labels: Sequence[str], reference: str | None = None) -> None:
+    """Refuse a label that comes twice, and a reference that is none of them."""
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(f"'{label}' is listed twice. Give each its own label, as in {{name:{label},label:other}}.")
+    if reference is not None and reference not in labels:
+        raise unknown("reference", reference, labels)

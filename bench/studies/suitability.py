@@ -1,0 +1,61 @@
+"""Whether a model suits a split and its metrics, found out before anything trains."""
+
+from collections.abc import Iterable
+from contextlib import chdir
+from dataclasses import replace
+
+from bench.evaluation.checks import check_threshold
+from bench.evaluation.evaluator import Evaluator
+from bench.evaluation.planned_metrics import computable
+from bench.metrics.evidence import Evidence
+from bench.metrics.outputs import Outputs
+from bench.plugins.model import Model
+from bench.protocols.protocol import PreparedSplit
+from bench.support.errors import InputError
+from bench.support.messages import silenced, warn
+
+
+def possible_evaluator(evaluator: Evaluator, data: PreparedSplit, model: Model) -> Evaluator:
+    """The evaluator without the metrics that this model and data cannot give. Raises for one asked for by name."""
+    check_threshold(evaluator, data.split.test)
+    of_the_data = Evidence(data.split.test, Outputs(), 1, catalog=evaluator.catalog)
+
+    def holds(need: str) -> bool:
+        if need == "predictions":
+            return model.abilities.predicts and not data.split.new_users
+        if need in ("scores", "ranks"):
+            return not model.abilities.lists_only
+        return need not in ("ratings", "genres") or of_the_data.holds(need)
+
+    return replace(evaluator, metrics=computable(evaluator.metrics, holds, f"{model.label} on {data.title}"))
+
+
+def check_protocol(data: PreparedSplit, model: Model) -> None:
+    """Refuse a model that the protocol cannot serve, and warn of one that sees less than the others."""
+    split = data.split.refitted if data.refit else data.split
+    if data.split.new_users and not model.abilities.scores_histories:
+        raise InputError(
+            f"{model.label} has no score_histories method, and {data.split.new_users:,} test users of "
+            f"split={data.splitter.name} have no training row. Add score_histories(self, histories), or choose "
+            "another split."
+        )
+    if split.by_history and not model.abilities.scores_histories and len(split.known) > len(split.train):
+        warn(f"{model.label} has no score_histories method, so it is blind to the rows after its training rows.")
+    if model.abilities.lists_only:  # so that a fault in the file costs no training
+        lists = model.load_class()(**model.settings)
+        with chdir(model.code.working_folder), silenced():
+            lists.fit(split.train.compact()[0])
+            lists.scorer_over(split.test.user_ids)
+
+
+def on_the_same_rows(evaluator: Evaluator, models: Iterable[Model], warm_rows_only: bool | None) -> Evaluator:
+    """If only some of the models predict for cold users and items, those rows count for none."""
+    predicting = [model for model in models if model.abilities.predicts and not model.broken]
+    warm_only = [model for model in predicting if not model.abilities.predicts_unknown]
+    is_uneven = 0 < len(warm_only) < len(predicting)
+    if is_uneven and warm_rows_only is False:
+        raise InputError(
+            f"{warm_only[0].label} predicts nothing for a user or item without a training row, and other models do. "
+            "With warm_rows_only=false they would be judged on different rows."
+        )
+    return replace(evaluator, warm_rows_only=is_uneven or bool(warm_rows_only))

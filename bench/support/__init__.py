@@ -1,0 +1,1 @@
+"""Errors, messages, digests, files and processes. Nothing here knows of recommenders."""
