@@ -19,13 +19,20 @@ PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
 _SMALL_BUDGETS = {"compare": ["seeds=2"], "tune": ["trials=2"]}
 
 
-_FIGURES = {
-    **dict.fromkeys(("run", "tune", "evaluate"), lambda document: [own or 0 for own in document["metrics"].values()]),
-    "compare": lambda document: [row["mean"] for row in document["results"]],
-    "reproduce": lambda document: [cell["value"] or 0 for cell in document["cells"]],
-    "similarity": lambda document: document["auc"].values(),
-    "abtest": lambda document: [mean or 0 for own in document["outcomes"] for mean in own["means"].values()],
-}
+def figures(command, document):
+    """The numbers that a command's JSON reports as its result."""
+    match command:
+        case "run" | "tune" | "evaluate":
+            return list(document["metrics"].values())
+        case "compare":
+            return [row["mean"] for row in document["results"]]
+        case "reproduce":
+            return [cell["value"] for cell in document["cells"]]
+        case "similarity":
+            return list(document["auc"].values())
+        case "abtest":
+            return [mean for outcome in document["outcomes"] for mean in outcome["means"].values()]
+    return None
 
 
 def blocks(page, language):
@@ -58,31 +65,42 @@ def stand_ins(workspace, tmp_path, monkeypatch):
         "test": ratings[1::2],
         "lists": ratings,
         "other": ratings[::3],
-        "predicted": ratings,
+        "predicted": ratings.rename(columns={"rating": "prediction"}),
     }
     for name, frame in files.items():
         frame.to_csv(f"{name}.csv", index=False)
     monkeypatch.setenv("RECSYS_BENCH_DATA", str(tmp_path))
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if commands(page) or blocks(page, "python")], ids=lambda page: page.name
-)
-def test_what_a_page_shows_runs(page, stand_ins, cli, capsys):
+def with_small_budgets(arguments):
+    arguments = [*arguments, *_SMALL_BUDGETS.get(arguments[0], [])]
+    if any(argument.startswith(("trials=", "study=")) for argument in arguments):
+        arguments.append("trials=1")
+    return arguments
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_of_a_page_run(page, stand_ins, cli):
     for arguments in commands(page):
-        is_tuned = any(argument.startswith(("trials=", "study=")) for argument in arguments)
-        budgets = [*_SMALL_BUDGETS.get(arguments[0], []), *["trials=1"] * is_tuned]
-        finished = cli(*arguments, *budgets, *["format=json"] * ("--cfg" not in arguments))
-        if arguments[0] in _FIGURES and not {"--cfg", "dry_run=true"} & set(arguments):
-            for document in finished.json if "-m" in arguments else [finished.json]:
-                assert any(np.isfinite(value) and value for value in _FIGURES[arguments[0]](document)), arguments
+        if "--cfg" in arguments or "dry_run=true" in arguments:
+            assert cli(*arguments).out
+            continue
+        printed = cli(*with_small_budgets(arguments), "format=json").json
+        for document in printed if "-m" in arguments else [printed]:
+            numbers = figures(arguments[0], document)
+            assert numbers is None or any(number and np.isfinite(number) for number in numbers), arguments
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_python_of_a_page_runs(page, stand_ins, capsys):
     for block in blocks(page, "python"):
         Path("shown.py").write_text(block)
         capsys.readouterr()
-        classes = [own for own in runpy.run_path("shown.py").values() if isinstance(own, type) and hasattr(own, "fit")]
-        assert classes or re.search(r"0\.\d\d", capsys.readouterr().out)
-        for own in classes:
-            assert bench.run(algorithm=own, metrics="ndcg").metrics["ndcg@10"] > 0
+        defined = runpy.run_path("shown.py").values()
+        models = [value for value in defined if isinstance(value, type) and hasattr(value, "fit")]
+        assert models or re.search(r"0\.\d\d", capsys.readouterr().out)
+        for model in models:
+            assert bench.run(algorithm=model, metrics="ndcg").metrics["ndcg@10"] > 0
 
 
 def test_the_example_of_own_data(workspace, capsys):

@@ -118,7 +118,7 @@ class TablePlan:
         if provenance.difference and not (provenance.only_timestamps_differ and ignores_timestamps):
             reasons.append(provenance.difference)
         if digest is not None and table.digests.get(dataset, digest) != digest:
-            reasons.append(f"this {dataset} is not the data that the paper's file records")
+            reasons.append(f"this {dataset} is not the data, or not the split, that the paper's file records")
         if table.not_comparable.get(dataset):
             reasons.append(table.not_comparable[dataset])
         tags = {

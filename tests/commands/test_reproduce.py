@@ -3,15 +3,13 @@ import hashlib
 import json
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 import pytest
 
 import bench
 from bench.data.sources import amazon
+from tests.commands.shared import products
 from tests.helpers import generated_ratings
-
-PHOTO = {"cosine": 0.9548, "adjusted_cosine": 0.9546, "pearson": 0.9547, "euclidean": 0.0463, "manhattan": 0.0548}
-PHOTO |= {"chebyshev": 0.0593, "hamming": 0.2318, "jaccard": 0.8502, "spearman": -0.7858}
 
 
 def verdicts(document, **where):
@@ -43,35 +41,45 @@ def test_other_timestamps_touch_only_sar(real_data, workspace, monkeypatch, tmp_
     assert (verdicts(document, subject="sar"), verdicts(document, subject="svd")) == ({"not-comparable"}, {"exact"})
 
 
-def test_generated_files_get_no_verdict_and_missing_ones_say_what_to_do(cli, workspace, monkeypatch, tmp_path):
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Generated ratings in the place of ML-100k."""
     Path("ml-100k").mkdir()
     generated_ratings().to_csv("ml-100k/u.data", sep="\t", header=False, index=False)
-    monkeypatch.setenv("RECSYS_BENCH_DATA", str(tmp_path))
+    monkeypatch.setenv("RECSYS_BENCH_DATA", ".")
+
+
+def test_generated_files_get_no_verdict(stand_in, cli, workspace):
+    document = cli("reproduce", "algorithms=[als]", "format=json").json
+    assert verdicts(document, dataset="ml-100k") == {"not-comparable"}
+    assert "| not-comparable" in (workspace / "tables/table-8.md").read_text()
+
+
+def test_missing_files_say_what_to_do(stand_in, cli):
     arguments = ("reproduce", "algorithms=[als,cosine]", "format=json")
     document = cli(*arguments).json
-    assert (verdicts(document, dataset="ml-100k"), verdicts(document, dataset="ml-1m")) == (
-        {"not-comparable"},
-        {"not-run"},
-    )
+    assert verdicts(document, dataset="ml-1m") == {"not-run"}
     reasons = {cell["dataset"]: cell["reason"] for cell in document["cells"] if cell["value"] is None}
     assert "ml-10m.zip and put it in" in reasons["ml-10m"]
-    assert (
-        "meta_Movies_and_TV.json.gz" in reasons["amazon-movies"] and "dataset=amazon-photo" in reasons["amazon-movies"]
-    )
-    assert "| not-comparable" in (workspace / "tables/table-8.md").read_text()
+    assert "meta_Movies_and_TV.json.gz" in reasons["amazon-movies"]
+    assert "dataset=amazon-photo" in reasons["amazon-movies"]
     assert "were not run" in cli(*arguments, "strict=true", status=1).err
+
+
+def test_a_partial_reproduction_keeps_the_other_cells(stand_in, workspace):
+    values = [bench.reproduce(tables=[9], algorithms=[name]).cells["value"][0] for name in ("sar", "svd")]
+    for name in ("table-9.md", "cells.csv"):
+        assert all(f"{value:.4f}"[:5] in (workspace / "tables" / name).read_text() for value in values)
+    assert pd.read_csv(workspace / "tables/cells.csv")["value"].count() == 18
+
+
+def test_fits_of_one_name_are_announced_once(stand_in, cli):
+    assert "will train als (2 fits)\n" in cli("reproduce", "algorithms=[als]", "datasets=[ml-100k]").err
 
 
 def test_nothing_to_run_is_a_failure(cli):
     finished = cli("reproduce", "tables=[5,6]", "format=json", status=1)
     assert [cell["verdict"] for cell in finished.json["cells"]] == ["not-run"] * 36
-
-
-def products():
-    generator = np.random.default_rng(0)
-    for number in range(120):
-        near = [f"B{(number + step) % 120:09d}" for step in generator.choice(np.arange(1, 9), 5, replace=False)]
-        yield f"B{number:09d}", near
 
 
 def test_tables_5_and_6_from_a_mirror_to_verdicts(mirror, cli, monkeypatch):
@@ -92,19 +100,3 @@ def test_tables_5_and_6_from_a_mirror_to_verdicts(mirror, cli, monkeypatch):
     euclidean = next(cell for cell in cells if (cell["subject"], cell["metric"]) == ("euclidean", "auc"))
     assert euclidean["standard"] == pytest.approx(1 - euclidean["value"]) and euclidean["standard"] > 0.6
     assert cli("similarity", "dataset=amazon-electronics", "format=json").json["reused"]
-
-
-def test_amazon_photo_lies_within_the_tolerances(real_data, workspace):
-    result = bench.similarity(convention="paper")
-    allowed = {"jaccard": 0.05, "pearson": 0.05, "hamming": 0.12}
-    assert result.auc == {name: pytest.approx(value, abs=allowed.get(name, 0.02)) for name, value in PHOTO.items()}
-    assert result.training_loss == pytest.approx(1.1917, abs=0.05)
-
-
-def test_similarity_on_own_edges_is_seeded_whatever_the_threads(cli):
-    Path("edges.csv").write_text(
-        "source,target\n" + "".join(f"{asin},{other}\n" for asin, near in products() for other in near)
-    )
-    arguments = ("similarity", "-m", "dataset=edges", "dataset.path=edges.csv", "seed=0,1", "force=true", "format=json")
-    one, two = ([result["auc"] for result in cli(*arguments, f"threads={threads}").json] for threads in (1, 2))
-    assert one == two and one[0] != one[1]

@@ -65,16 +65,19 @@ def test_modules_and_config_folders(cli):
     Path("package/models.py").write_text(
         "from . import Base\nclass Model(Base):\n    def __init__(self, size=0): pass\n"
     )
-    Path("own/algorithm").mkdir(parents=True)
-    Path("own/algorithm/mine.yaml").write_text("_target_: package.models.Model\nsize: 3\n")
+    Path("configs/algorithm").mkdir(parents=True)
+    Path("configs/algorithm/mine.yaml").write_text("_target_: package.models.Model\nsize: 3\n")
     choices = "algorithm=package.models:Model,package/models.py:Model,mine,popularity"
     results = cli(
-        "run", "-m", "--config-dir", "own", "dataset=ratings.csv", choices, "metrics=ndcg", "format=json"
+        "run", "-m", "--config-dir", "configs", "dataset=ratings.csv", choices, "metrics=ndcg", "format=json"
     ).json
     assert len({result["metrics"]["ndcg@10"] for result in results}) == 1
-    Path("own/paper").mkdir()
-    Path("own/paper/surprise.yaml").touch()
-    assert "has a built-in's name" in cli("run", "--config-dir", "own", status=2).err
+
+
+def test_a_paper_with_the_name_of_a_built_in_is_refused(cli):
+    Path("configs/paper").mkdir(parents=True)
+    Path("configs/paper/surprise.yaml").touch()
+    assert "has a built-in's name" in cli("run", "--config-dir", "configs", status=2).err
 
 
 @pytest.mark.parametrize(
