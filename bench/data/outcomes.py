@@ -42,10 +42,12 @@ class Outcome(NamedTuple):
 
 
 def names_an_outcome(heading: str) -> bool:
+    """Whether a heading is like `clicked`, `is_purchase` or `label`."""
     return _OUTCOME_NAME.fullmatch(plain(heading)) is not None
 
 
 def _value(spelling: str) -> float | None:
+    """1 for a yes, 0 for a no, a number as it is, NaN for a blank, and None for other text."""
     if spelling.lower() in BLANKS:
         return np.nan
     if plain(spelling) in _WORDS:
@@ -60,7 +62,8 @@ def _levels(table: Table, role: str) -> set[float | None]:
     column = table.columns[role]
     with suppress(pa.ArrowException):
         for rows in (column[:1_000], column):  # the first rows rule most columns out
-            if len(spellings := pc.unique(rows)) > _MOST_SPELLINGS:
+            spellings = pc.unique(rows)
+            if len(spellings) > _MOST_SPELLINGS:
                 return {None}
         values = [_value(str(spelling).strip()) for spelling in spellings.to_pylist()]
         return {value for value in values if value is None or not np.isnan(value)}
@@ -110,8 +113,8 @@ def _holds_outcomes(table: Table, name: str, has_ratings: bool) -> bool:
 
 def _describes_ids(table: Table, values: np.ndarray) -> bool:
     """Whether the values belong to the users or to the items, as a sex does, and not to their pairs."""
-    for kind in ("user", "item"):
-        ids = table.ids(kind)
+    for role in ("user", "item"):
+        ids = table.ids(role)
         if len(table) >= 3 * len(ids.names) and pd.Series(values).groupby(ids.codes).nunique().max() == 1:
             return True
     return False
@@ -130,20 +133,23 @@ def _refuse_unknown_outcomes(table: Table) -> None:
 
 
 def _guessed_outcome(table: Table, rating_is_outcome: bool, named_rating: str | None) -> Outcome | None:
-    found = list(_outcomes_by_name(table))
+    outcomes = list(_outcomes_by_name(table))
     if rating_is_outcome and "rating" in table:
-        found.append(_read(table, "rating"))
-    if not found and "rating" not in table:
-        _refuse_unknown_outcomes(table)
-    found = [outcome for outcome in found if outcome.heading == named_rating] or found
-    for rival in found[1:]:
-        if not np.array_equal(rival.values > 0, found[0].values > 0):
+        outcomes.append(_read(table, "rating"))
+    if not outcomes:
+        if "rating" not in table:
+            _refuse_unknown_outcomes(table)
+        return None
+    named_by_user = [outcome for outcome in outcomes if outcome.heading == named_rating]
+    chosen, *rivals = named_by_user or outcomes
+    for rival in rivals:
+        if not np.array_equal(rival.values > 0, chosen.values > 0):
             raise InputError(
-                f"{table.origin}: {excerpt(found[0].heading)} and {excerpt(rival.heading)} could each say which rows "
+                f"{table.origin}: {excerpt(chosen.heading)} and {excerpt(rival.heading)} could each say which rows "
                 f"are interactions. Name one with {table.prefix}outcome=COLUMN, or keep every row with "
                 f"{table.prefix}outcome=none."
             )
-    return found[0] if found else None
+    return chosen
 
 
 def find_outcomes(tables: Sequence[Table], named: str | None, named_rating: str | None) -> list[Outcome | None]:
@@ -166,8 +172,9 @@ def find_outcomes(tables: Sequence[Table], named: str | None, named_rating: str 
 
 
 def count_noes(table: Table, outcome: Outcome, fate: str) -> int:
-    """Count the rows of no, and say what becomes of them. It is an error if there is no other."""
-    noes, heading = int((outcome.values <= 0).sum()), excerpt(outcome.heading)
+    """Count the rows of no, and say their `fate`, such as "are left out". It is an error if there is no yes."""
+    noes = int((outcome.values <= 0).sum())
+    heading = excerpt(outcome.heading)
     overruling = f"{table.prefix}outcome=none takes every row as an interaction."
     if noes == len(table):
         raise InputError(f"{table.origin}: every row has a no in {heading}. {overruling}")

@@ -13,6 +13,7 @@ SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "co
 
 
 def is_in_memory(value: Any) -> bool:
+    """Whether it is a frame, an Arrow table or stream, or a sparse matrix."""
     return any(hasattr(value, name) for name in ("iloc", "tocoo", "__arrow_c_stream__", "to_arrow"))
 
 
@@ -21,7 +22,9 @@ def _source(value: Any) -> Any:
         return str(value)
     if hasattr(value, "__arrow_c_stream__") and not hasattr(value, "shape"):  # a stream can be read only once
         value = pa.table(value)
-    if value is None or isinstance(value, str) or (is_in_memory(value) and len(getattr(value, "shape", (0, 0))) == 2):
+    if value is None or isinstance(value, str):
+        return value
+    if is_in_memory(value) and len(getattr(value, "shape", (0, 0))) == 2:
         return value
     raise ValueError("should be a file's path, a DataFrame, an Arrow table or a sparse matrix")
 
@@ -38,7 +41,16 @@ IdSpelling = Literal["numbers", "text"] | None
 
 
 class FileFormat(Spec):
-    """What cannot be told from a table's file itself."""
+    """What cannot be told from a table's file itself. None leaves a setting to the reader.
+
+    Attributes:
+        header: The columns' names, for a file that has none.
+        date_format: A pattern of strftime, or the unit of a column of numbers.
+        quotes: Whether `"` encloses values, or is a sign like any other.
+        layout: `sequences` is a line for each user, with their id and then their items.
+        item_lists: Whether a cell like `12 9` holds several items.
+        ids: `numbers` makes 007 and 7.0 one id. `text` takes every id as it is spelled.
+    """
 
     header: Names | None = None
     separator: str | None = None
@@ -79,4 +91,5 @@ class FileFormat(Spec):
 
 
 def source_name(source: object) -> str:
+    """What messages call a file or a table in memory."""
     return source if isinstance(source, str) else "a DataFrame"

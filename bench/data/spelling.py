@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"[+-]?[0-9]{1,100}(?:[.,]0*|\.[0-9]{1,100})?(?:[eE][+-]?[0
 
 
 def as_number(name: str) -> str:
+    """The shortest spelling of an id that is a number, such as 7 for 007 or 7.0. Other ids stay as they are."""
     if not _NUMBER.fullmatch(name):
         return name
     digits = format(Decimal(name.replace(",", ".")), "f")
@@ -35,16 +36,28 @@ def as_numbers(ids: Ids) -> Ids:
 
 
 def check_spelling(kind: str, names: Mapping[str, np.ndarray], choice: str | None, setting: str) -> None:
-    """Stop if two origins each have an id that the other lacks, and the two are one number."""
+    """Stop if two origins each have an id that the other lacks, and the two are one number.
+
+    Args:
+        kind: What the ids are of, such as `user`.
+        names: The distinct ids of each origin.
+        choice: The user's value of `setting`. If there is one, nothing is checked.
+        setting: The key that the message proposes, such as `dataset.ids`.
+    """
     if choice is not None or all(ids.dtype != object for ids in names.values()):
         return
     texts = {origin: set(as_text(ids)) for origin, ids in names.items()}
-    for (first, ours), (second, theirs) in combinations(texts.items(), 2):
-        only_ours, only_theirs = ours - theirs, theirs - ours
-        by_number = {as_number(name): name for name in sorted(only_theirs)} if only_ours else {}
-        if twins := [name for name in only_ours if by_number and as_number(name) in by_number]:
+    for first, second in combinations(texts, 2):
+        only_first = texts[first] - texts[second]
+        only_second = texts[second] - texts[first]
+        if not (only_first and only_second):
+            continue
+        second_by_number = {as_number(name): name for name in sorted(only_second)}
+        respelled = [name for name in only_first if as_number(name) in second_by_number]
+        if respelled:
+            example = min(respelled)
             raise InputError(
-                f"The {kind} {min(twins)!r} of {first} and {by_number[as_number(min(twins))]!r} of {second} are one "
-                f"number in two spellings ({len(twins):,} such ids). Add {setting}=numbers to read ids as numbers, "
+                f"The {kind} {example!r} of {first} and {second_by_number[as_number(example)]!r} of {second} are one "
+                f"number in two spellings ({len(respelled):,} such ids). Add {setting}=numbers to read ids as numbers, "
                 f"or {setting}=text to keep them apart."
             )

@@ -51,6 +51,11 @@ def test_a_no_in_train_makes_no_item_popular():
     assert score({"u": "A"}, {"u": "A"}, train=train, metrics="average_popularity") == {"average_popularity@10": 1}
 
 
+def test_a_rating_of_no_in_train_makes_no_item_popular():
+    train = pairs({"w": "A B", "x": "A B"}).assign(rating=[1, 1, 0, 1])
+    assert score({"u": "A"}, {"u": "A"}, train=train, metrics="average_popularity") == {"average_popularity@10": 1}
+
+
 def test_predictions_are_judged_on_the_rows_of_no_too():
     truth = SHOWN.assign(click=[1, 0, 0, 1])
     assert score(truth, predictions=SHOWN.assign(score=[1, 1, 0, 1]), metrics="mae") == {"mae": 0.25}

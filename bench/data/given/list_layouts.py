@@ -1,6 +1,7 @@
 """Lists that do not come as one row for each item: one row for each user, and ranx's nested JSON."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ import pyarrow.compute as pc
 from bench.data.given.item_lists import is_list_column, unfolded
 from bench.data.specs import FileFormat
 from bench.data.tabular.columns import Column, MissingColumn
-from bench.data.tabular.formats import in_memory, kind_of, whole_json
-from bench.data.tabular.pandas_json import is_nested, saved_by_pandas
+from bench.data.tabular.formats import kind_of
+from bench.data.tabular.frames import in_memory
+from bench.data.tabular.json_tables import is_nested, read_document, saved_by_pandas
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
 from bench.support.errors import InputError, excerpt
@@ -21,31 +23,39 @@ _WHOLE_LIST = Column(
 )
 
 
-def from_nested(source: Source, wanted: Mapping[str, Column], format: FileFormat, value: str) -> Source:
-    """{user: {item: value}} or {user: [items]} becomes a table, as does pandas' JSON. Others are left as they are."""
-    whole = whole_json(source, format.encoding) if isinstance(source, str) and kind_of(source) == ".json" else None
-    if not is_nested(whole):
+def from_nested_json(source: Source, wanted: Mapping[str, Column], format: FileFormat, value_heading: str) -> Source:
+    """{user: {item: value}} or {user: [items]} becomes a table, as does pandas' JSON. Others are left as they are.
+
+    `value_heading` says what the values are: `score`, `prediction` or `relevance`.
+    """
+    if not (isinstance(source, str) and kind_of(source) == ".json"):
         return source
-    if (table := saved_by_pandas(source, whole, wanted["user"])) is not None:
-        return in_memory(table, source)
-    if all(isinstance(items, dict) for items in whole.values()):
-        rows = [(user, *entry) for user, items in whole.items() for entry in items.items()]
-    elif value == "prediction":
-        raise InputError(f"{source} holds lists, and predictions need a value for each item.")
-    elif any(isinstance(item, list | dict) for items in whole.values() for item in items):
-        raise InputError(f"{source} holds lists of pairs or records. Save {{user: [ids]}} or {{user: {{id: score}}}}.")
-    else:
-        rows = [
-            (user, item if item is None else str(item), 1 if value == "relevance" else len(items) - place)
-            for user, items in whole.items()
-            for place, item in enumerate(items)
-        ]
-    frame = pd.DataFrame(rows, columns=["user", "item", value])
-    frame.attrs["origin"] = source
-    return frame
+    document = read_document(source, format.encoding)
+    if not is_nested(document):
+        return source
+    frame = saved_by_pandas(source, document, wanted["user"])
+    if frame is None:
+        frame = pd.DataFrame(_nested_rows(source, document, value_heading), columns=["user", "item", value_heading])
+    return in_memory(frame, source)
+
+
+def _nested_rows(name: str, items_by_user: dict[str, Any], value_heading: str) -> list[tuple[str, Any, Any]]:
+    if all(isinstance(items, dict) for items in items_by_user.values()):
+        return [(user, item, value) for user, values in items_by_user.items() for item, value in values.items()]
+    if value_heading == "prediction":
+        raise InputError(f"{name} holds lists, and predictions need a value for each item.")
+    if any(isinstance(item, list | dict) for items in items_by_user.values() for item in items):
+        raise InputError(f"{name} holds lists of pairs or records. Save {{user: [ids]}} or {{user: {{id: score}}}}.")
+    rows = []
+    for user, items in items_by_user.items():
+        for place, item in enumerate(items):
+            value = 1 if value_heading == "relevance" else len(items) - place
+            rows.append((user, None if item is None else str(item), value))
+    return rows
 
 
 def _in_order_of_cells(table: Table, role: str) -> Table:
+    """From a row for each user, whose cell in `role` is their list, to a ranked row for each item."""
     say(f"{table.origin}: {excerpt(table.headings[role])} is read as each user's whole list, best first.")
     table.refuse("user", pd.Series(table.ids("user").codes).duplicated().to_numpy(), "has a second list. Keep one")
     if not table.is_nested(role):
@@ -71,12 +81,14 @@ def _from_list_column(source: Source, wanted: Mapping[str, Column], format: File
     table = read_table(source, columns, format)
     if table.headings["list"].lower().startswith("prediction") and ("rank" in table or not _one_row_each(table)):
         raise MissingColumn("These are scores, and the items' column has an unknown name.")
-    return table.with_column("item", table.columns["list"]) if "rank" in table else _in_order_of_cells(table, "list")
+    if "rank" in table:
+        return table.with_column("item", table.columns["list"])
+    return _in_order_of_cells(table, "list")
 
 
 def read_lists(source: Source, wanted: Mapping[str, Column], format: FileFormat, row_order: bool) -> Table:
     """A table with a row for each listed item."""
-    source = from_nested(source, wanted, format, "score")
+    source = from_nested_json(source, wanted, format, "score")
     try:
         table = read_table(source, wanted, format)
     except MissingColumn as missing_item:

@@ -28,9 +28,10 @@ def without_padding(lists: Table, data: Sequence[Table], catalog_items: Iterable
         fillers = [code for code in fillers if not _NEGATIVE.fullmatch(names[code]) or float(names[code]) == -1]
     is_padding = np.zeros(len(lists), dtype=bool)
     for code in fillers:
-        name, rows = names[code], items.codes == code
+        name = names[code]
+        rows = items.codes == code
         is_repeated = pd.Series(lists.ids("user").codes[rows]).duplicated().any()
-        is_zero = name.startswith("0")
+        is_zero = name.startswith("0")  # a likely id, unless a list repeats it
         if name not in known and (is_repeated or not is_zero):
             is_padding |= rows
         elif is_repeated and not is_zero:

@@ -2,7 +2,6 @@
 
 import os
 import zipfile
-from collections import deque
 from pathlib import Path
 
 from bench.data.provenance import Provenance
@@ -14,10 +13,14 @@ from bench.support.errors import InputError, MissingData, unknown
 from bench.support.locations import data_cache
 from bench.support.messages import progress_bar, say, warn
 
-_TIMEOUT_SECONDS, _RETRIES, _BUSY = 30, 4, (429, 500, 502, 503, 504)
+_TIMEOUT_SECONDS = 30
+_RETRIES = 4
+_BUSY = (429, 500, 502, 503, 504)
+_ALSO_IN_PACKAGE_INDEX = "ml-100k.zip"
 
 
 def download_policy() -> str:
+    """Where files may come from: `all`, `index` for the package index alone, or `none`."""
     policy = os.environ.get("RECSYS_BENCH_DOWNLOAD", "").lower() or "all"
     if policy not in ("all", "index", "none"):
         raise unknown("value of RECSYS_BENCH_DOWNLOAD", policy, ("all", "index", "none"))
@@ -38,33 +41,45 @@ def find(published: Published) -> Path | None:
 
 
 def can_download(published: Published) -> bool:
+    """Whether the policy allows a way to get this file."""
     policy = download_policy()
-    return policy == "all" or (policy == "index" and published.name == "ml-100k.zip")
+    return policy == "all" or (policy == "index" and published.name == _ALSO_IN_PACKAGE_INDEX)
 
 
 def _addresses(published: Published) -> list[str]:
     mirror = os.environ.get("RECSYS_BENCH_MIRROR")
-    return [base + published.name for base in ([mirror.rstrip("/") + "/"] if mirror else published.bases)]
+    if mirror:
+        return [f"{mirror.rstrip('/')}/{published.name}"]
+    return [base + published.name for base in published.bases]
 
 
-def _check_kind(path: Path, published: Published) -> None:
+def _is_whole_archive(path: Path, published: Published) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        check_archive(published.name, archive)
+        return archive.testzip() is None and published.member in (None, *archive.namelist())
+
+
+def _is_whole_text(path: Path, published: Published) -> bool:
+    blocks = read_blocks(path)
+    first_line = next(blocks, b"").lstrip().partition(b"\n")[0]
+    for _ in blocks:  # damage shows only when it is reached
+        pass
+    is_web_page = first_line.startswith(b"<")
+    return bool(first_line) and not is_web_page and published.in_first_line in first_line
+
+
+def _check_download(path: Path, published: Published) -> None:
     """Raise unless the file is whole, and what its name says."""
     if published.md5:
         if file_digest(path, "md5") != published.md5:
             raise InputError("does not have the publisher's checksum")
         return
+    check = _is_whole_archive if path.suffix in (".zip", ".npz") else _is_whole_text
     try:
-        if path.suffix in (".zip", ".npz"):
-            with zipfile.ZipFile(path) as archive:
-                check_archive(published.name, archive)
-                is_sound = archive.testzip() is None and published.member in (None, *archive.namelist())
-        else:
-            first_line = next(blocks := read_blocks(path), b"").lstrip().partition(b"\n")[0]
-            is_sound = first_line[:1] not in (b"", b"<") and published.in_first_line in first_line
-            deque(blocks, maxlen=0)
+        is_whole = check(path, published)
     except (InputError, *DAMAGE):
-        is_sound = False
-    if not is_sound:
+        is_whole = False
+    if not is_whole:
         raise InputError(f"is not a whole {path.suffix} file of that data set")
 
 
@@ -72,20 +87,20 @@ def _save(address: str, path: Path, name: str) -> None:
     import requests
     from requests.adapters import HTTPAdapter, Retry
 
-    busy = Retry(
+    retry_while_busy = Retry(
         _RETRIES, connect=0, read=0, backoff_factor=0.5, status_forcelist=_BUSY, respect_retry_after_header=False
     )
     with requests.Session() as session:
         for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(max_retries=busy))
+            session.mount(scheme, HTTPAdapter(max_retries=retry_while_busy))
         with session.get(
             address, stream=True, timeout=_TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"}
         ) as reply:
             reply.raise_for_status()
             # Some servers call a .gz file's own packing an encoding. Any other encoding is undone.
-            is_own_packing = path.suffix == ".gz" and reply.headers.get("Content-Encoding") == "gzip"
+            is_the_files_packing = path.suffix == ".gz" and reply.headers.get("Content-Encoding") == "gzip"
             with path.open("wb") as file, progress_bar(name, unit=" MB") as bar:
-                for block in reply.raw.stream(1 << 20, decode_content=not is_own_packing):
+                for block in reply.raw.stream(1 << 20, decode_content=not is_the_files_packing):
                     file.write(block)
                     bar.update()
 
@@ -99,7 +114,7 @@ def _download(published: Published) -> Path | None:
         try:
             with replacing(data_cache() / published.name) as scratch:
                 _save(address, scratch, published.name)
-                _check_kind(scratch, published)
+                _check_download(scratch, published)
             return data_cache() / published.name
         except InputError as error:
             warn(f"{address} {error}, so it was discarded.")
@@ -109,10 +124,11 @@ def _download(published: Published) -> Path | None:
 
 
 def fetch(published: Published) -> Path:
+    """The file on disk, downloaded first if need be. Raises `MissingData` with what the user can do."""
     path = find(published)
     if path is None and download_policy() == "all":
         path = _download(published)
-    if path is None and published.name == "ml-100k.zip" and can_download(published):
+    if path is None and published.name == _ALSO_IN_PACKAGE_INDEX and can_download(published):
         from bench.data.sources.package_index import fetch_ml_100k
 
         path = fetch_ml_100k(data_cache() / "ml-100k")
@@ -141,6 +157,6 @@ def member_of(path: Path, published: Published) -> File:
 
 def checked_provenance(files: dict[Published, Path]) -> Provenance:
     """For files that are the publisher's only if each has its checksum."""
-    others = [path.name for published, path in files.items() if file_digest(path, "md5") != published.md5]
-    difference = f"this {others[0]} lacks the publisher's checksum" if others else None
+    differing = [path.name for published, path in files.items() if file_digest(path, "md5") != published.md5]
+    difference = f"this {differing[0]} lacks the publisher's checksum" if differing else None
     return Provenance(str(next(iter(files.values()))), difference)

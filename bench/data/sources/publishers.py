@@ -10,10 +10,13 @@ KLENITSKIY = ("https://github.com/antklen/sasrec-bert4rec-recsys23/raw/29c272e15
 
 @dataclass(frozen=True)
 class Published:
-    """A file as its publisher ships it. `member` is the wanted file's path once it is unpacked.
+    """A file as its publisher ships it.
 
-    `other_names` are those under which it may also lie on disk. `in_first_line` tells a text file of that data set
-    from a server's message.
+    Attributes:
+        bases: The addresses to try in turn, each of which `name` completes.
+        member: The wanted file's path inside the archive.
+        other_names: Names under which it may also lie on disk.
+        in_first_line: What tells a text file of this data set from a server's message.
     """
 
     name: str
@@ -29,8 +32,8 @@ class Published:
         return "size not recorded" if self.size is None else f"{self.size / 1e6:,.0f} MB"
 
 
-def _movielens(name: str, member: str, size: int | None, md5: str | None, copied: bool = True) -> Published:
-    return Published(f"{name}.zip", _MOVIELENS if copied else (_GROUPLENS,), size, md5, member)
+def _movielens(name: str, member: str, size: int | None, md5: str | None, has_copy: bool = True) -> Published:
+    return Published(f"{name}.zip", _MOVIELENS if has_copy else (_GROUPLENS,), size, md5, member)
 
 
 MOVIELENS = {
@@ -38,10 +41,10 @@ MOVIELENS = {
     "ml-1m": _movielens("ml-1m", "ml-1m/ratings.dat", 5917549, "c4d9eecfca2ab87c1945afe126590906"),
     "ml-10m": _movielens("ml-10m", "ml-10M100K/ratings.dat", 65566137, "ce571fd55effeba0271552578f2648bd"),
     "ml-20m": _movielens("ml-20m", "ml-20m/ratings.csv", 198702078, "cd245b17a1ae2cc31bb14903e1204af3"),
-    "ml-25m": _movielens("ml-25m", "ml-25m/ratings.csv", 261978986, "6b51fb2759a8657d3bfcbfc42b592ada", False),
-    "ml-32m": _movielens("ml-32m", "ml-32m/ratings.csv", 238950008, "d472be332d4daa821edc399621853b57", False),
+    "ml-25m": _movielens("ml-25m", "ml-25m/ratings.csv", 261978986, "6b51fb2759a8657d3bfcbfc42b592ada", has_copy=False),
+    "ml-32m": _movielens("ml-32m", "ml-32m/ratings.csv", 238950008, "d472be332d4daa821edc399621853b57", has_copy=False),
     # The publisher may replace this one, so it has no checksum.
-    "ml-latest-small": _movielens("ml-latest-small", "ml-latest-small/ratings.csv", None, None, False),
+    "ml-latest-small": _movielens("ml-latest-small", "ml-latest-small/ratings.csv", None, None, has_copy=False),
 }
 
 SUBGRAPHS = {

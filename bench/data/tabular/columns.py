@@ -21,8 +21,14 @@ def plain(name: str) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """A role that a column plays. `names` are its own spellings, which win over `synonyms`, and those over
-    `last_resorts`.
+    """How to recognise the column that plays one role.
+
+    Attributes:
+        names: The role's proper names.
+        synonyms: Tried if no proper name is there. The user is told of such a guess.
+        setting: The key by which the user names the column.
+        numeric: Whether a guessed column is passed over if it holds text.
+        last_resorts: Tried if no synonym is there either.
     """
 
     names: tuple[str, ...]
@@ -37,7 +43,7 @@ class Column:
         if name is None:
             return replace(self, setting=setting)
         if name.lower() == "none" and not self.required:
-            return Column(())
+            return ABSENT
         return Column((name,), required=True, setting=setting)
 
     def is_guess(self, heading: str) -> bool:
@@ -45,6 +51,7 @@ class Column:
 
     @property
     def overruling(self) -> str:
+        """The setting that overrules a guess, as a message shows it."""
         return f"{self.setting}=COLUMN" + ("" if self.required else " or none")
 
     def also(self, name: str | None) -> "Column":
@@ -55,16 +62,22 @@ class Column:
         return replace(self, required=True)
 
     def places(self, header: Sequence[str]) -> list[int]:
+        """The places of the headings that fit best. More than one means that the header is ambiguous."""
         if self.names and header.count(self.names[0]) == 1:
             return [header.index(self.names[0])]
         for spellings in (self.names, self.synonyms, self.last_resorts):
             wanted = {plain(spelling) for spelling in spellings} - {""}
-            if found := [place for place, name in enumerate(header) if plain(name) in wanted]:
-                return found
+            places = [place for place, name in enumerate(header) if plain(name) in wanted]
+            if places:
+                return places
         return []
 
 
+ABSENT = Column(())  # no column is looked for
+
+
 def id_column(name: str, *synonyms: str) -> Column:
+    """A role whose every name may also end in `_id`."""
     return Column((name, f"{name}_id"), tuple(f"{word}{end}" for word in synonyms for end in ("", "_id")))
 
 
@@ -95,6 +108,6 @@ def match_columns(origin: str, header: Sequence[str], wanted: Mapping[str, Colum
         elif column.required:
             near = get_close_matches(column.names[0], header, n=1)
             hint = f"Did you mean {excerpt(near[0])}?" if near else remedy
-            found = ", ".join(excerpt(name, 30) for name in header[:12])
-            raise MissingColumn(f"{origin} has no column {excerpt(column.names[0])}; it has {found}. {hint}")
+            headings = ", ".join(excerpt(name, 30) for name in header[:12])
+            raise MissingColumn(f"{origin} has no column {excerpt(column.names[0])}; it has {headings}. {hint}")
     return matched

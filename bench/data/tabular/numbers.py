@@ -13,10 +13,11 @@ _UNIT = re.compile(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥%]$")
 
 
 class BadValue(Exception):
-    """The first row that cannot be read, and what is wrong with it."""
+    """The first row that cannot be read, and what is wrong with it. `Table` adds the line, and fills in `{prefix}`."""
 
     def __init__(self, row: int, problem: str) -> None:
-        self.row, self.problem = int(row), problem
+        self.row = int(row)
+        self.problem = problem
 
 
 def _number(text: str, decimal_mark: str) -> float | None:
@@ -28,7 +29,8 @@ def _number(text: str, decimal_mark: str) -> float | None:
         return float(BOOLEANS[text])
     digits = _UNIT.sub(r"\1", text)
     group_mark = r"[,\s'\u2019]" if decimal_mark == "." else r"[.\s'\u2019]"
-    if thousands := re.match(rf"[+-]?[1-9]\d{{0,2}}({group_mark}\d{{3}})+(?!\d)", digits):
+    thousands = re.match(rf"[+-]?[1-9]\d{{0,2}}({group_mark}\d{{3}})+(?!\d)", digits)
+    if thousands:
         digits = re.sub(group_mark, "", thousands[0]) + digits[thousands.end() :]
     if re.search(f"{group_mark}|_", digits):
         return None
@@ -39,6 +41,7 @@ def _number(text: str, decimal_mark: str) -> float | None:
 
 
 def is_number(text: str) -> bool:
+    """Whether it has digits, and reads as a number under either decimal mark."""
     return any(map(str.isdigit, text)) and any(_number(text.strip(), mark) is not None for mark in ".,")
 
 
@@ -48,23 +51,30 @@ def _could_be_thousands(text: pa.ChunkedArray) -> bool:
 
 
 def parse_numbers(text: pa.ChunkedArray, decimal: str | None, commas_likely: bool) -> np.ndarray:
-    """Floats, with NaN for blanks. `commas_likely` says that 1.234 may be a thousand and more."""
-    if decimal != "," and not (decimal is None and commas_likely and _could_be_thousands(text)):
+    """Floats, with NaN for blanks. Raises `BadValue` for other text, and if both decimal marks fit but disagree.
+
+    Args:
+        decimal: The decimal mark, if the user named it.
+        commas_likely: Whether 1.234 may be a thousand and more, as in a file with semicolons.
+    """
+    is_in_doubt = decimal is None and commas_likely and _could_be_thousands(text)
+    if decimal != "," and not is_in_doubt:
         with suppress(pa.ArrowInvalid):
             filled = pc.if_else(pc.equal(text, ""), None, text)
             return np.asarray(pc.cast(filled, pa.float64()).to_numpy())
     encoded = pc.dictionary_encode(text.combine_chunks())
-    codes, spellings = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+    codes = encoded.indices.to_numpy()
+    spellings = encoded.dictionary.to_pylist()
     readings = [[_number(spelling, mark) for spelling in spellings] for mark in decimal or ".,"]
-    whole = [np.array(reading, dtype=np.float64) for reading in readings if None not in reading]
-    if not whole:
+    complete = [np.array(reading, dtype=np.float64) for reading in readings if None not in reading]
+    if not complete:
         best = min(readings, key=lambda reading: reading.count(None))
         raise BadValue(int(np.argmax(codes == best.index(None))), "is not a number. Correct it")
-    differing = (whole[0] != whole[-1]) & ~np.isnan(whole[0])
+    differing = (complete[0] != complete[-1]) & ~np.isnan(complete[0])
     if differing.any():
         raise BadValue(
             int(np.argmax(differing[codes])),
             "could have a decimal mark or a thousands mark. Name the decimal mark: "
             "{prefix}decimal=point or {prefix}decimal=comma",
         )
-    return whole[0][codes]
+    return complete[0][codes]

@@ -49,4 +49,5 @@ def read_records(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, dic
 
 
 def bad_line(path: Path, number: int, problem: str) -> InputError:
+    """The error for a line. `problem` goes on from "the line"."""
     return InputError(f"{path}, line {number}: the line {problem}. Mend it or get a fresh copy.")

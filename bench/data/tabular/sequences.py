@@ -8,14 +8,16 @@ import pandas as pd
 from bench.data.tabular.text import File, read_lines
 from bench.support.errors import InputError
 
-_LINES_THAT_TELL, _LENGTHS_THAT_TELL = 200, 3
+_SAMPLE_LINES = 200
+_FEWEST_LENGTHS = 3
 _NOT_AN_ID = re.compile(r"[;|]|\d[:/]\d|:[\d.]+$|^\d+\.\d*[1-9]$|^\d{4}-\d\d-\d\d")  # scores, dates and times
 _SPACED_IDS = re.compile(r"[A-Za-z_]*+\d[\w-]*+( [A-Za-z_]*+\d[\w-]*+)++")
 _RESHAPE = "Save it as a table with a header, and a row for each user and item."
 
 
 def first_lines(file: File, encoding: str) -> list[str]:
-    return [line for _, line in islice(read_lines(file, encoding), _LINES_THAT_TELL)]
+    """Enough of the file to tell its layout."""
+    return [line for _, line in islice(read_lines(file, encoding), _SAMPLE_LINES)]
 
 
 def _words(line: str) -> list[str]:
@@ -51,26 +53,24 @@ def refuse_lookalikes(file: File, lines: list[str], is_declared: bool) -> None:
 
 def could_be_sequences(lines: list[str]) -> bool:
     """Whether each line has a user of its own, and then nothing but ids of one kind."""
-    rows = [words for line in lines if (words := _words(line))]
+    rows = [words for words in map(_words, lines) if words]
     items = {item for row in rows for item in row[1:]}
     mixes_numbers_and_words = any(map(str.isdigit, items)) and any(map(str.isalpha, items))
     has_other_values = mixes_numbers_and_words or any(map(_NOT_AN_ID.search, items))
     has_spaces_in_cells = any(re.search(r"[^\s,] +[^\s,]", line) and len(re.split("[,\t]", line)) > 2 for line in lines)
     is_ragged_or_wide = len(set(map(len, rows))) > 1 or len(rows[0]) > 4
-    return (
-        len({row[0] for row in rows}) == len(rows)
-        and is_ragged_or_wide
-        and not (has_other_values or has_spaces_in_cells)
-    )
+    has_distinct_users = len({row[0] for row in rows}) == len(rows)
+    return has_distinct_users and is_ragged_or_wide and not (has_other_values or has_spaces_in_cells)
 
 
 def must_be_sequences(lines: list[str]) -> bool:
     """Spaced lines of several lengths, which a table with a torn row or two does not have."""
     lengths = {len(line.split()) for line in lines}
-    return could_be_sequences(lines) and len(lengths) >= _LENGTHS_THAT_TELL and "," not in "".join(lines)
+    return could_be_sequences(lines) and len(lengths) >= _FEWEST_LENGTHS and "," not in "".join(lines)
 
 
 def read_sequences(file: File, encoding: str) -> pd.DataFrame:
+    """A row for each user and item, in the file's order."""
     rows = [_words(line) for _, line in read_lines(file, encoding)]
     columns = {
         "user": [row[0] for row in rows for _ in row[1:]],

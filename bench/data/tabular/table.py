@@ -15,7 +15,7 @@ from bench.data.ids import Ids
 from bench.data.specs import FileFormat
 from bench.data.spelling import as_numbers, ids_under
 from bench.data.tabular.delimited import Delimited
-from bench.data.tabular.formats import Columns
+from bench.data.tabular.frames import ColumnSource
 from bench.data.tabular.numbers import BLANKS, BOOLEANS, BadValue, is_number, parse_numbers
 from bench.data.tabular.times import parse_times, seconds_from_numbers, seconds_from_typed
 from bench.support.errors import InputError, excerpt
@@ -26,18 +26,25 @@ NO_VALUE = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "Non
 NO_VALUE |= {"NULL", "null", "Null", "(null)", "\\N", "undefined", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?"}
 # How Python prints a value of NumPy or torch, or bytes: np.int64(12), tensor(12), np.str_('A'), b'A'.
 PYTHON_WRAPPER = r"""(?:(?:np|numpy)\.\w+|tensor)\(b?['"]?([^'",()\[]*)['"]?(?:, \w+=[^()]*)?\)|b'([^'\\]*)'"""
+_IS_MISSING = "is missing. Fill it in or remove the row"
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns by role. Every method either reads all rows or names the first one that it cannot."""
+    """Columns by role. Every method either reads all rows or names the first one that it cannot.
 
-    source: Columns | Delimited
+    Attributes:
+        headings: The name that each role's column has in the source.
+        prefix: What messages put before the names of the format's settings.
+        rows: Each row's number in the source, if some were left out or repeated.
+    """
+
+    source: ColumnSource | Delimited
     columns: dict[str, pa.ChunkedArray]
     headings: dict[str, str]
     format: FileFormat
     prefix: str
-    rows: np.ndarray | None = None  # each row's number in the source, if some were left out or repeated
+    rows: np.ndarray | None = None
     _ids: dict[tuple[str, bool], Ids] = field(default_factory=dict, init=False)
 
     @property
@@ -84,13 +91,12 @@ class Table:
 
     def places(self) -> list[str]:
         """Where each row lies in the source. Slow, so it is for small tables."""
-        return (
-            [f"line {line}" for line in self.text_file.lines()]
-            if self.text_file
-            else [f"row {row + 1}" for row in range(len(self))]
-        )
+        if self.text_file:
+            return [f"line {line}" for line in self.text_file.lines()]
+        return [f"row {row + 1}" for row in range(len(self))]
 
     def fault(self, role: str, row: int, problem: str) -> InputError:
+        """The error for one value, with its line. `problem` goes on from the value, as in "is missing"."""
         number = row if self.rows is None else int(self.rows[row])
         place = f"line {self.text_file.line_of(number)}" if self.text_file else f"row {number + 1}"
         value = self.columns[role][row].as_py()
@@ -98,6 +104,7 @@ class Table:
         return InputError(f"{self.origin}, {place}: {subject} in {excerpt(self.headings[role])} {problem}.")
 
     def refuse(self, role: str, bad: np.ndarray, problem: str) -> None:
+        """Raise the fault of the first row that the mask `bad` marks, if there is one."""
         if bad.any():
             raise self.fault(role, int(np.argmax(bad)), problem)
 
@@ -112,6 +119,7 @@ class Table:
         return bool(pa.types.is_nested(self.columns[role].type))
 
     def text(self, role: str) -> pa.ChunkedArray:
+        """Each value without the spaces around it. A missing one is the empty text."""
         try:
             return pc.utf8_trim_whitespace(pc.cast(self.columns[role], pa.large_string())).fill_null("")
         except pa.ArrowException as error:
@@ -155,13 +163,13 @@ class Table:
                 column = pc.cast(column, pa.int64())
         if pa.types.is_integer(column.type) and not column.null_count:
             return _integer_ids(column.to_numpy())
-        text = pc.cast(column, pa.string()).fill_null("") if pa.types.is_integer(column.type) else None
-        encoded = pc.dictionary_encode(self.text(role) if text is None else text).combine_chunks()
+        text = pc.cast(column, pa.string()).fill_null("") if pa.types.is_integer(column.type) else self.text(role)
+        encoded = pc.dictionary_encode(text).combine_chunks()
         ids = Ids(encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False))
         if not pc.all(pc.string_is_ascii(encoded.dictionary)).as_py():  # macOS and Windows store accents differently
             ids = ids_under(ids, [normalize("NFC", name) for name in ids.names])
         if not blanks and (ids.names == "").any():
-            self.refuse(role, (ids.names == "")[ids.codes], "is missing. Fill it in or remove the row")
+            self.refuse(role, (ids.names == "")[ids.codes], _IS_MISSING)
         return ids
 
     def numbers(self, role: str, blanks: bool = False, infinite: bool = False) -> np.ndarray:
@@ -172,28 +180,33 @@ class Table:
         else:
             semicolons = self.text_file is not None and self.text_file.separator == ";"
             with self._naming_the_row(role):
-                values = parse_numbers(self.text(role), self._decimal, semicolons)
+                values = parse_numbers(self.text(role), self._decimal, commas_likely=semicolons)
         if not blanks:
-            self.refuse(role, np.isnan(values), "is missing. Fill it in or remove the row")
+            self.refuse(role, np.isnan(values), _IS_MISSING)
         if not infinite:
             self.refuse(role, np.isinf(values), "is infinite. Correct it")
         return values
 
     def seconds(self, role: str, calendar: bool = False) -> np.ndarray:
-        column, date_format = self.columns[role], self.format.date_format
+        """Seconds since 1970. `calendar` asks for true dates, where otherwise any numbers may give an order."""
+        column = self.columns[role]
+        date_format = self.format.date_format
         with self._naming_the_row(role):
             has_pattern = "%" in (date_format or "")
             if pa.types.is_temporal(column.type):
-                self.refuse(role, column.is_null().to_numpy(), "is missing. Fill it in or remove the row")
-                seconds, guess = seconds_from_typed(column, date_format)
+                self.refuse(role, column.is_null().to_numpy(), _IS_MISSING)
+                times = seconds_from_typed(column, date_format)
             elif not has_pattern and (_is_numeric(column) or is_number(str(column[0]))):
-                seconds, guess = seconds_from_numbers(self.numbers(role), date_format, calendar)
+                times = seconds_from_numbers(self.numbers(role), date_format, calendar)
             else:
-                seconds, guess = parse_times(self.text(role), date_format if has_pattern else None)
-        if guess:
+                times = parse_times(self.text(role), date_format if has_pattern else None)
+        if times.guessed_format:
             heading = excerpt(self.headings[role])
-            say(f"{self.origin}: {heading} is read as {guess}. {self.prefix}date_format=FORMAT overrules that.")
-        return seconds
+            say(
+                f"{self.origin}: {heading} is read as {times.guessed_format}. "
+                f"{self.prefix}date_format=FORMAT overrules that."
+            )
+        return times.seconds
 
     def holds_text(self, role: str) -> bool:
         """Whether most of the column's first values have no number in them."""
@@ -213,7 +226,7 @@ class Table:
             return pd.array([BOOLEANS.get(word) for word in words.to_pylist()], dtype="boolean")
         with suppress(BadValue):
             if not self.holds_text(role):
-                return parse_numbers(self.text(role), self._decimal, False)
+                return parse_numbers(self.text(role), self._decimal, commas_likely=False)
         return self.text(role).to_pylist()
 
     @property
@@ -221,6 +234,7 @@ class Table:
         return {None: None, "point": ".", "comma": ","}[self.format.decimal]
 
     def optional(self, role: str, read: Callable[[str], np.ndarray]) -> np.ndarray | None:
+        """`read(role)`, or None if no column plays that role."""
         return read(role) if role in self else None
 
 
@@ -230,9 +244,9 @@ def _is_numeric(column: pa.ChunkedArray) -> bool:
 
 
 def _integer_ids(values: np.ndarray) -> Ids:
-    low, high = int(values.min()), int(values.max())
-    if low < 0 or high > 4 * len(values):
+    high = int(values.max())
+    if values.min() < 0 or high > 4 * len(values):
         return Ids(*pd.factorize(values))
-    present = np.zeros(high + 1, dtype=bool)  # dense ids need no hashing
+    present = np.zeros(high + 1, dtype=bool)  # dense ids need no hashing, which takes four times as long
     present[values] = True
     return Ids((np.cumsum(present, dtype=np.int32) - 1).take(values), np.flatnonzero(present))

@@ -7,16 +7,18 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from bench.support.errors import InputError, MissingFile
 
 
 @dataclass(frozen=True)
-class InMemory:
+class TextInMemory:
     """Text that stands for a file of another kind."""
 
     name: str
@@ -30,7 +32,7 @@ class InMemory:
         return self.name
 
 
-File = Path | zipfile.Path | InMemory
+File = Path | zipfile.Path | TextInMemory
 
 MAX_LINE = 1 << 24  # characters; Amazon's longest metadata lines hold a few million
 MAX_EXPANSION = 300  # real logs unpack to under 50 times their size
@@ -40,11 +42,24 @@ OPENERS: dict[str, Any] = {".gz": gzip.open, ".gzip": gzip.open, ".bz2": bz2.ope
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 
-def existing_file(path: str | Path) -> Path:
-    found = Path(path).expanduser()
-    if not found.is_file():
-        raise InputError(f"{path} is a folder, not a file.") if found.is_dir() else MissingFile(f"No such file: {path}")
-    return found
+def existing_file(name: str | Path) -> Path:
+    path = Path(name).expanduser()
+    if path.is_dir():
+        raise InputError(f"{name} is a folder, not a file.")
+    if not path.is_file():
+        raise MissingFile(f"No such file: {name}")
+    return path
+
+
+@contextmanager
+def naming_damage(name: str, kind: str) -> Iterator[None]:
+    """Turn what a library raises on a broken file into an `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (pa.ArrowException, ValueError, KeyError, SyntaxError, RecursionError, *DAMAGE) as error:
+        raise InputError(f"{name} is not a readable {kind} file: {str(error)[:200]}") from error
 
 
 def _only_member(archive: Path) -> zipfile.Path:
@@ -56,6 +71,7 @@ def _only_member(archive: Path) -> zipfile.Path:
 
 
 def check_expansion(file: object, packed: int, unpacked: int) -> None:
+    """Refuse a file whose `packed` bytes gave too many `unpacked` ones."""
     if unpacked > max(_ALWAYS_UNPACKED, MAX_EXPANSION * packed):
         raise InputError(
             f"{file} unpacks to over {MAX_EXPANSION} times its size, the limit. If you trust it, unpack it first."
@@ -78,12 +94,13 @@ def read_blocks(file: File, encoding: str = "utf-8") -> Iterator[bytes]:
                 check_archive(file, file.root)
             raw: Any = stack.enter_context(file.open("rb"))
             opener = OPENERS.get(file.suffix.lower())
-            text = stack.enter_context(opener(raw)) if opener else raw
-            codec, unpacked = "utf-8-sig" if encoding == "utf-8" else encoding, 0
-            decoded = io.TextIOWrapper(text, codec, "surrogateescape")
-            for block in _checked_blocks(file, decoded, encoding):
+            stream = stack.enter_context(opener(raw)) if opener else raw
+            text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, "surrogateescape")
+            unpacked = 0
+            for block in _checked_blocks(file, text, encoding):
+                unpacked += len(block)
                 # Against the bytes read so far, so that a file past the limit is refused at its start.
-                check_expansion(file, raw.tell(), unpacked := unpacked + len(block))
+                check_expansion(file, raw.tell(), unpacked)
                 yield block
     except UnicodeError as error:
         raise InputError(f"{file} is not {encoding} text: {error}") from error
@@ -95,11 +112,12 @@ def _checked_blocks(file: File, text: io.TextIOWrapper, encoding: str) -> Iterat
     lines = 0
     while block := text.read(_BLOCK):
         block += text.readline(MAX_LINE + 1)
-        if len(block) - block.rfind("\n", 0, -1) - 2 > MAX_LINE:
+        last_line_length = len(block) - block.rfind("\n", 0, -1) - 2
+        if last_line_length > MAX_LINE:
             line = lines + block.count("\n", 0, -1) + 1
             raise InputError(f"{file}, line {line}: longer than the limit of {MAX_LINE:,} characters.")
         try:
-            encoded = block.encode()
+            encoded = block.encode()  # fails at a byte that could not be decoded
         except UnicodeEncodeError as error:
             line = lines + block.count("\n", 0, error.start) + 1
             raise InputError(

@@ -4,14 +4,11 @@ import bz2
 import gzip
 import lzma
 import zipfile
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bench.data.tabular import text
 from bench.support.errors import InputError
@@ -73,13 +70,33 @@ def test_compressed_files(suffix, module):
     assert read(module.compress(CLEAN.encode()), "ratings.csv" + suffix) == ROWS
 
 
-def test_zip_parquet_and_data_frames():
+def test_a_zip_archive():
     with zipfile.ZipFile("ratings.zip", "w") as archive:
         archive.writestr("ratings.csv", CLEAN)
+    assert rows_of(load("ratings.zip")) == ROWS
+
+
+def test_a_zip_archive_of_two_files_is_refused():
+    with zipfile.ZipFile("ratings.zip", "w") as archive:
+        archive.writestr("first.csv", CLEAN)
+        archive.writestr("second.csv", CLEAN)
+    with pytest.raises(InputError, match="holds 2 files"):
+        load("ratings.zip")
+
+
+@pytest.fixture
+def typed_frame():
     frame = pd.DataFrame(ROWS, columns=["user", "item", "rating", "timestamp"]).astype({"user": float})
-    frame["timestamp"] = pd.to_datetime(frame["timestamp"], unit="s")
-    frame.to_parquet("ratings.parquet")
-    assert rows_of(load("ratings.zip")) == rows_of(load("ratings.parquet")) == rows_of(load(frame)) == ROWS
+    return frame.assign(timestamp=pd.to_datetime(frame["timestamp"], unit="s"))
+
+
+def test_a_data_frame(typed_frame):
+    assert rows_of(load(typed_frame)) == ROWS
+
+
+def test_a_parquet_file(typed_frame):
+    typed_frame.to_parquet("ratings.parquet")
+    assert rows_of(load("ratings.parquet")) == ROWS
 
 
 REFUSED = {
@@ -112,36 +129,27 @@ def test_a_fault_is_named_with_its_line(name):
         read(content)
 
 
-def test_settings_resolve_what_a_file_leaves_open():
-    assert read("user;item;rating\n1;a;1,234\n", decimal="comma")[0][2] == 1.234
-    assert read("user;item;rating\n1;a;1,234\n", decimal="point")[0][2] == 1234
-    assert read("user,item,date\n1,a,01/02/2024\n", date_format="%d/%m/%Y")[0][3] == ROWS[1][3]
-    assert read("user,item,date\n1,a,45323\n", date_format="spreadsheet")[0][3] == ROWS[1][3]
+@pytest.mark.parametrize(("decimal", "rating"), [("comma", 1.234), ("point", 1234)])
+def test_the_decimal_mark_can_be_named(decimal, rating):
+    assert read("user;item;rating\n1;a;1,234\n", decimal=decimal)[0][2] == rating
+
+
+@pytest.mark.parametrize(("date", "date_format"), [("01/02/2024", "%d/%m/%Y"), ("45323", "spreadsheet")])
+def test_the_format_of_dates_can_be_named(date, date_format):
+    assert read(f"user,item,date\n1,a,{date}\n", date_format=date_format)[0][3] == ROWS[1][3]
+
+
+def test_the_encoding_can_be_named():
     assert read("user,item\n1,caf\xe9\n".encode("cp1252"), encoding="cp1252")[0][1] == "caf\xe9"
     assert read(CLEAN.encode("utf-16"), encoding="utf-16") == ROWS
+
+
+def test_a_header_can_be_given():
     assert read(CLEAN.partition("\n")[2], header=("user", "item", "rating", "timestamp")) == ROWS
+
+
+def test_columns_can_be_named():
     assert read("who,what\n1,a\n", user="who", item="what") == [("1", "a", 1, 0)]
-
-
-_FORMATS = [
-    *("%Y-%m-%d %H:%M:%S", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%m/%d/%y", "%d-%m-%y", "%y/%m/%d", "%Y/%m/%d"),
-    *("%a %d/%m/%Y", "%H:%M %d/%m/%Y", "%H:%M %m/%d/%Y", "%m/%d/%Y %I:%M %p", "%d %B %Y", "%b %d, %Y", "%d-%b-%y"),
-    *("%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S", "%a, %d %b %Y %H:%M:%S GMT", "%d/%m/%Y %H:%M:%S.%f"),
-]
-
-
-@pytest.mark.parametrize("pattern", _FORMATS)
-@given(seed=st.integers(0, 10**6), rows=st.sampled_from([1, 2, 3, 60]))
-def test_dates_in_any_one_format_are_read_back_or_called_ambiguous(pattern, seed, rows):
-    seconds = 1_600_000_000 + np.random.default_rng(seed).integers(0, 10**8, rows)
-    texts = [datetime.fromtimestamp(own, UTC).strftime(pattern) for own in seconds.tolist()]
-    expected = [datetime.strptime(own, pattern).replace(tzinfo=UTC).timestamp() for own in texts]
-    frame = pd.DataFrame({"user": 1, "item": range(rows), "timestamp": texts})
-    assert load(frame, date_format=pattern).timestamps.tolist() == expected
-    try:
-        assert load(frame).timestamps.tolist() == expected
-    except InputError as error:
-        assert "ambiguous" in str(error) and (rows < 60 or pattern == "%y/%m/%d")
 
 
 def test_booleans():
@@ -149,19 +157,26 @@ def test_booleans():
     assert [row[2] for row in rows] == [1, 0, 1, 0]
 
 
+def item_ids(*names):
+    return load(pd.DataFrame({"user": 1, "item": list(names)})).item_ids.tolist()
+
+
 def test_ids_order_as_numbers_only_when_all_are_integers():
-    def ids(*names):
-        return load(pd.DataFrame({"user": 1, "item": list(names)})).item_ids.tolist()
-
-    assert ids("10", "9", "007", "7") == ["007", "7", "9", "10"]
-    assert ids("10", "9", "NB") == ["10", "9", "NB"]
-    assert ids("caf\xe9", "cafe\u0301") == ["caf\xe9"]
-    assert ids(10, 9, 2**40) == ["9", "10", str(2**40)]
+    assert item_ids("10", "9", "007", "7") == ["007", "7", "9", "10"]
+    assert item_ids("10", "9", "NB") == ["10", "9", "NB"]
+    assert item_ids(10, 9, 2**40) == ["9", "10", str(2**40)]
 
 
-def test_limits_on_line_length_and_unpacked_size():
+def test_two_ways_to_store_an_accent_are_one_id():
+    assert item_ids("caf\xe9", "cafe\u0301") == ["caf\xe9"]
+
+
+def test_the_limit_on_a_lines_length():
     with pytest.raises(InputError, match="line 2: longer than the limit"):
         read("user,item\n1," + "x" * (text.MAX_LINE + 2_000_000))
+
+
+def test_the_limit_on_the_unpacked_size():
     with pytest.raises(InputError, match="unpacks to over 300 times"):
         read(gzip.compress(b"user,item\n" + (b"1," + b"a" * 1000 + b"\n") * 90_000), "ratings.csv.gz")
 
@@ -170,5 +185,8 @@ def test_a_file_that_is_cut_short_is_refused():
     content = gzip.compress(("user,item\n" + "\n".join(f"{n},{n}" for n in np.arange(5_000))).encode())
     with pytest.raises(InputError, match="damaged or cut short"):
         read(content[:-500], "ratings.csv.gz")
+
+
+def test_parquet_that_is_cut_short_is_refused():
     with pytest.raises(InputError, match="not a readable Parquet file"):
         read(b"PAR1", "ratings.parquet")

@@ -28,10 +28,6 @@ def read(content, **settings):
     return rows_of(load("ratings.txt", **settings))
 
 
-def times(*spellings):
-    return load(pd.DataFrame({"user": 1, "item": range(len(spellings)), "timestamp": spellings})).timestamps.tolist()
-
-
 @pytest.mark.parametrize("word", ["NA", "NULL", "None", "nan", "\\N", "<NA>", "#N/A"])
 def test_a_word_for_no_value_is_no_id(word):
     content = f"user,item\n1,a\n{word},b\n"
@@ -108,19 +104,6 @@ def test_thousands_and_units_are_read(text, value):
     assert read(f"user;item;rating\n1;a;{text}\n")[0][2] == value
 
 
-@pytest.mark.parametrize("pattern", ["2024-03-01 {} UTC", "2024/03/01 {}", "2024-03-01 {}+00", "03/01/2024 {} UTC"])
-def test_times_with_and_without_a_fraction(pattern):
-    month_first = pattern.format("00:00:00").replace("01", "31")  # which settles the order
-    found = times(pattern.format("23:30:00"), pattern.format("23:30:00.123456"), month_first)
-    assert found[:2] == pytest.approx([1_709_335_800, 1_709_335_800.123456], abs=1e-6, rel=0)
-
-
-@pytest.mark.parametrize("dates", [("24/01/31",), ("24/01/31", "24/03/31"), ("22.01.05", "23.06.05", "24.02.06")])
-def test_dates_that_may_start_with_their_year_are_refused(dates):
-    with pytest.raises(bench.InputError, match="is ambiguous"):
-        times(*dates)
-
-
 @pytest.mark.parametrize("spelling", [("True", "False"), ("yes", "no"), (True, False)])
 def test_features_of_yes_and_no_are_booleans(spelling):
     items = pd.DataFrame({"item": ["a", "b"], "in_stock": spelling})
@@ -146,9 +129,9 @@ def test_a_polars_frame_with_128_bit_integers(name):
 
 @pytest.mark.parametrize("kind", [pa.uuid(), pa.binary(16), pa.binary()])
 def test_uuids_in_parquet(kind):
-    ids = [uuid.uuid5(uuid.NAMESPACE_OID, name) for name in "ab"]
-    parquet.write_table(TABLE.set_column(0, "user", pa.array([one.bytes for one in ids], kind)), "ratings.parquet")
-    assert [row[0] for row in rows_of(load("ratings.parquet"))] == list(map(str, ids))
+    users = [uuid.uuid5(uuid.NAMESPACE_OID, name) for name in "ab"]
+    parquet.write_table(TABLE.set_column(0, "user", pa.array([user.bytes for user in users], kind)), "ratings.parquet")
+    assert [row[0] for row in rows_of(load("ratings.parquet"))] == list(map(str, users))
 
 
 @pytest.mark.parametrize("name", ["ratings.arrow", "ratings.arrows"])

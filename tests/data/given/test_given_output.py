@@ -181,3 +181,12 @@ def test_equal_scores_are_at_chance_unless_a_rule_orders_them(options, expected)
     truth = pd.DataFrame({"user": range(1_000), "item": 0})
     lists = pd.DataFrame({"user": np.arange(10_000) // 10, "item": np.arange(10_000) % 10, "score": 1})
     assert score(truth, lists, k=1, metrics="precision", **options)["precision@1"] == expected
+
+
+@pytest.mark.parametrize(("options", "mean"), [({}, 3), ({"rating": "none"}, 1)])
+def test_a_users_metric_gets_the_training_ratings(options, mean):
+    def training_mean(recommended, relevant, train):
+        return train.frame["rating"].mean()
+
+    values = score({"u": "C"}, {"u": "C"}, train=RATED, metrics=[training_mean], **options)
+    assert list(values.values()) == [mean]
