@@ -17,20 +17,24 @@ class Sampler(NamedTuple):
 
     @classmethod
     def of(cls, walks: np.ndarray, nodes: int, subsampling: float) -> "Sampler":
+        """From how often the walks visit each node. Nodes with a share well above `subsampling` are thinned out."""
         shares = np.bincount(walks.ravel(), minlength=nodes) / walks.size
         relative = np.maximum(shares, 1e-300) / subsampling
         weights = shares**_NEGATIVE_POWER
-        return cls((np.sqrt(relative) + 1) / relative, *_alias_table(weights / weights.mean()))
+        accept, alias = _alias_table(weights / weights.mean())
+        return cls((np.sqrt(relative) + 1) / relative, accept, alias)
 
 
 @njit(cache=True)
 def _alias_table(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Vose's method: draw a node uniformly, and accept it or take its alias."""
-    accept, alias = scaled.copy(), np.arange(len(scaled)).astype(np.int32)
+    accept = scaled.copy()
+    alias = np.arange(len(scaled)).astype(np.int32)
     small = [node for node in range(len(scaled)) if scaled[node] < 1]
     large = [node for node in range(len(scaled)) if scaled[node] >= 1]
     while small and large:
-        short, tall = small.pop(), large[-1]
+        short = small.pop()
+        tall = large[-1]
         alias[short] = tall
         accept[tall] -= 1 - accept[short]
         if accept[tall] < 1:
@@ -54,7 +58,8 @@ def examples(
                 keep = sampler.keep[context]
                 if context == walk[place] or (keep < 1 and np.random.random() >= keep):
                     continue
-                centres[pairs], targets[pairs, 0] = walk[place], context
+                centres[pairs] = walk[place]
+                targets[pairs, 0] = context
                 pairs += 1
     # Drawn first and looked up after, so that the processor can wait for many cache misses at once.
     draws = np.random.random((pairs, negatives))
@@ -70,6 +75,8 @@ def examples(
 
 @njit(cache=True, inline="always")
 def _negative(accept: np.ndarray, alias: np.ndarray, draw: float) -> int:
+    """A node from the alias table. The draw's whole part picks it, and its fraction decides for the alias."""
     scaled = draw * len(accept)
     node = int(scaled)
-    return int(node + (scaled - node >= accept[node]) * (alias[node] - node))
+    takes_alias = scaled - node >= accept[node]
+    return int(node + takes_alias * (alias[node] - node))  # no branch, which the processor could not predict

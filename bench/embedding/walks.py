@@ -12,7 +12,8 @@ def random_walks(graph: Graph, per_node: int, length: int, generator: np.random.
     size = len(graph.node_ids)
     upper = sparse.csr_matrix((graph.weights, (graph.sources, graph.targets)), shape=(size, size))
     adjacency = (upper + sparse.triu(upper, k=1).T).tocsr()
-    starts = generator.permutation(np.repeat(np.flatnonzero(np.diff(adjacency.indptr)), per_node))
+    linked_nodes = np.flatnonzero(np.diff(adjacency.indptr))
+    starts = generator.permutation(np.repeat(linked_nodes, per_node))
     return _walk(adjacency.indptr, adjacency.indices, adjacency.data, starts, length, generator.integers(2**31))
 
 
@@ -26,16 +27,16 @@ def _walk(
     seed: int,
 ) -> np.ndarray:
     np.random.seed(seed)
-    running = weights.copy()
+    cumulative = weights.copy()
     for node in range(len(indptr) - 1):
         for place in range(indptr[node] + 1, indptr[node + 1]):
-            running[place] += running[place - 1]
+            cumulative[place] += cumulative[place - 1]
     walks = np.empty((len(starts), length), dtype=np.int32)
     for walk, node in enumerate(starts):
         walks[walk, 0] = node
         for step in range(1, length):
             first, last = indptr[node], indptr[node + 1] - 1
-            draw = np.random.random() * running[last]
-            node = neighbours[first + np.searchsorted(running[first:last], draw, side="right")]
+            draw = np.random.random() * cumulative[last]
+            node = neighbours[first + np.searchsorted(cumulative[first:last], draw, side="right")]
             walks[walk, step] = node
     return walks

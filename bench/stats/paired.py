@@ -7,6 +7,7 @@ Satterthwaite's rule gives the degrees of freedom of their sum.
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,14 @@ _TIE = 1e-12
 
 @dataclass(frozen=True)
 class Difference(Estimate):
-    """`higher`, `level` and `lower` count the users for whom the first model's mean is so."""
+    """One model's mean less another's.
+
+    Attributes:
+        effect_size: the mean of the users' differences over their standard deviation.
+        higher: the users for whom the first model is higher.
+        level: those for whom the two are equal.
+        lower: those for whom it is lower.
+    """
 
     effect_size: float
     higher: int
@@ -25,46 +33,75 @@ class Difference(Estimate):
     lower: int
 
 
+class _VariancePart(NamedTuple):
+    variance: float
+    degrees: int
+
+
 def _by_split(sample: np.ndarray) -> np.ndarray:
     return sample if sample.ndim == 3 else sample[None]
 
 
-def _variance(means: np.ndarray) -> float:
-    return float((means - means[0]).var(ddof=1))
+def _variance(values: np.ndarray) -> float:
+    return float((values - values[0]).var(ddof=1))  # shifted, so that equal values give exactly 0
 
 
 def _estimate(values: np.ndarray, samples: list[np.ndarray], alpha: float, overlap: float, bounds: Bounds) -> Estimate:
-    """`values` is splits x users. A user's deviations in all splits add up to one, as they are one person's."""
-    of_splits, counts = np.nanmean(values, axis=1), (~np.isnan(values)).sum(axis=1)
-    of_users = np.nan_to_num((values - of_splits[:, None]) * (values.shape[1] / counts)[:, None]).mean(axis=0)
-    of_seeds = [np.nanmean(sample, axis=2).mean(axis=0) for sample in samples]
-    parts = [(_variance(means) / len(means), len(means) - 1) for means in (of_users, *of_seeds) if len(means) > 1]
-    if len(of_splits) > 1:  # Nadeau and Bengio's correction for shared training rows
-        parts.append((_variance(of_splits) * (1 / len(of_splits) + overlap), len(of_splits) - 1))
-    total, spread = sum(part for part, _ in parts), sum(part**2 / degrees for part, degrees in parts)
-    return t_estimate(float(of_splits.mean()), total, total**2 / spread if spread else 1, alpha, bounds)
+    """The mean of `values`, which is splits x users. Each of the `samples` adds the noise of its seeds."""
+    split_means = np.nanmean(values, axis=1)
+    tested_users = (~np.isnan(values)).sum(axis=1)
+    # A user's deviations in all splits add up to one, as they are one person's.
+    deviations = (values - split_means[:, None]) * (values.shape[1] / tested_users)[:, None]
+    user_deviations = np.nan_to_num(deviations).mean(axis=0)
+    seed_means = [np.nanmean(sample, axis=2).mean(axis=0) for sample in samples]
+
+    parts = []
+    for draws in (user_deviations, *seed_means):
+        if len(draws) > 1:
+            parts.append(_VariancePart(_variance(draws) / len(draws), len(draws) - 1))
+    splits = len(split_means)
+    if splits > 1:  # with Nadeau and Bengio's correction for shared training rows
+        parts.append(_VariancePart(_variance(split_means) * (1 / splits + overlap), splits - 1))
+
+    variance = sum(part.variance for part in parts)
+    divisor = sum(part.variance**2 / part.degrees for part in parts)
+    degrees = variance**2 / divisor if divisor else 1
+    return t_estimate(float(split_means.mean()), variance, degrees, alpha, bounds)
 
 
 def mean_interval(sample: np.ndarray, alpha: float = 0.05, overlap: float = 0, bounds: Bounds = UNBOUNDED) -> Estimate:
-    """`overlap` is a split's test rows over its training rows."""
-    return _estimate(_by_split(sample).mean(axis=1), [_by_split(sample)], alpha, overlap, bounds)
+    """One model's mean, with its interval.
+
+    Args:
+        overlap: a split's test rows over its training rows.
+        bounds: the metric's range.
+    """
+    sample = _by_split(sample)
+    return _estimate(sample.mean(axis=1), [sample], alpha, overlap, bounds)
+
+
+def _effect_size(mean: float, differences: np.ndarray) -> float:
+    deviation = float(differences.std(ddof=1)) if len(differences) > 1 else 0.0
+    if deviation > _TIE:
+        return mean / deviation
+    return math.nan if mean else 0.0
 
 
 def paired_test(a: np.ndarray, b: np.ndarray, alpha: float = 0.05, overlap: float = 0) -> Difference:
-    """The effect size is the mean of the users' differences over their standard deviation."""
+    """a less b, on the same users and splits. `overlap` is a split's test rows over its training rows."""
     a, b = _by_split(a), _by_split(b)
-    by_split = a.mean(axis=1) - b.mean(axis=1)
-    by_split[np.abs(by_split) < _TIE] = 0  # the mean of equal numbers can be off by rounding
-    estimate, differences = _estimate(by_split, [a, b], alpha, overlap, UNBOUNDED), np.nanmean(by_split, axis=0)
-    if len(differences) < 2:
+    differences = a.mean(axis=1) - b.mean(axis=1)
+    differences[np.abs(differences) < _TIE] = 0  # the mean of equal numbers can be off by rounding
+    estimate = _estimate(differences, [a, b], alpha, overlap, UNBOUNDED)
+    user_differences = np.nanmean(differences, axis=0)
+    if len(user_differences) < 2:
         estimate = Estimate(estimate.value, math.nan, math.nan, math.nan)
     elif math.isnan(estimate.p):  # every user gains the same, so only the signs can be tested
-        estimate = replace(estimate, p=0.5 ** (len(differences) - 1))
-    deviation = float(differences.std(ddof=1)) if len(differences) > 1 else 0.0
+        estimate = replace(estimate, p=0.5 ** (len(user_differences) - 1))
     return Difference(
         **vars(estimate),
-        effect_size=estimate.value / deviation if deviation > _TIE else math.nan if estimate.value else 0.0,
-        higher=int((differences > 0).sum()),
-        level=int((differences == 0).sum()),
-        lower=int((differences < 0).sum()),
+        effect_size=_effect_size(estimate.value, user_differences),
+        higher=int((user_differences > 0).sum()),
+        level=int((user_differences == 0).sum()),
+        lower=int((user_differences < 0).sum()),
     )

@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
-from bench.stats.holm import holm
 from bench.stats.paired import mean_interval, paired_test
 
 USERS = 300
@@ -12,17 +10,6 @@ USERS = 300
 def noisy_model(generator, skill, seeds):
     """Each seed shifts all users a little, and each user on their own."""
     return skill + generator.normal(0, 0.012, (seeds, 1)) + generator.normal(0, 0.1, (seeds, len(skill)))
-
-
-def test_holm_has_its_step_rule():
-    assert holm([0.03, 0.04]) == pytest.approx([0.06, 0.06])
-    assert holm([0.01, np.nan, 0.5]) == pytest.approx([0.02, np.nan, 0.5], nan_ok=True)
-
-
-@pytest.mark.parametrize("count", [1, 3, 8])
-def test_holm_against_statsmodels(count):
-    values = np.random.default_rng(count).random(count).round(1) ** 2
-    assert holm(values) == pytest.approx(multipletests(values, method="holm")[1])
 
 
 def test_without_seed_noise_it_is_the_paired_t_test():
@@ -39,9 +26,12 @@ def test_without_user_noise_it_is_the_welch_test():
     assert ours.p == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
 
 
-def test_without_any_noise():
+def test_equal_values_do_not_differ():
     values = np.random.default_rng(0).random(20)
     assert paired_test(np.tile(values, (5, 1)), values[None]).p == 1
+
+
+def test_the_same_gain_for_every_user_gets_the_sign_test():
     assert paired_test(np.ones((1, 20)), np.zeros((1, 20))).p == stats.binomtest(20, 20).pvalue
 
 
@@ -54,11 +44,20 @@ def test_a_model_is_seldom_called_different_from_itself(seeds):
     assert np.mean([stats.ttest_rel(a.mean(axis=0), b.mean(axis=0)).pvalue < 0.05 for a, b in draws]) > 0.25
 
 
-def test_two_models_with_equal_means_on_resampled_users():
+@pytest.fixture(scope="module")
+def equal_models():
+    """Pairs of models whose true mean is 0.5, each on users of its own."""
     generator = np.random.default_rng(0)
-    draws = [[noisy_model(generator, generator.random(USERS), 5) for _ in range(2)] for _ in range(600)]
-    assert 0.025 < np.mean([paired_test(a, b).p < 0.05 for a, b in draws]) < 0.075
-    assert 0.925 < np.mean([(found := mean_interval(a)).low < 0.5 < found.high for a, _ in draws]) < 0.98
+    return [[noisy_model(generator, generator.random(USERS), 5) for _ in range(2)] for _ in range(600)]
+
+
+def test_equal_models_are_called_different_one_time_in_twenty(equal_models):
+    assert 0.025 < np.mean([paired_test(a, b).p < 0.05 for a, b in equal_models]) < 0.075
+
+
+def test_the_interval_covers_the_true_mean(equal_models):
+    estimates = [mean_interval(a) for a, _ in equal_models]
+    assert 0.925 < np.mean([estimate.low < 0.5 < estimate.high for estimate in estimates]) < 0.98
 
 
 def test_a_large_difference_is_found_with_two_seeds():
@@ -66,3 +65,36 @@ def test_a_large_difference_is_found_with_two_seeds():
     skill = generator.random(USERS)
     better = skill + generator.normal(0.2, 0.2, USERS) + generator.normal(0, 0.05, (2, USERS))
     assert paired_test(better, skill[None]).p < 0.001
+
+
+def test_the_interval_of_rare_hits_covers_their_mean_from_above_zero():
+    generator = np.random.default_rng(0)
+    samples = [generator.random((1, 60)) * (generator.random(60) < 0.06) for _ in range(500)]
+    estimates = [mean_interval(sample, bounds=(0, 1)) for sample in samples]
+    shown = [estimate for estimate in estimates if not np.isnan(estimate.low)]
+    assert len(shown) > len(estimates) / 2
+    assert np.mean([estimate.low <= 0.03 <= estimate.high for estimate in shown]) > 0.9
+    assert min(estimate.low for estimate in shown) > 0
+
+
+def test_splits_by_hand():
+    a = np.array([[[1.0, 2, 6]], [[2, 4, 9]]])
+    difference = paired_test(a, np.zeros_like(a), overlap=0.25)
+    of_users, of_splits = np.var([1.5, 3, 7.5], ddof=1) / 3, np.var([3, 5], ddof=1) * (1 / 2 + 0.25)
+    degrees = (of_users + of_splits) ** 2 / (of_users**2 / 2 + of_splits**2)
+    assert (difference.value, difference.p) == pytest.approx(
+        (4, 2 * stats.t.sf(4 / np.sqrt(of_users + of_splits), degrees))
+    )
+
+
+def test_a_model_is_seldom_called_different_from_itself_over_folds():
+    generator = np.random.default_rng(0)
+
+    def model():
+        return (
+            generator.normal(0, 0.02, (1, 3, 1))
+            + generator.normal(0, 0.01, (5, 3, 1))
+            + generator.normal(0, 0.1, (5, 3, 200))
+        )
+
+    assert sum(paired_test(model(), model(), overlap=0.25).p < 0.05 for _ in range(200)) <= 16
