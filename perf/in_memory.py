@@ -8,6 +8,7 @@ from bench.config.composer import Composer
 
 
 def evaluator(**options: Any) -> Callable[[], dict[str, float]]:
+    """A function that reads the files and gives the means. The settings are composed once, beforehand."""
     composer = Composer()
     settings = composer.settings(EvaluateSettings, composer.command("evaluate", options.items()))
 

@@ -11,17 +11,19 @@ from bench.data.grouping import group_rows
 from bench.data.interactions import Interactions
 from bench.metrics.evidence import Evidence
 from bench.metrics.measured import Measured, mean_over
+from bench.metrics.outputs import NO_ITEM
 from bench.plugins.calling import call_with, first_call_with
 from bench.plugins.code import Code
 from bench.plugins.dependencies import Usage
 from bench.plugins.importing import load
 from bench.support.errors import InputError, RunError, excerpt
 
+# What a function may take by name, after (recommended, relevant).
 _EXTRAS = ("k", "user", "ratings", "train")
 
 
 class CustomMetric(NamedTuple):
-    """`needs` names the parts of the evidence that it reads."""
+    """A user's function that can be called as a metric. `needs` names the parts of the evidence that it reads."""
 
     code: Code
     higher_is_better: bool
@@ -29,7 +31,7 @@ class CustomMetric(NamedTuple):
 
 
 @dataclass(frozen=True)
-class MeasuredByUser(Measured):
+class CustomMeasured(Measured):
     """`usages` are what the user's function loaded and opened."""
 
     usages: tuple[Usage, ...] = ()
@@ -40,6 +42,7 @@ def _extras_taken(function: Any) -> list[str]:
 
 
 def _inspect_function(code: Code) -> tuple[bool, list[str]]:
+    """Whether higher is better, and the extras that it takes. This runs in the plug-in's process."""
     function = load(code)
     try:
         inspect.signature(function).bind([], set(), **dict.fromkeys(_extras_taken(function)))
@@ -57,7 +60,8 @@ def check_custom(code: Code) -> CustomMetric:
         (higher_is_better, extras), code = first_call_with(code, _inspect_function, code)
     except RunError as error:
         raise RunError(f"The metric {code.name} could not be imported.\n{error}") from None
-    return CustomMetric(code, higher_is_better, ("lists", *(name for name in extras if name in ("ratings", "train"))))
+    further_needs = [name for name in extras if name in ("ratings", "train")]
+    return CustomMetric(code, higher_is_better, ("lists", *further_needs))
 
 
 def _values_of_users(
@@ -69,6 +73,7 @@ def _values_of_users(
     is_relevant: np.ndarray,
     train: Interactions | None,
 ) -> list[float]:
+    """The function's value for each of the `users`. This runs in the plug-in's process."""
     function = load(code)
     extras = _extras_taken(function)
     order, starts = group_rows(test.users, test.shape[0])
@@ -79,9 +84,11 @@ def _values_of_users(
         offered = {"k": k, "user": test.user_ids[user], "train": train}
         if "ratings" in extras:
             offered["ratings"] = dict(zip(held_out, test.ratings[rows].tolist(), strict=True))
-        recommended = test.item_ids[lists[user][lists[user] >= 0]].tolist()
+        listed = lists[user]
+        recommended = test.item_ids[listed[listed != NO_ITEM]].tolist()
+        relevant = set(held_out[is_relevant[rows]])
         try:
-            value = function(recommended, set(held_out[is_relevant[rows]]), **{name: offered[name] for name in extras})
+            value = function(recommended, relevant, **{name: offered[name] for name in extras})
         except Exception as error:
             raise RunError(f"The metric {code.name} failed.\n{traceback.format_exc()}") from error
         if not isinstance(value, int | float | np.number | np.bool_ | None):
@@ -90,10 +97,13 @@ def _values_of_users(
     return values
 
 
-def measure_custom(code: Code, needs: tuple[str, ...], evidence: Evidence) -> Measured:
+def measure_custom(code: Code, needs: tuple[str, ...], evidence: Evidence) -> CustomMeasured:
     """A user without a list counts as 0, and one for whom the function gives None or NaN is left out."""
-    users, values = np.flatnonzero(evidence.judged & (evidence.lengths > 0)), np.zeros(evidence.user_count)
-    train = evidence.training.compact()[0] if "train" in needs else None
-    arguments = (code, users, evidence.lists, evidence.k, evidence.test, evidence.relevant, train)
-    values[users], usages = call_with(code, _values_of_users, *arguments)
-    return MeasuredByUser(**vars(mean_over(evidence.judged, values, np.nan)), usages=tuple(usages))
+    users = np.flatnonzero(evidence.judged & (evidence.lengths > 0))
+    train = evidence.train.compact()[0] if "train" in needs else None
+    user_values, usages = call_with(
+        code, _values_of_users, code, users, evidence.lists, evidence.k, evidence.test, evidence.relevant, train
+    )
+    values = np.zeros(evidence.user_count)
+    values[users] = user_values
+    return CustomMeasured(**vars(mean_over(evidence.judged, values, np.nan)), usages=tuple(usages))

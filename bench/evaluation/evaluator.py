@@ -7,30 +7,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench.evaluation.custom_metrics import MeasuredByUser
+from bench.evaluation.custom_metrics import CustomMeasured
 from bench.evaluation.list_tables import list_rows, sample_lists
 from bench.evaluation.planned_metrics import PlannedMetric, measure_all
 from bench.fitting.artifacts import to_parquet
 from bench.fitting.task import RunContents
 from bench.metrics import registry
-from bench.metrics.curves import curves, recall_by_popularity
+from bench.metrics.curves import curves_by_k, recall_by_popularity, roc_curves
 from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured
 from bench.metrics.settings import MetricOptions
 from bench.plugins import dependencies
-from bench.protocols.split import Split
 from bench.support.digest import digest, file_digest
-from bench.support.messages import warn
 from bench.support.source_digests import source_of
 
+# After a metric's label, it names the column of pseudo-values in per_user.parquet.
 PSEUDO = " (pseudo-value)"
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluator:
-    """How to evaluate. A `brief` one, as of a tuning trial, stores its values and nothing else.
+    """How to evaluate.
 
-    `warm_only` leaves out the cold users. `warm_rows_only` leaves out the predictions for cold users and cold items.
+    Attributes:
+        relevance_threshold: the lowest rating that is relevant. Without one, every test row is.
+        warm_only: leaves out the cold users.
+        catalog: the user's table of items, indexed by item id.
+        brief: stores the means and nothing else, as for a tuning trial.
+        warm_rows_only: leaves out the predictions for cold users and cold items.
     """
 
     metrics: tuple[PlannedMetric, ...]
@@ -44,7 +48,8 @@ class Evaluator:
 
     @property
     def deepest(self) -> int:
-        return max(wanted.k for wanted in self.metrics)
+        """The highest cut-off."""
+        return max(metric.k for metric in self.metrics)
 
     @property
     def in_words(self) -> str:
@@ -61,25 +66,25 @@ class Evaluator:
         return "".join(f"; {part}" for part in parts)
 
     def including(self, other: "Evaluator") -> "Evaluator":
-        labels = {own.label for own in self.metrics}
-        return replace(self, metrics=(*self.metrics, *(own for own in other.metrics if own.label not in labels)))
-
-    @staticmethod
-    def ranks(metric: PlannedMetric) -> bool:
-        return not {"lists", "scores", "ranks"}.isdisjoint(metric.needs)
+        """This evaluator with the other's metrics too."""
+        labels = {metric.label for metric in self.metrics}
+        added = [metric for metric in other.metrics if metric.label not in labels]
+        return replace(self, metrics=(*self.metrics, *added))
 
     @property
     def needs_ranking(self) -> bool:
-        return any(map(self.ranks, self.metrics))
+        """Whether a metric needs more of a model than predicted ratings."""
+        return any(metric.needs_ranking for metric in self.metrics)
 
     @property
     def needs_held_out(self) -> bool:
         """Whether a metric looks at held-out items beyond the lists."""
-        return any(own.name == "r_precision" or {"scores", "ranks"} & set(own.needs) for own in self.metrics)
+        return any(metric.needs_held_out for metric in self.metrics)
 
     @property
     def params(self) -> dict[str, Any]:
-        cutoffs = sorted({wanted.k for wanted in self.metrics})
+        """The parameters of an evaluation's run."""
+        cutoffs = sorted({metric.k for metric in self.metrics})
         return {
             "k": cutoffs[0] if len(cutoffs) == 1 else cutoffs,
             "convention": self.convention,
@@ -87,26 +92,27 @@ class Evaluator:
             "relevance_threshold": self.relevance_threshold,
             "warm_only": self.warm_only,
             "warm_rows_only": self.warm_rows_only or None,
-            "metrics": {"names": [wanted.label for wanted in self.metrics], **self.options.model_dump()},
+            "metrics": {"names": [metric.label for metric in self.metrics], **self.options.model_dump()},
         }
 
     @property
     def places(self) -> set[str]:
-        """Those of the user's own metrics."""
-        return {wanted.code.place for wanted in self.metrics if wanted.code}
+        """Where the code of the user's own metrics lies."""
+        return {metric.code.place for metric in self.metrics if metric.code}
 
     @property
     def key(self) -> str:
+        """A digest of all that decides the values, apart from the fit."""
         return digest(
             self.params,
             self.brief,
-            [wanted.code.digest for wanted in self.metrics if wanted.code],
+            [metric.code.digest for metric in self.metrics if metric.code],
             None if self.catalog is None else self.catalog.to_json(),
             source_of("bench.evaluation.of_fit").digest,
             file_digest(Path(registry.__file__).with_suffix(".yaml")),
         )
 
-    def _framed(self, evidence: Evidence) -> Evidence:
+    def _with_settings(self, evidence: Evidence) -> Evidence:
         return replace(
             evidence,
             k=self.metrics[0].k,
@@ -117,81 +123,91 @@ class Evaluator:
         )
 
     def measure(self, evidence: Evidence) -> dict[str, Measured]:
-        return measure_all(self._framed(evidence), self.metrics, self.convention)
+        """Each metric's result, by its label."""
+        return measure_all(self._with_settings(evidence), self.metrics, self.convention)
 
     def apply(self, evidence: Evidence, full_ranking: Evidence | None = None) -> RunContents:
-        """`full_ranking` is the same fit among all items, where `evidence` is among sampled ones."""
-        results, evidence = self.measure(evidence), self._framed(evidence)
-        computed = RunContents({label: result.value for label, result in results.items()})
-        computed.metrics |= {
-            f"undefined/{label}": result.undefined for label, result in results.items() if result.undefined
-        }
-        by_users = [result for result in results.values() if isinstance(result, MeasuredByUser)]
-        if usages := [usage for result in by_users for usage in result.usages]:
-            computed.artifacts[dependencies.FILE_NAME] = dependencies.encode_usages(usages)
+        """Measure, and give all that the evaluation's run holds.
+
+        Args:
+            full_ranking: the same fit among all items, where `evidence` is among sampled ones.
+        """
+        results = self.measure(evidence)
+        contents = _means(results)
         if self.brief:
-            return computed
+            return contents
         if full_ranking is not None:
-            ranking = tuple(own for own in self.metrics if self.ranks(own))
-            full = measure_all(self._framed(full_ranking), ranking, self.convention)
-            computed.metrics |= {f"full_ranking/{label}": result.value for label, result in full.items()}
-        computed.metrics |= {f"count/{name}": count for name, count in _counts(evidence).items()}
-        computed.artifacts["per_user.parquet"] = to_parquet(_per_user(evidence, results))
-        for name, points in curves(
-            evidence, {wanted.name for wanted in self.metrics if not wanted.code}, self.convention
-        ).items():
-            steps = 100 if name.startswith("roc") else 1  # MLflow's steps are whole: per cent for a ROC curve
-            computed.curves[f"curve/{name}"] = [(round(x * steps), y) for x, y in points]
+            ranking_metrics = [metric for metric in self.metrics if metric.needs_ranking]
+            full_results = measure_all(self._with_settings(full_ranking), ranking_metrics, self.convention)
+            contents.metrics |= {f"full_ranking/{label}": result.value for label, result in full_results.items()}
+        evidence = self._with_settings(evidence)
+        contents.metrics |= {f"count/{name}": count for name, count in _counts(evidence).items()}
+        contents.artifacts["per_user.parquet"] = to_parquet(_per_user_columns(evidence, results))
+        contents.curves |= self._curves(evidence)
         if evidence.holds("lists"):
-            deepest = replace(evidence, k=self.deepest).lists
-            computed.artifacts["lists.parquet"] = to_parquet(list_rows(evidence.outputs, deepest, evidence.test))
-            computed.artifacts["sample_lists.json"] = sample_lists(evidence.lists, evidence.hits, evidence.test)
-        return computed
+            deepest_lists = replace(evidence, k=self.deepest).lists
+            contents.artifacts["lists.parquet"] = to_parquet(list_rows(evidence.outputs, deepest_lists, evidence.test))
+            contents.artifacts["sample_lists.json"] = sample_lists(evidence.lists, evidence.hits, evidence.test)
+        return contents
+
+    def _curves(self, evidence: Evidence) -> dict[str, list[tuple[int, float]]]:
+        names = {metric.name for metric in self.metrics if metric.code is None}
+        curves = {}
+        for name, points in roc_curves(evidence, names).items():
+            # MLflow's steps are whole numbers, so the rate is stored in per cent.
+            curves[f"curve/{name}"] = [(round(rate * 100), value) for rate, value in points]
+        for name, points in curves_by_k(evidence, names, self.convention).items():
+            curves[f"curve/{name}"] = [(round(k), value) for k, value in points]
+        return curves
+
+
+def _means(results: dict[str, Measured]) -> RunContents:
+    """What even a brief evaluation stores: the values, the undefined cases, and what the user's metrics used."""
+    contents = RunContents({label: result.value for label, result in results.items()})
+    usages: list[dependencies.Usage] = []
+    for label, result in results.items():
+        if result.undefined:
+            contents.metrics[f"undefined/{label}"] = result.undefined
+        if isinstance(result, CustomMeasured):
+            usages += result.usages
+    if usages:
+        contents.artifacts[dependencies.FILE_NAME] = dependencies.encode_usages(usages)
+    return contents
 
 
 def _counts(evidence: Evidence) -> dict[str, int]:
-    test, judged = evidence.test, evidence.judged
+    """The counts of users and rows that a reader needs beside the means."""
+    judged = evidence.judged
     masks = {"users": judged}
     if evidence.holds("lists"):
-        masks["users_without_list"] = judged & (evidence.lengths == 0)
-        masks["short_lists"] = judged & (evidence.lengths > 0) & (evidence.lengths < evidence.k)
-        if (scores := evidence.outputs.list_scores) is not None:
-            leading = scores[:, : evidence.k + 1]
+        has_list = evidence.lengths > 0
+        masks["users_without_list"] = judged & ~has_list
+        masks["short_lists"] = judged & has_list & (evidence.lengths < evidence.k)
+        if evidence.outputs.list_scores is not None:
+            leading = evidence.outputs.list_scores[:, : evidence.k + 1]
             masks["tied_lists"] = judged & (leading[:, 1:] == leading[:, :-1]).any(axis=1)
-        masks["lists_without_truth"] = ~judged & (evidence.lengths > 0)
+        masks["lists_without_truth"] = ~judged & has_list
     if evidence.holds("predictions"):
         is_predicted = ~np.isnan(present(evidence.outputs.predictions))
         masks["predicted_rows"] = evidence.counted & is_predicted
         masks["rows_without_prediction"] = evidence.counted & ~is_predicted
-    cold = (
-        Split(evidence.training, test, history=evidence.history, by_history=True).cold_counts()
-        if evidence.holds("train")
-        else {}
-    )
-    return {name: int(mask.sum()) for name, mask in masks.items()} | cold
+    counts = {name: int(mask.sum()) for name, mask in masks.items()}
+    if evidence.split is not None:
+        counts |= evidence.split.cold_counts()
+    return counts
 
 
-def _per_user(evidence: Evidence, results: dict[str, Measured]) -> dict[str, np.ndarray]:
+def _per_user_columns(evidence: Evidence, results: dict[str, Measured]) -> dict[str, np.ndarray]:
     columns = {"user": evidence.test.user_ids}
+    results = dict(results)
     if evidence.holds("train"):
         columns["training_rows"] = evidence.past.user_counts
         if evidence.holds("lists"):
-            results = results | {
-                f"{group}_recall@{evidence.k}": own for group, own in recall_by_popularity(evidence).items()
-            }
+            for group, recall in recall_by_popularity(evidence).items():
+                results[f"{group}_recall@{evidence.k}"] = recall
     for label, result in results.items():
         if result.per_user is not None:
             columns[label] = result.per_user
         elif result.pseudo_values is not None:
             columns[label + PSEUDO] = result.pseudo_values
     return columns
-
-
-def count_short(subject: str, lengths: np.ndarray, relevant_counts: np.ndarray) -> int:
-    """The given lists that end before r_precision's cut-off, with a warning."""
-    if short := int(((lengths > 0) & (lengths < relevant_counts)).sum()):
-        warn(
-            f"{subject}: {short:,} lists are shorter than their user's relevant items, so r_precision "
-            f"is only a lower bound. It needs lists of up to {relevant_counts.max():,}."
-        )
-    return short

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bench.evaluation.evaluator import Evaluator, count_short
+from bench.evaluation.checks import count_short_lists
+from bench.evaluation.evaluator import Evaluator
 from bench.evaluation.sampled import among_candidates
 from bench.fitting.task import RunContents
 from bench.metrics.evidence import Evidence
@@ -17,31 +18,37 @@ def _lists_only_held_out(evidence: Evidence) -> bool:
     """Whether given lists hold nothing but test rows, as when a tool has scored only those."""
     if not evidence.holds("lists"):
         return False
-    whole = replace(evidence, k=evidence.test.shape[1])
-    is_listed = (whole.lists != NO_ITEM) & (evidence.test.user_counts > 0)[:, None]
-    return bool(is_listed.any() and (whole.listed_rows[is_listed] >= 0).all())
+    uncut = replace(evidence, k=evidence.item_count)
+    is_listed = (uncut.lists != NO_ITEM) & (evidence.test.user_counts > 0)[:, None]
+    return bool(is_listed.any() and (uncut.listed_rows[is_listed] >= 0).all())
+
+
+def _without_cold_predictions(outputs: Outputs, split: Split) -> Outputs:
+    if outputs.predictions is None:
+        return outputs
+    is_warm = (split.train.user_counts > 0)[split.test.users] & (split.train.item_counts > 0)[split.test.items]
+    return replace(outputs, predictions=np.where(is_warm, outputs.predictions, np.nan))
 
 
 def evaluate_fit(outputs: Outputs, split: Split, refit: bool, model: Model, evaluator: Evaluator) -> RunContents:
     """The metrics of a fit's outputs. With `refit`, the model was trained on the validation part too."""
-    judged, test = split.refitted if refit else split, split.test
-    is_lists = model.abilities.lists_only
+    if refit:
+        split = split.refitted
     if split.ties_by_id:
         outputs = outputs.with_ties_by_id()
-    if evaluator.warm_rows_only and outputs.predictions is not None:
-        is_warm = (judged.train.user_counts > 0)[test.users] & (judged.train.item_counts > 0)[test.items]
-        outputs = replace(outputs, predictions=np.where(is_warm, outputs.predictions, np.nan))
-    history = judged.known if judged.by_history else None
-    among_all = Evidence(test, outputs, evaluator.deepest, judged.train, judged.seen, history=history)
+    if evaluator.warm_rows_only:
+        outputs = _without_cold_predictions(outputs, split)
+    lists_only = model.abilities.lists_only
+    among_all = Evidence(split.test, outputs, evaluator.deepest, split)
     if split.negatives is not None and evaluator.needs_ranking:
-        sampled = replace(among_all, outputs=among_candidates(outputs, split), sampled=True)
-        computed = evaluator.apply(sampled, None if is_lists else among_all)
+        among_sampled = replace(among_all, outputs=among_candidates(outputs, split), sampled=True)
+        contents = evaluator.apply(among_sampled, full_ranking=None if lists_only else among_all)
     else:
-        computed = evaluator.apply(among_all)
-    if is_lists and _lists_only_held_out(among_all):
-        computed.metrics["count/lists_of_held_out_items_only"] = int(among_all.judged.sum())
-    if is_lists and evaluator.needs_held_out:
-        whole = replace(among_all, k=test.shape[1], relevance_threshold=evaluator.relevance_threshold)
-        short = count_short(model.label, whole.lengths, whole.relevant_counts)
-        computed.metrics["count/lists_short_for_r_precision"] = short
-    return computed
+        contents = evaluator.apply(among_all)
+    if lists_only and _lists_only_held_out(among_all):
+        contents.metrics["count/lists_of_held_out_items_only"] = int(among_all.judged.sum())
+    if lists_only and evaluator.needs_held_out:
+        uncut = replace(among_all, k=among_all.item_count, relevance_threshold=evaluator.relevance_threshold)
+        short_lists = count_short_lists(model.label, uncut.lengths, uncut.relevant_counts)
+        contents.metrics["count/lists_short_for_r_precision"] = short_lists
+    return contents

@@ -30,7 +30,14 @@ _LACKING = {
 
 @dataclass(frozen=True)
 class PlannedMetric:
-    """One metric at one cut-off. `code` is set for a user's own."""
+    """One metric at one cut-off.
+
+    Attributes:
+        at_k: the cut-off matters, and is part of the label.
+        required: it was asked for by name, so it is an error if the input does not allow it.
+        needs: the parts of the evidence that it reads.
+        code: the function, for a user's own metric.
+    """
 
     name: str
     k: int
@@ -44,57 +51,87 @@ class PlannedMetric:
     def label(self) -> str:
         return f"{self.name}@{self.k}" if self.at_k else self.name
 
+    @property
+    def needs_ranking(self) -> bool:
+        """Whether it needs more of a model than predicted ratings."""
+        return any(need in self.needs for need in ("lists", "scores", "ranks"))
+
+    @property
+    def needs_held_out(self) -> bool:
+        """Whether it looks at held-out items beyond the lists."""
+        return self.name == "r_precision" or "scores" in self.needs or "ranks" in self.needs
+
     def lacking(self, holds: Callable[[str], bool]) -> str | None:
+        """In words, the first of its needs that the input does not hold."""
         return next((_LACKING[need] for need in self.needs if not holds(need)), None)
 
 
-def _built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[PlannedMetric]:
-    name, at, cutoff = label.lower().partition("@")
+def _is_cutoff(text: str) -> bool:
+    return text.isdecimal() and 1 <= int(text[:9]) <= MAX_K
+
+
+def _plan_built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[PlannedMetric]:
+    name, at_sign, cutoff = label.lower().partition("@")
     if name not in offline_metrics():
         if name in all_metrics():
             raise InputError(f"{name} is a {all_metrics()[name].family} metric. `recsys-bench list` shows the others.")
         raise unknown("metric", name, offline_metrics())
     metric = offline_metrics()[name]
-    if at and not (metric.at and cutoff.isdecimal() and 1 <= int(cutoff[:9]) <= MAX_K):
-        rule = f"a cut-off from 1 to {MAX_K:,}" if metric.at else "no cut-off"
-        raise InputError(f"'{label}' is no metric: {name} takes {rule}.")
-    higher = metric.better == "higher"
-    return [
-        PlannedMetric(name, k, bool(metric.at), required, metric.needs, higher)
-        for k in ([int(cutoff)] if at else cutoffs)
-    ]
+    if at_sign:
+        if not (metric.at and _is_cutoff(cutoff)):
+            rule = f"a cut-off from 1 to {MAX_K:,}" if metric.at else "no cut-off"
+            raise InputError(f"'{label}' is no metric: {name} takes {rule}.")
+        cutoffs = [int(cutoff)]
+    higher_is_better = metric.better == "higher"
+    return [PlannedMetric(name, k, bool(metric.at), required, metric.needs, higher_is_better) for k in cutoffs]
 
 
-def _custom(reference: Any, cutoffs: Iterable[int], folders: tuple[Path, ...]) -> list[PlannedMetric]:
-    if isinstance(reference, str) and (found := re.fullmatch(r"(.+:\w+)@(\w*)", reference)):
-        if not (found[2].isdecimal() and 1 <= int(found[2][:9]) <= MAX_K):
+def _plan_custom(reference: Any, cutoffs: Iterable[int], folders: tuple[Path, ...]) -> list[PlannedMetric]:
+    """`reference` is a function, or text such as my_metrics.py:freshness@20."""
+    with_cutoff = re.fullmatch(r"(.+:\w+)@(\w*)", reference) if isinstance(reference, str) else None
+    if with_cutoff:
+        if not _is_cutoff(with_cutoff[2]):
             raise InputError(f"'{reference}' is no metric: it takes a cut-off from 1 to {MAX_K:,}.")
-        reference, cutoffs = found[1], [int(found[2])]
+        reference = with_cutoff[1]
+        cutoffs = [int(with_cutoff[2])]
     code = find_code(reference, folders)
     if code.name in all_metrics() or not code.name.isidentifier():
         raise InputError(f"A metric of your own cannot be called '{code.name}'. Give the function another name.")
-    code, higher, needs = check_custom(code)
-    return [PlannedMetric(code.name, k, True, True, needs, higher, code) for k in cutoffs]
+    code, higher_is_better, needs = check_custom(code)
+    return [
+        PlannedMetric(code.name, k, at_k=True, required=True, needs=needs, higher_is_better=higher_is_better, code=code)
+        for k in cutoffs
+    ]
+
+
+def _refuse_namesakes(first: PlannedMetric, second: PlannedMetric) -> None:
+    if first.code is None or second.code is None:
+        return
+    if (first.code.digest, first.code.place) != (second.code.digest, second.code.place):
+        raise InputError(f"Two metrics of your own are called {second.name}. Rename one.")
 
 
 def plan_metrics(
     suite: Suite, cutoffs: Iterable[int], convention: str, folders: tuple[Path, ...] = ()
 ) -> tuple[PlannedMetric, ...]:
-    """The suite's metrics that the convention defines. Naming one that it lacks is an error."""
+    """The suite's metrics that the convention defines. Naming one that it lacks is an error.
+
+    Args:
+        cutoffs: for the metrics whose label has none.
+        folders: where a user's own metrics may lie, beside the current folder.
+    """
     defined = BY_NAME[convention].functions
+    entries = [(entry, True) for entry in suite.names] + [(entry, False) for entry in suite.optional]
     planned: dict[str, PlannedMetric] = {}
-    for entry, required in [
-        *((name, True) for name in suite.names),
-        *((name, False) for name in suite.optional),
-    ]:
+    for entry, required in entries:
         is_custom = not isinstance(entry, str) or ":" in entry
-        for wanted in _custom(entry, cutoffs, folders) if is_custom else _built_in(entry, cutoffs, required):
-            if is_custom or wanted.name in defined:
-                first = planned.setdefault(wanted.label, wanted)
-                if len({(code.digest, code.place) for code in (first.code, wanted.code) if code}) > 1:
-                    raise InputError(f"Two metrics of your own are called {wanted.name}. Rename one.")
+        metrics = _plan_custom(entry, cutoffs, folders) if is_custom else _plan_built_in(entry, cutoffs, required)
+        for metric in metrics:
+            if is_custom or metric.name in defined:
+                first = planned.setdefault(metric.label, metric)
+                _refuse_namesakes(first, metric)
             elif required:
-                raise InputError(f"The convention {convention} has no {wanted.name}. It has: {', '.join(defined)}.")
+                raise InputError(f"The convention {convention} has no {metric.name}. It has: {', '.join(defined)}.")
     if not planned:
         raise InputError(f"The convention {convention} has none of these metrics. It has: {', '.join(defined)}.")
     return tuple(planned.values())
@@ -103,22 +140,30 @@ def plan_metrics(
 def computable(
     planned: tuple[PlannedMetric, ...], holds: Callable[[str], bool], subject: str
 ) -> tuple[PlannedMetric, ...]:
-    """Those that the input allows. It is an error if that leaves out a named one, or all."""
-    possible = tuple(wanted for wanted in planned if not wanted.lacking(holds))
-    for wanted in planned:
-        if wanted not in possible and (wanted.required or not possible):
-            raise InputError(f"{subject}: {wanted.label} needs {wanted.lacking(holds)}.")
+    """Those that the input allows. It is an error if that leaves out a named one, or all.
+
+    Args:
+        holds: whether the input meets a need, as `Evidence.holds` tells.
+        subject: what is evaluated, for the message.
+    """
+    possible = tuple(metric for metric in planned if not metric.lacking(holds))
+    for metric in planned:
+        if metric not in possible and (metric.required or not possible):
+            raise InputError(f"{subject}: {metric.label} needs {metric.lacking(holds)}.")
     return possible
 
 
 def measure_all(evidence: Evidence, planned: Iterable[PlannedMetric], convention: str) -> dict[str, Measured]:
-    functions, by_cutoff, results = BY_NAME[convention].functions, {evidence.k: evidence}, {}
-    for wanted in planned:
-        if wanted.k not in by_cutoff:
-            by_cutoff[wanted.k] = replace(evidence, k=wanted.k)
-        at_k = by_cutoff[wanted.k]
-        if wanted.code:
-            results[wanted.label] = measure_custom(wanted.code, wanted.needs, at_k)
+    """Each metric's result, by its label. The metrics of one cut-off share their work."""
+    functions = BY_NAME[convention].functions
+    evidence_by_cutoff = {evidence.k: evidence}
+    results: dict[str, Measured] = {}
+    for metric in planned:
+        if metric.k not in evidence_by_cutoff:
+            evidence_by_cutoff[metric.k] = replace(evidence, k=metric.k)
+        at_cutoff = evidence_by_cutoff[metric.k]
+        if metric.code:
+            results[metric.label] = measure_custom(metric.code, metric.needs, at_cutoff)
         else:
-            results[wanted.label] = functions[wanted.name](at_k)
+            results[metric.label] = functions[metric.name](at_cutoff)
     return results

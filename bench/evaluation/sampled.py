@@ -3,31 +3,56 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from bench.data.grouping import group_rows, places_in_groups
 from bench.fitting.ties import TieOrder
+from bench.metrics.classification import ranks_within
 from bench.metrics.evidence import present
 from bench.metrics.outputs import NO_ITEM, Outputs
 from bench.protocols.split import Split
 
 
+def _tie_keys(split: Split, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+    if split.ties_by_id or split.tie_seed is None:
+        return items
+    return TieOrder.of(split.test.user_ids, split.test.item_ids, split.tie_seed).keys(users, items)
+
+
 def among_candidates(outputs: Outputs, split: Split) -> Outputs:
-    """As among all items, one that the model cannot score is no candidate."""
-    test, negatives = split.test, present(split.negatives)
-    users = np.concatenate([test.users, np.repeat(np.arange(test.shape[0]), np.diff(negatives.indptr))])
+    """The outputs where each user's candidates are their held-out items and their sampled negatives.
+
+    As among all items, one that the model cannot score is no candidate.
+    """
+    test = split.test
+    user_count = test.shape[0]
+    negatives = present(split.negatives)
+    # The candidates: first the test rows, and then the negatives.
+    users = np.concatenate([test.users, np.repeat(np.arange(user_count), np.diff(negatives.indptr))])
     items = np.concatenate([test.items, negatives.indices])
     scores = np.concatenate([present(outputs.held_scores), present(outputs.negative_scores)])
-    seed = None if split.ties_by_id else split.tie_seed
-    ties = items if seed is None else TieOrder.of(test.user_ids, test.item_ids, seed).keys(users, items)
-    order = np.lexsort((ties, -scores, users))
-    order = order[~np.isnan(scores[order])]
-    starts = group_rows(users[order], test.shape[0])[1]
-    slots, is_listed = places_in_groups(starts), scores[order] > -np.inf
-    lists = np.full((test.shape[0], max(1, np.diff(starts).max())), NO_ITEM, dtype=np.int32)
-    list_scores, listed = np.full(lists.shape, np.nan), order[is_listed]
-    lists[users[listed], slots[is_listed]], list_scores[users[listed], slots[is_listed]] = items[listed], scores[listed]
-    ranks, places = np.full((2, len(scores)), np.nan)
-    ranks[order], places[listed] = pd.Series(-scores[order]).groupby(users[order]).rank(), slots[is_listed] + 1
-    held = {"held_ranks": ranks[: len(test)], "held_places": places[: len(test)]}
-    return replace(outputs, lists=lists, list_scores=list_scores, candidates=np.diff(starts), **held)
+
+    ranked = np.lexsort((_tie_keys(split, users, items), -scores, users))
+    ranked = ranked[~np.isnan(scores[ranked])]
+    _, starts = group_rows(users[ranked], user_count)
+    candidate_counts = np.diff(starts)
+
+    is_listed = scores[ranked] > -np.inf
+    listed = ranked[is_listed]
+    slots = places_in_groups(starts)[is_listed]
+    lists = np.full((user_count, max(1, candidate_counts.max())), NO_ITEM, dtype=np.int32)
+    lists[users[listed], slots] = items[listed]
+    list_scores = np.full(lists.shape, np.nan)
+    list_scores[users[listed], slots] = scores[listed]
+
+    ranks = np.full(len(scores), np.nan)
+    ranks[ranked] = ranks_within(users[ranked], -scores[ranked])
+    places = np.full(len(scores), np.nan)
+    places[listed] = slots + 1
+    return replace(
+        outputs,
+        lists=lists,
+        list_scores=list_scores,
+        candidates=candidate_counts,
+        held_ranks=ranks[: len(test)],
+        held_places=places[: len(test)],
+    )

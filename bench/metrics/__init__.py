@@ -1,1 +1,9 @@
-"""Metrics: pure functions of arrays, one file for each family, described in `registry.yaml`."""
+"""Metrics: pure functions from `Evidence` (evidence.py) to `Measured` (measured.py).
+
+Start at `registry.yaml`, which gives each metric's formula, range and needs. A metric is the function of its name in
+the file of its family: `ranking.py`, `classification.py`, `predictive.py`, `correlation.py` or `beyond_accuracy.py`.
+To add one, write that function and its entry in the registry, and list it in `conf/metrics/all.yaml`.
+
+`conventions.py` has the other definitions of the same metrics, the paper's and the libraries'. `measures.py`,
+`overlap.py` and `link_prediction.py` are about the similarity of two vectors.
+"""

@@ -19,40 +19,54 @@ def f_beta(evidence: Evidence) -> Measured:
     return f_measure(evidence, evidence.options.beta)
 
 
-def _confusion(evidence: Evidence) -> tuple[np.ndarray, ...]:
-    """Each user's true and false positives, and false and true negatives, among their candidates."""
-    known, excluded, test = evidence.training.item_counts > 0, evidence.excluded, evidence.test
+class _Confusion(NamedTuple):
+    """Each user's counts among their candidates."""
 
-    def is_candidate(users: np.ndarray, items: np.ndarray) -> np.ndarray:
-        return known[items] & ~np.asarray(excluded[users, items]).ravel() if len(users) else known[:0]
+    true_positives: np.ndarray
+    false_positives: np.ndarray
+    false_negatives: np.ndarray
+    true_negatives: np.ndarray
 
+
+def _are_candidates(evidence: Evidence, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+    if not len(users):
+        return np.zeros(0, dtype=bool)
+    return evidence.recommendable[items] & ~np.asarray(evidence.seen[users, items]).ravel()
+
+
+def _candidate_counts(evidence: Evidence) -> np.ndarray:
+    if evidence.sampled:
+        return present(evidence.outputs.candidates)
+    return evidence.recommendable.sum() - evidence.seen @ evidence.recommendable.astype(np.int64)
+
+
+def _count_confusion(evidence: Evidence) -> _Confusion:
+    test = evidence.test
     users, slots = np.nonzero(evidence.lists != NO_ITEM)
-    listed = np.bincount(users, is_candidate(users, evidence.lists[users, slots]), evidence.user_count)
-    positive = evidence.relevant & is_candidate(test.users.copy(), test.items.copy())
-    found = evidence.at_slots(positive).sum(axis=1).astype(np.float64)
-    missed = evidence.per_user(positive) - found
-    candidates = (
-        present(evidence.outputs.candidates) if evidence.sampled else known.sum() - excluded @ known.astype(np.int64)
-    )
-    return found, listed - found, missed, candidates - listed - missed
+    listed = np.bincount(users, _are_candidates(evidence, users, evidence.lists[users, slots]), evidence.user_count)
+    # SciPy cannot index with read-only arrays.
+    is_positive = evidence.relevant & _are_candidates(evidence, test.users.copy(), test.items.copy())
+    hits = evidence.at_slots(is_positive).sum(axis=1).astype(np.float64)
+    misses = evidence.per_user(is_positive) - hits
+    return _Confusion(hits, listed - hits, misses, _candidate_counts(evidence) - listed - misses)
 
 
-def _counts(evidence: Evidence) -> tuple[np.ndarray, ...]:
-    return evidence.remembered("confusion", lambda: _confusion(evidence))
+def _confusion(evidence: Evidence) -> _Confusion:
+    return evidence.remembered("confusion", lambda: _count_confusion(evidence))
 
 
 def mcc(evidence: Evidence) -> Measured:
-    tp, fp, fn, tn = _counts(evidence)
+    tp, fp, fn, tn = _confusion(evidence)
     return list_mean(evidence, divide(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))))
 
 
 def informedness(evidence: Evidence) -> Measured:
-    tp, fp, fn, tn = _counts(evidence)
+    tp, fp, fn, tn = _confusion(evidence)
     return list_mean(evidence, divide(tp, tp + fn) - divide(fp, fp + tn))
 
 
 def kappa(evidence: Evidence) -> Measured:
-    tp, fp, fn, tn = _counts(evidence)
+    tp, fp, fn, tn = _confusion(evidence)
     return list_mean(evidence, divide(2 * (tp * tn - fp * fn), (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)))
 
 
@@ -63,14 +77,16 @@ class Roc(NamedTuple):
     false_positive_rates: np.ndarray
 
     def areas(self, user_count: int) -> np.ndarray:
-        beaten = np.bincount(self.users, self.false_positive_rates, user_count)
-        return 1 - divide(beaten, np.bincount(self.users, minlength=user_count))
+        """The area under each user's curve."""
+        summed_rates = np.bincount(self.users, self.false_positive_rates, user_count)
+        return 1 - divide(summed_rates, np.bincount(self.users, minlength=user_count))
 
     def curve(self, grid: np.ndarray) -> np.ndarray:
         """The users' mean true positive rate at each false positive rate of the grid."""
         order = np.argsort(self.false_positive_rates)
-        found = np.append(0, np.cumsum(1 / np.bincount(self.users)[self.users[order]]))
-        return found[np.searchsorted(self.false_positive_rates[order], grid, side="right")] / found[-1]
+        steps = 1 / np.bincount(self.users)[self.users[order]]
+        heights = np.append(0, np.cumsum(steps))
+        return heights[np.searchsorted(self.false_positive_rates[order], grid, side="right")] / heights[-1]
 
 
 def ranks_within(users: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -79,21 +95,25 @@ def ranks_within(users: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _roc(users: np.ndarray, ranks: np.ndarray, candidates: np.ndarray) -> Roc:
+    """From each positive's user and rank, and each user's count of candidates."""
     negatives = (candidates - np.bincount(users, minlength=len(candidates)))[users]
     rates = divide(ranks - ranks_within(users, ranks), negatives)
     return Roc(users[negatives > 0], rates[negatives > 0])
 
 
 def candidate_roc(evidence: Evidence) -> Roc:
+    """Relevant items against the user's other candidates."""
     ranks = present(evidence.outputs.held_ranks)
     positive = evidence.relevant & ~np.isnan(ranks)
     return _roc(evidence.test.users[positive], ranks[positive], present(evidence.outputs.candidates))
 
 
 def rating_roc(evidence: Evidence) -> Roc:
+    """Liked held-out items against the user's other held-out items."""
     scores = present(evidence.outputs.held_scores)
     scored = evidence.counted & ~np.isnan(scores)
-    users, liked = evidence.test.users[scored], evidence.test.ratings[scored] >= evidence.options.liked_rating
+    users = evidence.test.users[scored]
+    liked = evidence.test.ratings[scored] >= evidence.options.liked_rating
     return _roc(users[liked], ranks_within(users, -scores[scored])[liked], evidence.per_user(scored))
 
 

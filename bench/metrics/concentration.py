@@ -13,8 +13,9 @@ def entropy(counts: np.ndarray) -> float:
 
 def gini_index(counts: np.ndarray) -> float:
     """The mean absolute difference over all ordered pairs, divided by twice the mean."""
-    size, total = len(counts), counts.sum()
-    return float((2 * np.arange(1, size + 1) - size - 1) @ np.sort(counts).astype(np.float64) / (size * total))
+    size = len(counts)
+    weights = 2 * np.arange(1, size + 1) - size - 1
+    return float(weights @ np.sort(counts).astype(np.float64) / (size * counts.sum()))
 
 
 def most_first(counts: np.ndarray) -> np.ndarray:
@@ -22,8 +23,9 @@ def most_first(counts: np.ndarray) -> np.ndarray:
     return np.argsort(-counts, kind="stable")
 
 
-def in_head(counts: np.ndarray, share: float, items: int) -> np.ndarray:
-    """A mask of the `share` of `items` items that have the highest counts, rounded up."""
+def in_head(counts: np.ndarray, share: float, item_count: int) -> np.ndarray:
+    """A mask of the `share` of `item_count` items that have the highest counts, rounded up."""
     head = np.zeros(len(counts), dtype=bool)
-    head[most_first(counts)[: math.ceil(round(share * items, 9))]] = True
+    head_size = math.ceil(round(share * item_count, 9))  # in floats, 0.07 * 100 is a little above 7
+    head[most_first(counts)[:head_size]] = True
     return head

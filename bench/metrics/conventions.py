@@ -4,20 +4,26 @@ from dataclasses import dataclass
 
 from bench.data.given.lists import Ordering
 from bench.metrics import beyond_accuracy, classification, correlation, predictive, ranking
-from bench.metrics.library_conventions import LENSKIT, RECOMMENDERS, RECTOOLS, TREC_EVAL, Function
+from bench.metrics.library_conventions import LENSKIT, RECOMMENDERS, RECTOOLS, TREC_EVAL
+from bench.metrics.measured import MetricFunction
 from bench.metrics.paper_convention import PAPER
 from bench.metrics.registry import offline_metrics
 
 
 @dataclass(frozen=True)
 class Convention:
-    functions: dict[str, Function]
+    """Its metrics by name, and the order in which it takes the rows of a given list."""
+
+    functions: dict[str, MetricFunction]
     ordering: Ordering = "rank_then_id"
 
 
 _FAMILIES = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (beyond_accuracy, classification, correlation, predictive, ranking)
+    "beyond_accuracy": beyond_accuracy,
+    "classification": classification,
+    "correlation": correlation,
+    "predictive": predictive,
+    "ranking": ranking,
 }
 _STANDARD = {name: getattr(_FAMILIES[metric.family], name) for name, metric in offline_metrics().items()}
 

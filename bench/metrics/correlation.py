@@ -1,5 +1,7 @@
 """How well scores order each user's held-out items by rating."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -9,13 +11,22 @@ from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured, divide, mean_over
 
 
+class _PairCounts(NamedTuple):
+    """For each user, counts over the pairs of their held-out items."""
+
+    net_agreeing: np.ndarray  # those that ratings and scores order alike, less those that they order oppositely
+    rated_apart: np.ndarray
+    scored_apart: np.ndarray
+
+
 def _scored_rows(evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The user, rating and score of each test row that has a score."""
     scores = present(evidence.outputs.held_scores)
     rows = evidence.counted & ~np.isnan(scores)
     return evidence.test.users[rows], evidence.test.ratings[rows], scores[rows]
 
 
-def _mean(evidence: Evidence, values: np.ndarray) -> Measured:
+def _mean_where_defined(evidence: Evidence, values: np.ndarray) -> Measured:
     return mean_over(evidence.per_user(evidence.counted) > 0, values, np.nan)
 
 
@@ -25,36 +36,36 @@ def _count_pairs(starts: np.ndarray, ratings: np.ndarray, scores: np.ndarray) ->
     for user in range(len(starts) - 1):
         for first in range(starts[user], starts[user + 1]):
             for second in range(starts[user], first):
-                rated = int(ratings[first] > ratings[second]) - int(ratings[first] < ratings[second])
-                scored = int(scores[first] > scores[second]) - int(scores[first] < scores[second])
-                counts[0, user] += rated * scored
-                counts[1, user] += rated != 0
-                counts[2, user] += scored != 0
+                rating_sign = int(ratings[first] > ratings[second]) - int(ratings[first] < ratings[second])
+                score_sign = int(scores[first] > scores[second]) - int(scores[first] < scores[second])
+                counts[0, user] += rating_sign * score_sign
+                counts[1, user] += rating_sign != 0
+                counts[2, user] += score_sign != 0
     return counts
 
 
-def _pairs(evidence: Evidence) -> np.ndarray:
-    """Each user's agreeing less contradicting pairs, pairs rated differently, and pairs scored differently."""
+def _pair_counts(evidence: Evidence) -> _PairCounts:
     users, ratings, scores = _scored_rows(evidence)
     order, starts = group_rows(users, evidence.user_count)
-    return _count_pairs(starts, ratings[order], scores[order])
+    return _PairCounts(*_count_pairs(starts, ratings[order], scores[order]))
 
 
 def kendall_tau(evidence: Evidence) -> Measured:
-    net, rated, scored = _pairs(evidence)
-    return _mean(evidence, divide(net, np.sqrt(rated * scored)))
+    pairs = _pair_counts(evidence)
+    return _mean_where_defined(evidence, divide(pairs.net_agreeing, np.sqrt(pairs.rated_apart * pairs.scored_apart)))
 
 
 def ndpm(evidence: Evidence) -> Measured:
-    net, rated, _ = _pairs(evidence)
-    return _mean(evidence, divide(rated - net, 2 * rated))
+    pairs = _pair_counts(evidence)
+    return _mean_where_defined(evidence, divide(pairs.rated_apart - pairs.net_agreeing, 2 * pairs.rated_apart))
 
 
 def spearman_rho(evidence: Evidence) -> Measured:
     users, ratings, scores = _scored_rows(evidence)
-    middle = (np.bincount(users)[users] + 1) / 2
-    rated, scored = ranks_within(users, ratings) - middle, ranks_within(users, scores) - middle
-    both, left, right = (
-        np.bincount(users, product, evidence.user_count) for product in (rated * scored, rated**2, scored**2)
-    )
-    return _mean(evidence, divide(both, np.sqrt(left * right)))
+    mean_ranks = (np.bincount(users)[users] + 1) / 2
+    rating_ranks = ranks_within(users, ratings) - mean_ranks
+    score_ranks = ranks_within(users, scores) - mean_ranks
+    products = np.bincount(users, rating_ranks * score_ranks, evidence.user_count)
+    rating_squares = np.bincount(users, rating_ranks**2, evidence.user_count)
+    score_squares = np.bincount(users, score_ranks**2, evidence.user_count)
+    return _mean_where_defined(evidence, divide(products, np.sqrt(rating_squares * score_squares)))

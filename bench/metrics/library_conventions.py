@@ -1,36 +1,34 @@
 """Other libraries' default definitions of the ranking metrics that they have."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from bench.metrics import classification, ranking
 from bench.metrics.evidence import Evidence, present
-from bench.metrics.measured import Measured, divide, mean_over
-
-Function = Callable[[Evidence], Measured]
+from bench.metrics.measured import Measured, MetricFunction, divide, mean_over
 
 
 def listed_and_judged(evidence: Evidence) -> np.ndarray:
+    """For each user, whether they have both a list and a relevant item."""
     return evidence.judged & (evidence.lengths > 0)
 
 
-def among_listed(standard: Function) -> Function:
+def among_listed(standard: MetricFunction) -> MetricFunction:
     """A standard metric whose mean leaves out the users without a list."""
     return lambda evidence: mean_over(listed_and_judged(evidence), present(standard(evidence).per_user))
 
 
 def _recommenders_r_precision(evidence: Evidence) -> Measured:
     """Lists are cut at k first, and users without an early hit are left out."""
-    early = (evidence.hits & (evidence.ranks <= evidence.relevant_counts[:, None])).sum(axis=1)
     if not evidence.hits.any():
         return Measured(0.0)
-    values = np.where(early > 0, divide(early, evidence.relevant_counts), np.nan)
+    early_hits = (evidence.hits & (evidence.ranks <= evidence.relevant_counts[:, None])).sum(axis=1)
+    values = np.where(early_hits > 0, divide(early_hits, evidence.relevant_counts), np.nan)
     return mean_over(listed_and_judged(evidence), values, np.nan)
 
 
-RECOMMENDERS: dict[str, Function] = {
-    **{name: among_listed(getattr(ranking, name)) for name in ("precision", "recall")},
+RECOMMENDERS: dict[str, MetricFunction] = {
+    "precision": among_listed(ranking.precision),
+    "recall": among_listed(ranking.recall),
     "ndcg": ranking.ndcg,  # only here do users without a list count
     "map": among_listed(ranking.map_capped),
     "r_precision": _recommenders_r_precision,
@@ -58,7 +56,7 @@ def _lenskit_ndcg(evidence: Evidence) -> Measured:
     return mean_over(listed_and_judged(evidence), ranking.discounted_share(evidence, weights))
 
 
-LENSKIT: dict[str, Function] = {
+LENSKIT: dict[str, MetricFunction] = {
     "precision": _lenskit_precision,
     "recall": _lenskit_recall,
     "ndcg": _lenskit_ndcg,
@@ -79,8 +77,11 @@ def _mean_of_users_f(evidence: Evidence, beta: float) -> Measured:
     return ranking.list_mean(evidence, (1 + beta**2) * evidence.hit_counts / divisors)
 
 
-RECTOOLS: dict[str, Function] = {
-    **{name: getattr(ranking, name) for name in ("precision", "recall", "map", "mrr")},
+RECTOOLS: dict[str, MetricFunction] = {
+    "precision": ranking.precision,
+    "recall": ranking.recall,
+    "map": ranking.map,
+    "mrr": ranking.mrr,
     "ndcg": _rectools_ndcg,
     "hit_rate": classification.hit_rate,
     "f1": lambda evidence: _mean_of_users_f(evidence, 1),
@@ -93,7 +94,7 @@ def _trec_mean(evidence: Evidence, values: np.ndarray) -> Measured:
     return mean_over((evidence.per_user(evidence.counted) > 0) & (evidence.lengths > 0), values)
 
 
-def _over_topics(standard: Function) -> Function:
+def _over_topics(standard: MetricFunction) -> MetricFunction:
     return lambda evidence: _trec_mean(evidence, present(standard(evidence).per_user))
 
 
@@ -103,8 +104,12 @@ def _trec_ndcg(evidence: Evidence) -> Measured:
     return _trec_mean(evidence, ranking.graded_shares(evidence, gains))
 
 
-TREC_EVAL: dict[str, Function] = {
-    **{name: _over_topics(getattr(ranking, name)) for name in ("precision", "recall", "map", "mrr", "r_precision")},
+TREC_EVAL: dict[str, MetricFunction] = {
+    "precision": _over_topics(ranking.precision),
+    "recall": _over_topics(ranking.recall),
+    "map": _over_topics(ranking.map),
+    "mrr": _over_topics(ranking.mrr),
+    "r_precision": _over_topics(ranking.r_precision),
     "ndcg": _trec_ndcg,
     "hit_rate": _over_topics(classification.hit_rate),
 }

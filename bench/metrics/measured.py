@@ -1,17 +1,22 @@
 """A metric's result, and the ways in which users' values become one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from bench.metrics.evidence import Evidence
+
 
 @dataclass(frozen=True)
 class Measured:
-    """`per_user` is NaN for users who take no part, and its other values average to `value`.
+    """A metric's value, and what each user contributes to it.
 
-    A metric that is no mean over users may have `pseudo_values` in their place: its linear
-    approximation for each user, which averages to `value` too and serves intervals and tests.
-    `undefined` counts the users or rows that got the metric's stated fallback.
+    Attributes:
+        per_user: NaN for users who take no part. The other values average to `value`.
+        pseudo_values: in place of `per_user`, for a metric that is no mean over users: its linear approximation for
+            each user. They average to `value` too, and serve intervals and tests.
+        undefined: how many users or rows got the metric's stated fallback.
     """
 
     value: float
@@ -20,9 +25,12 @@ class Measured:
     undefined: int = 0
 
 
-def divide(top: np.ndarray, bottom: np.ndarray | float) -> np.ndarray:
-    """NaN where `bottom` is 0."""
-    return top / np.where(bottom == 0, np.nan, bottom)
+MetricFunction = Callable[[Evidence], Measured]
+
+
+def divide(numerators: np.ndarray, denominators: np.ndarray | float) -> np.ndarray:
+    """NaN where the denominator is 0."""
+    return numerators / np.where(denominators == 0, np.nan, denominators)
 
 
 def mean_over(users: np.ndarray, values: np.ndarray, fallback: float = 0.0) -> Measured:
@@ -30,21 +38,31 @@ def mean_over(users: np.ndarray, values: np.ndarray, fallback: float = 0.0) -> M
     undefined = np.isnan(values) & users
     per_user = np.where(users, np.where(undefined, fallback, values), np.nan)
     defined = per_user[~np.isnan(per_user)]
-    return Measured(float(defined.mean()) if len(defined) else np.nan, per_user, undefined=int(undefined.sum()))
+    mean = float(defined.mean()) if len(defined) else np.nan
+    return Measured(mean, per_user, undefined=int(undefined.sum()))
 
 
-def ratio_of_sums(users: np.ndarray, tops: np.ndarray, bottoms: np.ndarray, undefined: int = 0) -> Measured:
-    if not bottoms[users].any():
+def ratio_of_sums(users: np.ndarray, numerators: np.ndarray, denominators: np.ndarray, undefined: int = 0) -> Measured:
+    """The summed numerators over the summed denominators of a mask of users, with pseudo-values."""
+    if not denominators[users].any():
         return Measured(np.nan, undefined=undefined)
-    value = float(tops[users].sum() / bottoms[users].sum())
-    pseudo_values = np.where(users, value + (tops - value * bottoms) / bottoms[users].mean(), np.nan)
-    return Measured(value, pseudo_values=pseudo_values, undefined=undefined)
+    value = float(numerators[users].sum() / denominators[users].sum())
+    deviations = (numerators - value * denominators) / denominators[users].mean()
+    return Measured(value, pseudo_values=np.where(users, value + deviations, np.nan), undefined=undefined)
 
 
-def function_of(value: float, *parts: tuple[Measured, float]) -> Measured:
-    """A smooth function of other results, each given with the function's slope in it."""
-    pseudo_values: np.ndarray | None = np.array(value)
-    for part, slope in parts:
-        own = part.pseudo_values if part.per_user is None else part.per_user
-        pseudo_values = None if own is None or pseudo_values is None else pseudo_values + slope * (own - part.value)
-    return Measured(float(value), pseudo_values=pseudo_values, undefined=max(part.undefined for part, _ in parts))
+def function_of(value: float, *arguments: tuple[Measured, float]) -> Measured:
+    """A smooth function of other results, with pseudo-values if all of those have values for users.
+
+    Args:
+        value: the function's value.
+        arguments: each result, with the function's slope in it.
+    """
+    undefined = max(argument.undefined for argument, _ in arguments)
+    pseudo_values = np.array(value)
+    for argument, slope in arguments:
+        user_values = argument.pseudo_values if argument.per_user is None else argument.per_user
+        if user_values is None:
+            return Measured(float(value), undefined=undefined)
+        pseudo_values = pseudo_values + slope * (user_values - argument.value)
+    return Measured(float(value), pseudo_values=pseudo_values, undefined=undefined)

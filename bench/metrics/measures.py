@@ -33,8 +33,9 @@ def _vectors(a: ArrayLike, b: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return left, right
 
 
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return top / np.where(bottom == 0, np.inf, bottom)
+def _ratio(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+    """0 where the denominator is 0."""
+    return numerators / np.where(denominators == 0, np.inf, denominators)
 
 
 def _centred(vectors: np.ndarray) -> np.ndarray:
@@ -50,7 +51,8 @@ def cosine(a: ArrayLike, b: ArrayLike) -> np.ndarray:
 
 def adjusted_cosine(a: ArrayLike, b: ArrayLike) -> np.ndarray:
     """The cosine after each vector's own mean is taken off."""
-    return cosine(*map(_centred, _vectors(a, b)))
+    left, right = _vectors(a, b)
+    return cosine(_centred(left), _centred(right))
 
 
 def pearson(a: ArrayLike, b: ArrayLike) -> np.ndarray:
@@ -62,13 +64,15 @@ def spearman(a: ArrayLike, b: ArrayLike) -> np.ndarray:
     """Pearson's r between the ranks, ties getting their mean rank."""
     from scipy.stats import rankdata
 
-    return pearson(*(rankdata(vectors, axis=-1) for vectors in _vectors(a, b)))
+    left, right = _vectors(a, b)
+    return pearson(rankdata(left, axis=-1), rankdata(right, axis=-1))
 
 
 def jaccard(a: ArrayLike, b: ArrayLike) -> np.ndarray:
     """Intersection over union of the positions above 0, and 0 if there are none."""
-    left, right = (vectors > 0 for vectors in _vectors(a, b))
-    return _ratio((left & right).sum(axis=-1), (left | right).sum(axis=-1))
+    left, right = _vectors(a, b)
+    in_left, in_right = left > 0, right > 0
+    return _ratio((in_left & in_right).sum(axis=-1), (in_left | in_right).sum(axis=-1))
 
 
 def hamming(a: ArrayLike, b: ArrayLike) -> np.ndarray:

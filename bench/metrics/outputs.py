@@ -11,10 +11,19 @@ NO_ITEM = -1
 class Outputs:
     """What a model, or another tool, said. Users and items are indices of the split.
 
-    `lists` is users x depth, padded with NO_ITEM. The `held_` arrays and `predictions` follow the
-    test rows, with NaN where the user or item could not be scored. `held_ranks` gives ties their mean
-    rank among the user's `candidates`, and `held_places` breaks them as the lists do. `negative_scores`
-    follow the entries of the split's sampled negatives. The arrays `_by_id` have equal scores in the order of ids.
+    `predictions` and the `held_` arrays have a value for each test row, which is NaN if it could not be scored.
+
+    Attributes:
+        lists: users x depth, padded with NO_ITEM.
+        list_scores: the score of each entry of `lists`.
+        predictions: predicted ratings.
+        held_scores: the scores by which items are ranked.
+        held_ranks: ranks among the user's candidates, from 1. Ties get their mean rank.
+        held_places: the same, with ties broken as in the lists.
+        candidates: how many candidates each user has.
+        negative_scores: a score for each entry of the split's sampled negatives.
+        lists_by_id: `lists` with equal scores in the order of ids.
+        held_places_by_id: `held_places` likewise.
     """
 
     lists: np.ndarray | None = None
@@ -29,6 +38,7 @@ class Outputs:
     held_places_by_id: np.ndarray | None = None
 
     def with_ties_by_id(self) -> "Outputs":
+        """The same, with equal scores in the order of ids."""
         if self.lists_by_id is None:
             return self
         return replace(self, lists=self.lists_by_id, held_places=self.held_places_by_id)

@@ -1,5 +1,7 @@
 """The nine measures between 0/1 vectors. There they follow from counts, so the vectors stay sparse."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit, prange
 from scipy import sparse
@@ -12,29 +14,53 @@ _KINDS = {
     "cosine": _COSINE,
     "jaccard": _JACCARD,
     "dice": _DICE,
-    **dict.fromkeys(("adjusted_cosine", "pearson", "spearman"), _CORRELATION),
-    **dict.fromkeys(("hamming", "manhattan"), _MISMATCHES),
+    "adjusted_cosine": _CORRELATION,
+    "pearson": _CORRELATION,
+    "spearman": _CORRELATION,
+    "hamming": _MISMATCHES,
+    "manhattan": _MISMATCHES,
     "euclidean": _EUCLIDEAN,
     "chebyshev": _CHEBYSHEV,
 }
-_STRIPES = 64
+_STRIPES = 64  # items are dealt out to this many parallel tasks
+
+
+class Overlaps(NamedTuple):
+    """Two sums for each user.
+
+    Attributes:
+        within_list: of a measure, over the ordered pairs of listed items.
+        with_history: of the cosine, over the pairs of a listed item and an item of the user's history.
+    """
+
+    within_list: np.ndarray
+    with_history: np.ndarray
 
 
 @njit(cache=True)
 def _measure(kind: int, both: float, left: float, right: float, length: float, shrinkage: float = 0.0) -> float:
+    """Between two vectors of a `length`, with `left` and `right` ones, of which `both` are shared."""
     if kind == _COSINE:
-        top, bottom = both, np.sqrt(left * right)
+        numerator = both
+        denominator = np.sqrt(left * right)
     elif kind == _JACCARD:
-        top, bottom = both, left + right - both
+        numerator = both
+        denominator = left + right - both
     elif kind == _DICE:
-        top, bottom = 2 * both, left + right
+        numerator = 2 * both
+        denominator = left + right
     elif kind == _CORRELATION:
-        top, bottom = length * both - left * right, np.sqrt(left * (length - left) * right * (length - right))
+        numerator = length * both - left * right
+        denominator = np.sqrt(left * (length - left) * right * (length - right))
         shrinkage *= length  # both are `length` times the centred sums
     else:
         mismatches = left + right - 2 * both
-        return mismatches if kind == _MISMATCHES else np.sqrt(mismatches) if kind == _EUCLIDEAN else min(mismatches, 1)
-    return top / (bottom + shrinkage) if bottom > 0 else 0.0
+        if kind == _MISMATCHES:
+            return mismatches
+        if kind == _EUCLIDEAN:
+            return np.sqrt(mismatches)
+        return min(mismatches, 1)
+    return numerator / (denominator + shrinkage) if denominator > 0 else 0.0
 
 
 @njit(cache=True, nogil=True)
@@ -50,9 +76,14 @@ def _measure_each(
 def closeness(
     measure: str, both: np.ndarray, left: np.ndarray, right: np.ndarray, length: int, shrinkage: float = 0.0
 ) -> np.ndarray:
-    """The similarity, or 1 / (1 + distance), from the counts of shared and of own ones.
+    """For each pair of vectors, the similarity, or 1 / (1 + distance).
 
-    `shrinkage` is added to the denominator.
+    Args:
+        both: the ones that each pair shares.
+        left: the ones of each pair's first vector.
+        right: those of its second.
+        length: of every vector.
+        shrinkage: added to the denominator.
     """
     values = _measure_each(_KINDS[measure], both, left, right, float(length), float(shrinkage))
     return 1 / (1 + values + shrinkage) if measure in DISTANCES else values
@@ -60,54 +91,71 @@ def closeness(
 
 def list_overlaps(
     lists: np.ndarray, vectors: sparse.csr_matrix, measure: str, histories: sparse.csr_matrix | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Two sums for each user: the measure over the list's ordered pairs, and the cosine to the user's items.
+) -> Overlaps:
+    """How much each user's listed items overlap with each other, and with the user's history.
 
-    Items are the columns of `vectors`. The second sum needs `histories`, users x items.
+    Args:
+        lists: users x k.
+        vectors: features x items, so that an item's vector is a column.
+        histories: users x items. Without them, `with_history` is 0.
     """
-    order, starts = group_rows(lists.ravel() + 1, vectors.shape[1] + 1)  # group 0 takes the empty slots
+    slot_order, slot_starts = group_rows(lists.ravel() + 1, vectors.shape[1] + 1)  # group 0 takes the empty slots
     by_item = vectors.tocsc()
-    sums = np.zeros((2, lists.size))
     sizes = np.diff(by_item.indptr).astype(np.float64)
-    rows, columns = (vectors.indptr, vectors.indices.view(np.uint32)), (by_item.indptr, by_item.indices)
-    own = sparse.csr_matrix((len(lists), len(sizes))) if histories is None else histories
+    if histories is None:
+        histories = sparse.csr_matrix((len(lists), len(sizes)))
+    sums = np.zeros((2, lists.size))
+    # Unsigned indices spare the inner loops numba's check for negative ones.
     _fill_sums(
-        lists, order, starts[1:], rows, columns, sizes, _KINDS[measure], (own.indptr, own.indices.view(np.uint32)), sums
+        lists,
+        (slot_starts[1:], slot_order),
+        (by_item.indptr, by_item.indices),
+        (vectors.indptr, vectors.indices.view(np.uint32)),
+        (histories.indptr, histories.indices.view(np.uint32)),
+        sizes,
+        _KINDS[measure],
+        sums,
     )
-    within, history = sums.reshape(2, *lists.shape).sum(axis=2)
-    return within, history
+    return Overlaps(*sums.reshape(2, *lists.shape).sum(axis=2))
 
 
 @njit(cache=True, parallel=True)
 def _fill_sums(
     lists: np.ndarray,
-    order: np.ndarray,
-    starts: np.ndarray,
-    rows: tuple[np.ndarray, np.ndarray],
-    columns: tuple[np.ndarray, np.ndarray],
+    slots_by_item: tuple[np.ndarray, np.ndarray],
+    features_by_item: tuple[np.ndarray, np.ndarray],
+    items_by_feature: tuple[np.ndarray, np.ndarray],
+    history_by_user: tuple[np.ndarray, np.ndarray],
     sizes: np.ndarray,
     kind: int,
-    histories: tuple[np.ndarray, np.ndarray],
     sums: np.ndarray,
 ) -> None:
-    """One listed item at a time: count what it shares with every item, then serve the slots that hold it."""
-    length, width = float(len(rows[0]) - 1), lists.shape[1]
+    """One listed item at a time: count what it shares with every item, then serve the slots that hold it.
+
+    Each `_by_` pair is the starts and the entries of a compressed sparse matrix.
+    """
+    slot_starts, slots = slots_by_item
+    feature_starts, features = features_by_item
+    item_starts, items = items_by_feature
+    history_starts, history_items = history_by_user
+    length = float(len(item_starts) - 1)
+    width = lists.shape[1]
     for stripe in prange(_STRIPES):
         shared = np.empty(len(sizes))
         for item in range(stripe, len(sizes), _STRIPES):
-            if starts[item] == starts[item + 1]:
+            if slot_starts[item] == slot_starts[item + 1]:
                 continue
             shared.fill(0)
-            for row in columns[1][columns[0][item] : columns[0][item + 1]]:
-                for other in rows[1][rows[0][row] : rows[0][row + 1]]:
+            for feature in features[feature_starts[item] : feature_starts[item + 1]]:
+                for other in items[item_starts[feature] : item_starts[feature + 1]]:
                     shared[other] += 1
-            for slot in order[starts[item] : starts[item + 1]]:
+            for slot in slots[slot_starts[item] : slot_starts[item + 1]]:
                 user = slot // width
                 for other in lists[user]:
                     if other >= 0 and other != item:
                         sums[0, slot] += _measure(kind, shared[other], sizes[item], sizes[other], length)
                 if sizes[item] > 0:
                     total = 0.0
-                    for other in histories[1][histories[0][user] : histories[0][user + 1]]:
+                    for other in history_items[history_starts[user] : history_starts[user + 1]]:
                         total += shared[other] / np.sqrt(max(sizes[other], 1.0))
                     sums[1, slot] = total / np.sqrt(sizes[item])

@@ -4,22 +4,20 @@ import numpy as np
 
 from bench.metrics import beyond_accuracy, predictive, ranking
 from bench.metrics.evidence import Evidence
-from bench.metrics.library_conventions import Function, among_listed, listed_and_judged
-from bench.metrics.measured import Measured, divide, function_of, mean_over, ratio_of_sums
+from bench.metrics.library_conventions import among_listed, listed_and_judged
+from bench.metrics.measured import Measured, MetricFunction, divide, function_of, mean_over, ratio_of_sums
 
 
 def f1_of_listed_users(evidence: Evidence) -> Measured:
     # Precision and recall both rise by this factor when users without a list are left out.
-    users = listed_and_judged(evidence).sum()
-    scale = evidence.judged.sum() / users if users else np.nan
+    listed_users = listed_and_judged(evidence).sum()
+    scale = evidence.judged.sum() / listed_users if listed_users else np.nan
     standard = ranking.f1(evidence)
     return function_of(scale * standard.value, (standard, scale))
 
 
 def mrr_of_users_with_a_hit(evidence: Evidence) -> Measured:
-    reciprocal_ranks = divide(
-        np.ones(evidence.user_count), (evidence.hits.argmax(axis=1) + 1) * evidence.hits.any(axis=1)
-    )
+    reciprocal_ranks = np.where(evidence.hit_counts > 0, 1 / ranking.first_hit_ranks(evidence), np.nan)
     return mean_over(listed_and_judged(evidence), reciprocal_ranks, np.nan)
 
 
@@ -37,13 +35,18 @@ def precision_above_each_hit(evidence: Evidence) -> Measured:
 
 def recall_with_ids_taken_for_row_numbers(evidence: Evidence) -> Measured:
     """Divides one user's hits by another's test size and credits a third. It measures nothing."""
-    with_hit = np.flatnonzero(evidence.hit_counts)
-    by_id = dict(zip(evidence.test.user_ids[with_hit], with_hit, strict=True))
-    numbers = np.array([number for number in range(len(with_hit)) if str(number) in by_id], dtype=np.int64)
-    named = np.array([by_id[str(number)] for number in numbers], dtype=np.int64)
-    values = evidence.hit_counts[named] / evidence.relevant_counts[with_hit[numbers]]
-    owners, size = np.repeat(with_hit, evidence.hit_counts[with_hit])[numbers], evidence.user_count
-    means = divide(np.bincount(owners, values, size), np.bincount(owners, minlength=size))
+    users_with_hit = np.flatnonzero(evidence.hit_counts)
+    user_of_id = dict(zip(evidence.test.user_ids[users_with_hit], users_with_hit, strict=True))
+    row_numbers = np.array([row for row in range(len(users_with_hit)) if str(row) in user_of_id], dtype=np.int64)
+    # One number is read in three ways: as a user's id, as a row of the users with a hit, and as a row of the hits.
+    users_by_id = np.array([user_of_id[str(row)] for row in row_numbers], dtype=np.int64)
+    users_by_row = users_with_hit[row_numbers]
+    credited_users = np.repeat(users_with_hit, evidence.hit_counts[users_with_hit])[row_numbers]
+    recalls = evidence.hit_counts[users_by_id] / evidence.relevant_counts[users_by_row]
+    means = divide(
+        np.bincount(credited_users, recalls, evidence.user_count),
+        np.bincount(credited_users, minlength=evidence.user_count),
+    )
     measured = mean_over(listed_and_judged(evidence), means, np.nan)
     return Measured(measured.value, undefined=measured.undefined)
 
@@ -61,14 +64,22 @@ def serendipity_without_relevance(evidence: Evidence) -> Measured:
     return mean_over(evidence.lengths > 0, beyond_accuracy.distances_from_history(evidence), np.nan)
 
 
-PAPER: dict[str, Function] = {
+PAPER: dict[str, MetricFunction] = {
     "catalog_coverage": beyond_accuracy.catalog_coverage,
     "distributional_coverage": beyond_accuracy.distributional_coverage,
     "novelty": novelty_as_self_information,
     "diversity": diversity_of_all_lists,
     "serendipity": serendipity_without_relevance,
-    **{name: getattr(predictive, name) for name in ("rmse", "mae", "mse", "mape", "r2", "explained_variance")},
-    **{name: among_listed(getattr(ranking, name)) for name in ("map", "ndcg", "precision", "recall")},
+    "rmse": predictive.rmse,
+    "mae": predictive.mae,
+    "mse": predictive.mse,
+    "mape": predictive.mape,
+    "r2": predictive.r2,
+    "explained_variance": predictive.explained_variance,
+    "map": among_listed(ranking.map),
+    "ndcg": among_listed(ranking.ndcg),
+    "precision": among_listed(ranking.precision),
+    "recall": among_listed(ranking.recall),
     "f1": f1_of_listed_users,
     "mrr": mrr_of_users_with_a_hit,
     "arhr": arhr_per_hit,

@@ -15,7 +15,8 @@ def _errors(evidence: Evidence) -> np.ndarray:
 def _row_mean(evidence: Evidence, values: np.ndarray) -> Measured:
     """The mean over test rows, leaving out NaN."""
     rows = evidence.counted & ~np.isnan(values)
-    counts, left_out = evidence.per_user(rows), int(evidence.counted.sum() - rows.sum())
+    counts = evidence.per_user(rows)
+    left_out = int(evidence.counted.sum() - rows.sum())
     return ratio_of_sums(counts > 0, evidence.per_user(rows, values[rows]), counts, left_out)
 
 
@@ -26,7 +27,7 @@ def _variance(evidence: Evidence, values: np.ndarray) -> Measured:
 def _share_explained(evidence: Evidence, unexplained: Measured) -> Measured:
     ratings = np.where(np.isnan(_errors(evidence)), np.nan, evidence.test.ratings)
     total = _variance(evidence, ratings)
-    if not total.value > 1e-20:
+    if not total.value > 1e-20:  # NaN too
         return Measured(np.nan, undefined=int(evidence.counted.sum()))
     share = unexplained.value / total.value
     return function_of(1 - share, (unexplained, -1 / total.value), (total, share / total.value))
@@ -39,7 +40,8 @@ def mse(evidence: Evidence) -> Measured:
 def rmse(evidence: Evidence) -> Measured:
     squared = mse(evidence)
     root = np.sqrt(squared.value)
-    return function_of(root, (squared, 0.5 / root if root else 0))
+    slope = 0.5 / root if root else 0
+    return function_of(root, (squared, slope))
 
 
 def mae(evidence: Evidence) -> Measured:
@@ -59,6 +61,7 @@ def explained_variance(evidence: Evidence) -> Measured:
 
 
 def _group_mean(evidence: Evidence, groups: np.ndarray, size: int, power: int) -> Measured:
+    """The mean over `size` groups of test rows of each group's MAE (`power` 1) or RMSE (2)."""
     errors = np.abs(_errors(evidence)) ** power
     rows = evidence.counted & ~np.isnan(errors)
     counts = np.bincount(groups[rows], minlength=size)
@@ -67,16 +70,16 @@ def _group_mean(evidence: Evidence, groups: np.ndarray, size: int, power: int) -
 
 
 def user_rmse(evidence: Evidence) -> Measured:
-    return _group_mean(evidence, evidence.test.users, evidence.user_count, 2)
+    return _group_mean(evidence, evidence.test.users, evidence.user_count, power=2)
 
 
 def user_mae(evidence: Evidence) -> Measured:
-    return _group_mean(evidence, evidence.test.users, evidence.user_count, 1)
+    return _group_mean(evidence, evidence.test.users, evidence.user_count, power=1)
 
 
 def item_rmse(evidence: Evidence) -> Measured:
-    return replace(_group_mean(evidence, evidence.test.items, evidence.test.shape[1], 2), per_user=None)
+    return replace(_group_mean(evidence, evidence.test.items, evidence.item_count, power=2), per_user=None)
 
 
 def item_mae(evidence: Evidence) -> Measured:
-    return replace(_group_mean(evidence, evidence.test.items, evidence.test.shape[1], 1), per_user=None)
+    return replace(_group_mean(evidence, evidence.test.items, evidence.item_count, power=1), per_user=None)

@@ -13,6 +13,7 @@ def list_mean(evidence: Evidence, values: np.ndarray) -> Measured:
 
 
 def discounts(count: int) -> np.ndarray:
+    """DCG's weights of the ranks 1 to `count`."""
     return 1 / np.log2(np.arange(2, count + 2))
 
 
@@ -22,7 +23,13 @@ def discounted_share(evidence: Evidence, weights: np.ndarray) -> np.ndarray:
     return divide(evidence.hits @ weights[: len(evidence.ranks)], ideal)
 
 
+def first_hit_ranks(evidence: Evidence) -> np.ndarray:
+    """The rank of each user's first hit. It means nothing for a user without one."""
+    return evidence.hits.argmax(axis=1) + 1
+
+
 def summed_precisions(evidence: Evidence) -> np.ndarray:
+    """Each user's sum of the precision at the rank of each hit."""
     return (evidence.hits.cumsum(axis=1, dtype=np.int32) * evidence.hits) @ (1 / evidence.ranks)
 
 
@@ -30,21 +37,25 @@ def graded_shares(evidence: Evidence, gains: np.ndarray) -> np.ndarray:
     """Each user's DCG over the ideal DCG, from a gain for each test row."""
     gains = np.where(evidence.relevant, gains.clip(min=0), 0)
     order, starts = sort_within_groups(evidence.test.users, evidence.user_count, -gains)
-    weights = np.append(discounts(evidence.k), 0)
-    ideal = evidence.per_user(order, gains[order] * weights[np.minimum(places_in_groups(starts), evidence.k)])
+    weights = np.append(discounts(evidence.k), 0)  # the 0 serves every place beyond k
+    ideal_places = np.minimum(places_in_groups(starts), evidence.k)
+    ideal = evidence.per_user(order, gains[order] * weights[ideal_places])
     return divide(evidence.at_slots(gains) @ weights[: len(evidence.ranks)], ideal)
 
 
 def f_measure(evidence: Evidence, beta: float) -> Measured:
-    precise, complete, weight = precision(evidence), recall(evidence), beta**2
-    divisor = weight * precise.value + complete.value
-    if divisor == 0:
-        return precise
+    """The weighted harmonic mean of the mean precision and the mean recall."""
+    mean_precision = precision(evidence)
+    mean_recall = recall(evidence)
+    weight = beta**2
+    divisor = weight * mean_precision.value + mean_recall.value
+    if divisor == 0:  # nobody has a hit, so it is 0 for everyone, like the precision
+        return mean_precision
     scale = (1 + weight) / divisor
     return function_of(
-        scale * precise.value * complete.value,
-        (precise, scale * complete.value**2 / divisor),
-        (complete, scale * weight * precise.value**2 / divisor),
+        scale * mean_precision.value * mean_recall.value,
+        (mean_precision, scale * mean_recall.value**2 / divisor),
+        (mean_recall, scale * weight * mean_precision.value**2 / divisor),
     )
 
 
@@ -56,7 +67,9 @@ def recall(evidence: Evidence) -> Measured:
     return list_mean(evidence, divide(evidence.hit_counts, evidence.relevant_counts))
 
 
-average_precision, average_recall = precision, recall
+# The paper prints the same formulas under these names.
+average_precision = precision
+average_recall = recall
 
 
 def ndcg(evidence: Evidence) -> Measured:
@@ -72,7 +85,7 @@ def map_capped(evidence: Evidence) -> Measured:
 
 
 def mrr(evidence: Evidence) -> Measured:
-    return list_mean(evidence, (evidence.hit_counts > 0) / (evidence.hits.argmax(axis=1) + 1))
+    return list_mean(evidence, np.where(evidence.hit_counts > 0, 1 / first_hit_ranks(evidence), 0))
 
 
 def arhr(evidence: Evidence) -> Measured:

@@ -10,8 +10,23 @@ from typing import Literal
 import yaml
 
 
+def _number_or(text: str, default: float) -> float:
+    text = text.strip()
+    return float(text) if re.fullmatch(r"-?[\d.]+", text) else default
+
+
 @dataclass(frozen=True)
 class Metric:
+    """One entry of `registry.yaml`.
+
+    Attributes:
+        range: of its values, in words, such as "0 to 1".
+        use: when to choose it.
+        undefined: what it does where its formula gives nothing.
+        at: the letter for the number after the @ of its label: a cut-off k, or N days.
+        needs: the parts of the evidence, or the columns of an event log, that it reads.
+    """
+
     name: str
     family: str
     better: Literal["higher", "lower", "neither"]
@@ -25,12 +40,12 @@ class Metric:
     @property
     def bounds(self) -> tuple[float, float]:
         """The ends of its range, where they are numbers."""
-        low, _, high = (end.strip() for end in self.range.partition(" to "))
-        ends = [re.fullmatch(r"-?[\d.]+", end) for end in (low, high)]
-        return float(ends[0][0]) if ends[0] else -math.inf, float(ends[1][0]) if ends[1] else math.inf
+        low, _, high = self.range.partition(" to ")
+        return _number_or(low, -math.inf), _number_or(high, math.inf)
 
     @property
     def title(self) -> str:
+        """Such as ndcg@k."""
         return f"{self.name}@{self.at}" if self.at else self.name
 
 
@@ -42,23 +57,32 @@ CONVENTION_SOURCES = {
     "rectools": "RecTools 0.19.0",
     "trec_eval": "trec_eval 9, as in pytrec-eval-terrier 0.5.11",
 }
-ONLINE_FAMILY, MEASURE_FAMILY = "business", "similarity"
+ONLINE_FAMILY = "business"
+MEASURE_FAMILY = "similarity"
 
 
 @cache
 def all_metrics() -> dict[str, Metric]:
+    """Every entry, by name."""
     families = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
-    return {
-        name: Metric(name, family, **(entry | {"needs": tuple(entry.get("needs", ()))}))
-        for family, entries in families.items()
-        for name, entry in entries.items()
-    }
+    metrics = {}
+    for family, entries in families.items():
+        for name, entry in entries.items():
+            needs = tuple(entry.pop("needs", ()))
+            metrics[name] = Metric(name, family, needs=needs, **entry)
+    return metrics
 
 
 def offline_metrics() -> dict[str, Metric]:
+    """Those that judge a model on held-out rows."""
     return {
         name: metric for name, metric in all_metrics().items() if metric.family not in (ONLINE_FAMILY, MEASURE_FAMILY)
     }
+
+
+def business_metrics() -> dict[str, Metric]:
+    """Those that come from an event log."""
+    return {name: metric for name, metric in all_metrics().items() if metric.family == ONLINE_FAMILY}
 
 
 def lookup(label: str) -> Metric | None:

@@ -26,6 +26,18 @@ Cutoffs = Annotated[tuple[Annotated[Count, Field(le=MAX_K)], ...], BeforeValidat
 
 
 class MetricOptions(Spec):
+    """The constants in the metrics' formulas.
+
+    Attributes:
+        beta: of f_beta.
+        gain: how graded_ndcg turns a rating into a gain.
+        neutral_rating: the rating that is worth nothing in r_score.
+        half_life: the rank that gets half the attention in r_score.
+        liked_rating: the lowest rating that is a positive in rating_auc.
+        head_share: the share of the items, most popular first, that are not in the long tail.
+        diversity_measure: how diversity and genre_diversity compare two items.
+    """
+
     beta: Positive = 0.5
     gain: Literal["exponential", "linear"] = "exponential"
     neutral_rating: Number = 3

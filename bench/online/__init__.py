@@ -1,1 +1,6 @@
-"""An event log, its outcomes and their tests."""
+"""Business metrics and A/B tests from an event log.
+
+Start at `analysis.py`. It divides the log (`events.py`) into groups (`groups.py`), estimates each outcome
+(`outcomes.py`, `business.py`) in each group (`estimates.py`), and tests the groups against the control
+(`significance.py`). `results.py` has the records of what it finds.
+"""

@@ -8,15 +8,22 @@ import numpy as np
 
 from bench.stats.intervals import UNBOUNDED, Bounds
 
-_JACKKNIFE_PARTS, _FEWEST_PARTS = 100, 20
+_JACKKNIFE_PARTS = 100
+_FEWEST_PARTS = 20  # fewer give no trustworthy error
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """The squares of `errors` add up to the value's variance. `units` names them, in ascending order.
+class GroupEstimate:
+    """An outcome's value in one group.
 
-    `left_out` counts the units for which the outcome is not defined. `bias` is an estimate of the
-    value's own. `shares` are what each unit adds to the value.
+    Attributes:
+        units: the independent units that count, in ascending order.
+        errors: one for each unit. Their squares add up to the value's variance.
+        is_proportion: every unit's value is 0 or 1.
+        left_out: how many units the outcome is not defined for.
+        bounds: the range in which the value can lie.
+        bias: an estimate of the value's bias.
+        contributions: what each unit adds to the value, if that is a sum.
     """
 
     value: float
@@ -26,7 +33,7 @@ class Sample:
     left_out: int = 0
     bounds: Bounds = UNBOUNDED
     bias: float = 0.0
-    shares: np.ndarray | None = None
+    contributions: np.ndarray | None = None
 
     @property
     def size(self) -> int:
@@ -37,46 +44,65 @@ class Sample:
         return float(self.errors @ self.errors) if self.size > 1 else math.nan
 
 
-def ratio(units: np.ndarray, tops: np.ndarray, bottoms: np.ndarray | None = None) -> Sample:
-    """A ratio of sums over units, by the delta method. Without `bottoms` it is a plain mean."""
-    bottoms = np.ones(len(units)) if bottoms is None else bottoms
-    counted = (bottoms != 0) | (tops != 0)
-    tops, bottoms, size = (
-        tops[counted].astype(np.float64),
-        bottoms[counted].astype(np.float64),
-        int(counted.sum()),
+def _bounds_of_ratio(numerators: np.ndarray, denominators: np.ndarray) -> Bounds:
+    if not (numerators >= 0).all():
+        return UNBOUNDED
+    return (0, 1) if (numerators <= denominators).all() else (0, math.inf)
+
+
+def ratio(units: np.ndarray, numerators: np.ndarray, denominators: np.ndarray | None = None) -> GroupEstimate:
+    """A ratio of sums over units, by the delta method. Without `denominators` it is a plain mean."""
+    if denominators is None:
+        denominators = np.ones(len(units))
+    counted = (denominators != 0) | (numerators != 0)
+    numerators = numerators[counted].astype(np.float64)
+    denominators = denominators[counted].astype(np.float64)
+    if not denominators.any():
+        return GroupEstimate(math.nan, units[:0], np.empty(0), left_out=len(units))
+    size = len(numerators)
+    total = denominators.sum()
+    value = float(numerators.sum() / total)
+    is_proportion = bool((denominators == 1).all() and ((numerators == 0) | (numerators == 1)).all())
+    bessel_correction = 1 if is_proportion or size < 2 else math.sqrt(size / (size - 1))
+    return GroupEstimate(
+        value,
+        units[counted],
+        errors=(numerators - value * denominators) * (bessel_correction / total),
+        is_proportion=is_proportion,
+        left_out=len(units) - size,
+        bounds=_bounds_of_ratio(numerators, denominators),
+        contributions=numerators / total,
     )
-    if not bottoms.any():
-        return Sample(math.nan, units[:0], np.empty(0), left_out=len(units))
-    value = float(tops.sum() / bottoms.sum())
-    is_proportion = bool((bottoms == 1).all() and ((tops == 0) | (tops == 1)).all())
-    correction = 1 if is_proportion or size < 2 else math.sqrt(size / (size - 1))
-    errors = (tops - value * bottoms) * (correction / bottoms.sum())
-    is_share = (tops <= bottoms).all() and (tops >= 0).all()
-    bounds = (0 if (tops >= 0).all() else -math.inf, 1 if is_share else math.inf)
-    return Sample(value, units[counted], errors, is_proportion, len(units) - size, bounds, shares=tops / bottoms.sum())
 
 
 def jackknife(
     units: np.ndarray,
     items: np.ndarray,
-    weights: np.ndarray,
+    quantities: np.ndarray,
     item_count: int,
     statistic: Callable[[np.ndarray], float],
     highest: float = math.inf,
-) -> Sample:
-    """A statistic of the items' totals. Its error comes from leaving out a part of the units at a time."""
+) -> GroupEstimate:
+    """A statistic of the items' sales. Its error comes from leaving out a part of the units at a time.
+
+    Args:
+        units: the buyer of each purchase.
+        items: its item.
+        quantities: its quantity.
+        statistic: a function of each item's total, with values from 0 to `highest`.
+    """
     if not len(units):
-        return Sample(math.nan, units, np.empty(0))
-    totals, part_of = np.bincount(items, weights, item_count), units % _JACKKNIFE_PARTS
-    parts = np.unique(part_of)
+        return GroupEstimate(math.nan, units, np.empty(0))
+    sales = np.bincount(items, quantities, item_count)
+    value = statistic(sales)
+    part_of_purchase = units % _JACKKNIFE_PARTS
+    parts = np.unique(part_of_purchase)
     if len(parts) < _FEWEST_PARTS:
-        return Sample(statistic(totals), parts, np.full(len(parts), math.nan))
-    without = np.array(
-        [
-            statistic(totals - np.bincount(items[part_of == part], weights[part_of == part], item_count))
-            for part in parts
-        ]
-    )
-    value, errors = statistic(totals), (without.mean() - without) * math.sqrt(1 - 1 / len(parts))
-    return Sample(value, parts, errors, bounds=(0, highest), bias=(len(parts) - 1) * (float(without.mean()) - value))
+        return GroupEstimate(value, parts, np.full(len(parts), math.nan))
+    without_part = np.empty(len(parts))
+    for index, part in enumerate(parts):
+        in_part = part_of_purchase == part
+        without_part[index] = statistic(sales - np.bincount(items[in_part], quantities[in_part], item_count))
+    errors = (without_part.mean() - without_part) * math.sqrt(1 - 1 / len(parts))
+    bias = (len(parts) - 1) * (float(without_part.mean()) - value)
+    return GroupEstimate(value, parts, errors, bounds=(0, highest), bias=bias)

@@ -1,14 +1,58 @@
-"""An A/B analysis as tables."""
+"""An A/B analysis as sentences and tables."""
 
 from collections.abc import Callable
 from typing import Any
 
 from bench.metrics.registry import lookup
+from bench.online.results import ABAnalysis, Lift, Outcome
 from bench.report.grid import Grid, GridCell, as_markdown, p_value
 
 
+def ab_text(analysis: ABAnalysis) -> str:
+    """All of it, as Markdown."""
+    return as_markdown(Grid(ab_title(analysis), [], [], ab_opening(analysis)), *ab_grids(analysis))
+
+
+def ab_title(analysis: ABAnalysis | dict[str, Any]) -> str:
+    analysis = ABAnalysis.model_validate(analysis)
+    if analysis.change_date:
+        return f"Before and after {analysis.change_date}: {analysis.log}"
+    if list(analysis.sizes) == ["before", "after"]:  # old releases did not store the date
+        return f"Before and after a change: {analysis.log}"
+    kind = "A/B test" if len(analysis.sizes) > 1 else "Event log"
+    return f"{kind}: {analysis.log}"
+
+
+def ab_opening(analysis: ABAnalysis | dict[str, Any]) -> list[str]:
+    """Which variant is ahead and how surely, and what should make a reader careful."""
+    analysis = ABAnalysis.model_validate(analysis)
+    sentences = []
+    if analysis.lifts:
+        sentences.append(_who_is_ahead(analysis))
+    if analysis.change_date:
+        sentences.append("This is no experiment: whatever else changed at that time is in these lifts too.")
+    for outcome, lift in analysis.lifts:
+        if few := lift.made_by_few:
+            units_make = f"{analysis.unit} makes" if few.units == 1 else f"{analysis.unit}s make"
+            sentences.append(
+                f"{few.units} {units_make} {few.share:.0%} of the lift of {lift.variant} in {outcome.name}."
+            )
+    return sentences
+
+
+def ab_grids(analysis: ABAnalysis | dict[str, Any]) -> list[Grid]:
+    """The table of means and, with several variants, that of the lifts."""
+    analysis = ABAnalysis.model_validate(analysis)
+    grids = [_means_grid(analysis)]
+    if analysis.lifts:
+        grids.append(_lifts_grid(analysis))
+    return grids
+
+
 def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
 
 
 def _per_cent(value: float | None) -> str:
@@ -18,109 +62,81 @@ def _per_cent(value: float | None) -> str:
 def _with_interval(
     show: Callable[[float | None], str], value: float | None, low: float | None, high: float | None
 ) -> str:
-    return show(value) + ("" if low is None or high is None else f" [{show(low)}, {show(high)}]")
+    if low is None or high is None:
+        return show(value)
+    return f"{show(value)} [{show(low)}, {show(high)}]"
 
 
-def ab_title(analysis: dict[str, Any]) -> str:
-    if analysis.get("change_date") or list(analysis["sizes"]) == ["before", "after"]:
-        return f"Before and after {analysis.get('change_date') or 'a change'}: {analysis['log']}"
-    return f"{'A/B test' if len(analysis['sizes']) > 1 else 'Event log'}: {analysis['log']}"
+def _who_is_ahead(analysis: ABAnalysis) -> str:
+    findings = []
+    for outcome, lift in analysis.lifts:
+        if analysis.is_significant(lift) and lift.difference is not None:
+            direction = "higher" if lift.difference > 0 else "lower"
+            findings.append(
+                f"{lift.variant} is {direction} than {analysis.control} on {outcome.name} "
+                f"({_per_cent(lift.relative)}, corrected p {p_value(lift.p_adjusted)})"
+            )
+    if not findings:
+        return f"Nobody is clearly ahead: no outcome differs from {analysis.control} after Holm's correction."
+    return f"{'; '.join(findings)}."
 
 
-def ab_opening(analysis: dict[str, Any]) -> list[str]:
-    """Which variant is ahead and how surely, and what should make a reader careful."""
-    lifts = [(outcome["name"], lift) for outcome in analysis["outcomes"] for lift in outcome["lifts"]]
-    clear = [
-        f"{lift['variant']} is {'higher' if lift['difference'] > 0 else 'lower'} than {analysis['control']} on {name} "
-        f"({_per_cent(lift['relative'])}, corrected p {p_value(lift['p_adjusted'])})"
-        for name, lift in lifts
-        if lift["p_adjusted"] is not None and lift["p_adjusted"] < analysis["alpha"]
-    ]
-    none = f"Nobody is clearly ahead: no outcome differs from {analysis['control']} after Holm's correction."
-    sentences = [f"{'; '.join(clear)}." if clear else none] if lifts else []
-    if analysis.get("change_date"):
-        sentences.append("This is no experiment: whatever else changed at that time is in these lifts too.")
-    return sentences + [
-        f"{few['units']} {analysis['unit']}{' makes' if few['units'] == 1 else 's make'} {few['share']:.0%} "
-        f"of the lift "
-        f"of {lift['variant']} in {name}."
-        for name, lift in lifts
-        if (few := lift.get("made_by_few"))
-    ]
-
-
-def _meaning(name: str) -> str:
-    if (metric := lookup(name.lower())) is None:
-        return f"{name}: the mean of that column. Only you know whether higher is better."
+def _meaning(outcome: Outcome) -> str:
+    metric = lookup(outcome.name.lower())
+    if metric is None:
+        return f"{outcome.name}: the mean of that column. Only you know whether higher is better."
     direction = "" if metric.better == "neither" else f" {metric.better.capitalize()} is better."
-    return f"{name}: {metric.formula}.{direction}"
+    return f"{outcome.name}: {metric.formula}.{direction}"
 
 
-def ab_text(analysis: dict[str, Any]) -> str:
-    return as_markdown(Grid(ab_title(analysis), [], [], ab_opening(analysis)), *ab_grids(analysis))
-
-
-def _notes(analysis: dict[str, Any]) -> list[str]:
-    sizes = ", ".join(f"{name} {size:,}" for name, size in analysis["sizes"].items())
-    notes = [
-        f"The unit is the user: {sizes}."
-        if analysis["unit"] == "user"
-        else f"There is no user column, so rows are taken as independent: {sizes}."
-    ]
-    if check := analysis["sample_ratio"]:
-        verdict = (
-            "a mismatch; check how units were assigned and logged" if check["mismatch"] else "no sign of a mismatch"
-        )
-        notes.append(f"Sample ratio against the planned allocation: p = {p_value(check['p'])}, {verdict}.")
-    if count := analysis["users_in_several_variants"]:
-        notes.append(f"Users in more than one variant, who were left out: {count:,}.")
-    if count := analysis["users_without_events"]:
-        notes.append(f"Assigned users without events: {count:,}.")
-    if left_out := [
-        f"{outcome['name']} {count:,}"
-        for outcome in analysis["outcomes"]
-        if (count := sum(outcome["left_out"].values()))
-    ]:
-        notes.append(f"Units left out, as the outcome is undefined for them: {', '.join(left_out)}.")
+def _notes_on_units(analysis: ABAnalysis) -> list[str]:
+    sizes = ", ".join(f"{variant} {size:,}" for variant, size in analysis.sizes.items())
+    if analysis.unit == "user":
+        notes = [f"The unit is the user: {sizes}."]
+    else:
+        notes = [f"There is no user column, so rows are taken as independent: {sizes}."]
+    if check := analysis.sample_ratio:
+        verdict = "a mismatch; check how units were assigned and logged" if check.mismatch else "no sign of a mismatch"
+        notes.append(f"Sample ratio against the planned allocation: p = {p_value(check.p)}, {verdict}.")
+    if analysis.users_in_several_variants:
+        notes.append(f"Users in more than one variant, who were left out: {analysis.users_in_several_variants:,}.")
+    if analysis.users_without_events:
+        notes.append(f"Assigned users without events: {analysis.users_without_events:,}.")
+    left_out = {outcome.name: sum(outcome.left_out.values()) for outcome in analysis.outcomes}
+    if any(left_out.values()):
+        counts = ", ".join(f"{name} {count:,}" for name, count in left_out.items() if count)
+        notes.append(f"Units left out, as the outcome is undefined for them: {counts}.")
     return notes
 
 
-def ab_grids(analysis: dict[str, Any]) -> list[Grid]:
-    variants, alpha = list(analysis["sizes"]), analysis["alpha"]
+def _means_grid(analysis: ABAnalysis) -> Grid:
+    variants = list(analysis.sizes)
+    rows = []
+    for outcome in analysis.outcomes:
+        means = [_with_interval(_number, outcome.means[variant], *outcome.intervals[variant]) for variant in variants]
+        rows.append([outcome.name, *means])
+    notes = _notes_on_units(analysis) + [_meaning(outcome) for outcome in analysis.outcomes]
+    return Grid(f"{analysis.log}: means with {1 - analysis.alpha:.0%} intervals", ["outcome", *variants], rows, notes)
 
-    def mean(outcome: dict[str, Any], variant: str) -> str:
-        return _with_interval(_number, outcome["means"][variant], *outcome["intervals"][variant])
 
-    rows = [[outcome["name"], *(mean(outcome, variant) for variant in variants)] for outcome in analysis["outcomes"]]
-    means = Grid(
-        f"{analysis['log']}: means with {1 - alpha:.0%} intervals",
-        ["outcome", *variants],
-        rows,
-        [*_notes(analysis), *(_meaning(outcome["name"]) for outcome in analysis["outcomes"])],
-    )
-    lifts: list[list[str | GridCell]] = [
-        [
-            outcome["name"],
-            test["variant"],
-            _with_interval(_number, test["difference"], test["low"], test["high"]),
-            _with_interval(_per_cent, test["relative"], test["relative_low"], test["relative_high"]),
-            p_value(test["p"]),
-            GridCell(
-                p_value(test["p_adjusted"]),
-                strong=test["p_adjusted"] is not None and test["p_adjusted"] < alpha,
-            ),
-            _number(test["detectable"]),
-        ]
-        for outcome in analysis["outcomes"]
-        for test in outcome["lifts"]
+def _lift_row(analysis: ABAnalysis, outcome: Outcome, lift: Lift) -> list[str | GridCell]:
+    return [
+        outcome.name,
+        lift.variant,
+        _with_interval(_number, lift.difference, lift.low, lift.high),
+        _with_interval(_per_cent, lift.relative, lift.relative_low, lift.relative_high),
+        p_value(lift.p),
+        GridCell(p_value(lift.p_adjusted), strong=analysis.is_significant(lift)),
+        _number(lift.detectable),
     ]
+
+
+def _lifts_grid(analysis: ABAnalysis) -> Grid:
     header = ["outcome", "variant", "lift", "relative lift", "p", "Holm's p", "detectable"]
+    rows = [_lift_row(analysis, outcome, lift) for outcome, lift in analysis.lifts]
     notes = [
         "Intervals and p take each outcome alone. Holm's p allows for testing them all, so an interval can exclude 0 "
-        f"beside a Holm's p that is not significant. Bold is a Holm's p below {alpha:g}.",
-        f"detectable is the smallest lift that this sample would find {analysis['power']:.0%} of the time.",
+        f"beside a Holm's p that is not significant. Bold is a Holm's p below {analysis.alpha:g}.",
+        f"detectable is the smallest lift that this sample would find {analysis.power:.0%} of the time.",
     ]
-    return [
-        means,
-        *([Grid(f"Lifts over {analysis['control']}", header, lifts, notes, labels=2)] if lifts else []),
-    ]
+    return Grid(f"Lifts over {analysis.control}", header, rows, notes, labels=2)

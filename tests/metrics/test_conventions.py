@@ -12,49 +12,42 @@ RECORDED = json.loads(Path(__file__).with_name("library_values.json").read_text(
 
 def renamed(values):
     """The authors' names as ours."""
-    names = {
-        name: name.replace("_at_k", "").replace("rsquared", "r2").replace("exp_var", "explained_variance")
-        for name in values
+    return {
+        name.replace("_at_k", "").replace("rsquared", "r2").replace("exp_var", "explained_variance"): value
+        for name, value in values.items()
     }
-    return {names[name]: value for name, value in values.items()}
 
 
-def on_reference(outside, **options):
-    files = {"train": "ml100k_train.csv"} | {
-        key: options.pop(key) for key in ("lists", "predictions") if key in options
-    }
-    found = score(
-        str(outside / "reference/ml100k_test.csv"),
-        **{key: str(outside / "reference" / name) for key, name in files.items()},
-        **options,
-    )
-    return {label.removesuffix("@10"): value for label, value in found.items()}
+def on_reference(outside, name, **options):
+    """The metrics of one of the authors' files of lists or predictions."""
+    folder = outside / "reference"
+    given = {"lists" if "top10" in name else "predictions": str(folder / name)}
+    values = score(str(folder / "ml100k_test.csv"), train=str(folder / "ml100k_train.csv"), **given, **options)
+    return {label.removesuffix("@10"): value for label, value in values.items()}
 
 
 @pytest.mark.parametrize("name", ["ml100k_sar_top10.csv", "ml100k_bpr_top10.csv", "ml100k_svd_predictions.csv"])
 def test_the_paper_convention_gives_the_authors_values(outside, name):
     theirs = json.loads((outside / "reference/metrics_as_in_the_tables.json").read_text())[name]
-    found = on_reference(outside, convention="paper", **{"lists" if "top10" in name else "predictions": name})
-    assert found == pytest.approx(renamed(theirs), abs=1e-9)
+    values = on_reference(outside, name, convention="paper")
+    assert values == pytest.approx(renamed(theirs), abs=1e-9)
 
 
 def test_the_standard_convention_gives_the_printed_formulas(outside):
-    found = on_reference(outside, lists="ml100k_sar_top10.csv")
+    values = on_reference(outside, "ml100k_sar_top10.csv")
     expected = {"mrr": 0.6434, "arhr": 1.1806, "average_precision": 0.3406, "average_recall": 0.1854}
-    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=5e-5)
+    assert {name: values[name] for name in expected} == pytest.approx(expected, abs=5e-5)
 
 
 def test_the_quirks_of_the_tables_by_hand():
-    truth, lists = (
-        {"0": "A B", "2": "A B C D", "3": "A", "5": "A"},
-        {"0": "A x B", "2": "x A y", "3": "x y A", "5": "x"},
-    )
-    found = score(truth, lists, k=3, convention="paper")
-    assert found["mrr@3"] == pytest.approx((1 + 1 / 2 + 1 / 3) / 3)
-    assert found["arhr@3"] == pytest.approx((1 + 1 / 3 + 1 / 2 + 1 / 3) / 4)
-    assert found["average_precision@3"] == pytest.approx((1 / 2 + 0 + 0) / 3)
+    truth = {"0": "A B", "2": "A B C D", "3": "A", "5": "A"}
+    lists = {"0": "A x B", "2": "x A y", "3": "x y A", "5": "x"}
+    values = score(truth, lists, k=3, convention="paper")
+    assert values["mrr@3"] == pytest.approx((1 + 1 / 2 + 1 / 3) / 3)
+    assert values["arhr@3"] == pytest.approx((1 + 1 / 3 + 1 / 2 + 1 / 3) / 4)
+    assert values["average_precision@3"] == pytest.approx((1 / 2 + 0 + 0) / 3)
     # Hit 0 gets 2 hits / 2 rows. Hit 2 gets the 1 hit of user 2 / the 1 row of the third user with a hit.
-    assert found["average_recall@3"] == 1
+    assert values["average_recall@3"] == 1
 
 
 @pytest.mark.parametrize("case", RECORDED, ids=lambda case: case["convention"])
@@ -64,6 +57,9 @@ def test_values_that_the_libraries_gave(case):
 
 def test_a_metric_that_a_library_lacks_is_not_invented():
     assert "mrr@10" not in score({"u": "A"}, {"u": "A"}, convention="recommenders")
+
+
+def test_naming_a_metric_that_a_library_lacks_is_an_error():
     with pytest.raises(InputError, match="recommenders has no mrr"):
         score({"u": "A"}, {"u": "A"}, convention="recommenders", metrics="mrr")
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import bench
-from bench.online.analysis import business_metrics
+from bench.metrics.registry import business_metrics
 
 LOG = """user,timestamp,item,category,click,watch_share,play,purchase,revenue
 ann,2024-01-01 10:00,A,x,1,0.9,1,1,10
@@ -48,9 +48,12 @@ def log(workspace):
     return pd.read_csv(io.StringIO(LOG))
 
 
+def test_every_business_metric_is_worked_out_here():
+    assert {name.partition("@")[0] for name in BY_HAND} == set(business_metrics())
+
+
 def test_every_business_metric(workspace):
     Path("log.csv").write_text(LOG)
-    assert {name.partition("@")[0] for name in BY_HAND} == set(business_metrics())
     result = bench.abtest(path="log.csv", outcomes=list(BY_HAND))
     assert result.means["all"].to_dict() == pytest.approx(BY_HAND)
     assert result.to_dict()["outcomes"][-1]["left_out"] == {"all": 1}
@@ -78,7 +81,13 @@ def test_a_log_with_a_row_for_each_event(workspace):
 
 def test_nothing_is_made_up_from_other_columns(log):
     assert list(bench.abtest(path=log[["click"]]).means.index) == ["ctr"]
+
+
+def test_a_metric_without_its_column_is_an_error(log):
     with pytest.raises(bench.InputError, match="take_rate needs a play column"):
         bench.abtest(path=log.drop(columns="play"), outcomes="take_rate")
+
+
+def test_a_misspelt_outcome_gets_a_suggestion(log):
     with pytest.raises(bench.InputError, match="Did you mean 'revenue'"):
         bench.abtest(path=log, outcomes=["click", "revenu"])
