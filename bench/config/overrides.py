@@ -1,18 +1,22 @@
 """Hydra's override syntax, read into assignments. A sweep gives several lists of them."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from bench.data.file_keys import FILE_KEYS
 from bench.support.errors import InputError, excerpt
 
+# A config as plain values, before it is typed.
 Config = dict[str, Any]
+# A dotted key, and its value or a `Deletion`.
 Assignment = tuple[str, Any]
 
 
@@ -23,21 +27,47 @@ class Deletion:
     expected: tuple[Any, ...] = ()
 
 
-_OVERRIDE = re.compile(r"(\+{0,2}|~)([A-Za-z_][\w.-]*)(?:=(.*))?", re.DOTALL)
+_OVERRIDE = re.compile(r"(?P<prefix>\+{0,2}|~)(?P<key>[A-Za-z_][\w.-]*)(?:=(?P<text>.*))?", re.DOTALL)
+_HYDRA_FUNCTION = re.compile(r"(range|choice|sort|shuffle|int|float)\(")
+_NAME_KEYS = {"workspace", "experiment_prefix", "study", "paper", "address", "reference", "label", "id", "category"}
+_COLUMN_KEYS = {"user", "item", "rating", "timestamp", "source", "target", "weight", "variant"}
+_CONTENT_KEYS = {"sheet", "control", "where"}
+_DATE_KEYS = {"date", "change_date", "end", "date_format", "before", "after"}
 # Values of these keys are paths and names, so 007, true and a,b.csv stay as they were typed.
-_TEXT_KEYS = (FILE_KEYS - {"validation"}) | {
-    *("workspace", "experiment_prefix", "study", "paper", "address", "reference", "label", "id", "category", "sheet"),
-    *("user", "item", "rating", "timestamp", "source", "target", "weight", "variant", "control", "where"),
-    *("date", "change_date", "end", "date_format", "before", "after"),
-}
+_TEXT_KEYS = (FILE_KEYS - {"validation"}) | _NAME_KEYS | _COLUMN_KEYS | _CONTENT_KEYS | _DATE_KEYS
 _LIST_KEYS = ("algorithms", "datasets", "tables", "outcomes", "export", "header", "dataset.header")
-_MAX_LENGTH, _MAX_BRACKETS, _MAX_SWEEP = 20_000, 200, 10_000
+_LIST_OR_SWEEP_KEYS = ("k", "metrics")
+_MAX_LENGTH = 20_000
+_MAX_BRACKETS = 200
+_MAX_SWEEP = 10_000
+
+
+def parse_overrides(arguments: Sequence[str], multirun: bool = False) -> list[list[Assignment]]:
+    """The assignments of each run. There is one run, unless `multirun` allows key=a,b.
+
+    +key and ++key set a key like any other: one that the command lacks is an error in any spelling.
+    """
+    alternatives = [_alternatives(argument, multirun) for argument in arguments]
+    if not 0 < math.prod(map(len, alternatives)) <= _MAX_SWEEP:
+        raise InputError(f"A sweep must have from 1 to {_MAX_SWEEP:,} runs.")
+    return [list(assignments) for assignments in product(*alternatives)]
+
+
+def _alternatives(argument: str, multirun: bool) -> list[Assignment]:
+    """An assignment for each value that the argument sweeps over."""
+    match = _OVERRIDE.fullmatch(argument) if isinstance(argument, str) else None
+    if match is None or (match["text"] is None and match["prefix"] != "~"):
+        raise InputError(f"{excerpt(argument)} is not of the form key=value.")
+    key = match["key"]
+    values = [] if match["text"] is None else _values(key, match["text"], multirun)
+    if match["prefix"] == "~":
+        return [(key, Deletion(tuple(values)))]
+    return [(key, value) for value in values]
 
 
 def _values(key: str, text: str, multirun: bool) -> list[Any]:
-    is_structured = text[:1] in ("[", "{", "'", '"')
-    is_text = key.rpartition(".")[2] in _TEXT_KEYS and not key.startswith("algorithm.")
-    if (is_text or key.startswith(("columns.", "dataset.where."))) and not is_structured and text != "null":
+    is_structured = text.startswith(("[", "{", "'", '"'))
+    if _takes_text(key) and not is_structured and text != "null":
         return list(text.split(",")) if multirun else [text]
     if len(text) > _MAX_LENGTH or text.count("[") + text.count("{") > _MAX_BRACKETS:
         raise InputError(
@@ -46,8 +76,8 @@ def _values(key: str, text: str, multirun: bool) -> list[Any]:
     try:
         override = OverridesParser.create().parse_override(f"key={text}")
     except (HydraException, RecursionError) as error:
-        if not is_structured and not re.match(r"(range|choice|sort|shuffle|int|float)\(", text):
-            return [text]
+        if not is_structured and not _HYDRA_FUNCTION.match(text):
+            return [text]  # plain text with signs that Hydra's grammar lacks, as in a path
         raise InputError(
             f"{key}={excerpt(text)} cannot be read. Close every bracket, and quote any entry with "
             f"unusual signs or letters, as in \"{key}=['a=b','c']\"."
@@ -55,26 +85,27 @@ def _values(key: str, text: str, multirun: bool) -> list[Any]:
     if not override.is_sweep_override():
         return [override.value()]
     if not multirun:
-        remedies = [f"write a list as '{key}=[{text}]'"] * (key in (*_LIST_KEYS, "k", "metrics"))
-        remedies += ["add -m to run each value"] * (key not in _LIST_KEYS)
-        raise InputError(f"{key}={text} has several values: {', or '.join(remedies)}.")
+        raise _several_values(key, text)
+    return _swept_values(key, text, override)
+
+
+def _takes_text(key: str) -> bool:
+    if key.startswith("algorithm."):  # a model's settings may have any name
+        return False
+    return key.rpartition(".")[2] in _TEXT_KEYS or key.startswith(("columns.", "dataset.where."))
+
+
+def _several_values(key: str, text: str) -> InputError:
+    remedies = []
+    if key in _LIST_KEYS or key in _LIST_OR_SWEEP_KEYS:
+        remedies.append(f"write a list as '{key}=[{text}]'")
+    if key not in _LIST_KEYS:
+        remedies.append("add -m to run each value")
+    return InputError(f"{key}={text} has several values: {', or '.join(remedies)}.")
+
+
+def _swept_values(key: str, text: str, override: Override) -> list[Any]:
+    """At most one more than a sweep may have, so that a huge range is refused without being listed."""
     if not override.is_discrete_sweep() or text.startswith("glob("):
         raise InputError(f"{key}={text} cannot be swept. List the values, or use range(start,stop).")
-    values = [value for value, _ in zip(override.sweep_iterator(), range(_MAX_SWEEP + 1), strict=False)]
-    return [override._convert_value(value) for value in values]
-
-
-def parse_overrides(arguments: Sequence[str], multirun: bool = False) -> list[list[Assignment]]:
-    """+key and ++key set a key like any other: one that the command lacks is an error in any spelling."""
-    keys, choices, runs = [], [], 1
-    for argument in arguments:
-        match = _OVERRIDE.fullmatch(argument) if isinstance(argument, str) else None
-        if match is None or (match[3] is None and match[1] != "~"):
-            raise InputError(f"{excerpt(argument)} is not of the form key=value.")
-        values = [] if match[3] is None else _values(match[2], match[3], multirun)
-        keys.append(match[2])
-        choices.append([Deletion(tuple(values))] if match[1] == "~" else values)
-        runs *= len(choices[-1])
-    if not 0 < runs <= _MAX_SWEEP:
-        raise InputError(f"A sweep must have from 1 to {_MAX_SWEEP:,} runs.")
-    return [list(zip(keys, values, strict=True)) for values in product(*choices)]
+    return [override._convert_value(value) for value in islice(override.sweep_iterator(), _MAX_SWEEP + 1)]

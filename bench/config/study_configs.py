@@ -1,7 +1,6 @@
 """The settings of a study or of a paper's table, with each entry of its lists composed."""
 
 from pathlib import Path
-from typing import Any
 
 from bench.config.composer import Composer
 from bench.config.overrides import Config
@@ -28,7 +27,8 @@ def source_of_config(config: Config) -> DataSource:
     return typed(_OneDataset, {"dataset": config}).dataset
 
 
-def _entries(config: Config, key: str) -> list[Any]:
+def _entries(config: Config, key: str) -> list[Config]:
+    """The list under `key`, with each entry as a mapping."""
     if config.get(key) is None:
         raise InputError(f"{key} must be given.")
     entries = as_list(config[key])
@@ -58,17 +58,18 @@ def study_settings(config: Config, composer: Composer) -> StudySettings:
     """From a composed config of `compare`. Plug-ins are also looked for beside the study's file."""
     if config.get("study"):
         composer = composer.also_in(Path(config["study"]).expanduser().resolve().parent)
-    others = {key: value for key, value in config.items() if key != "dataset"}
+    other_keys = {key: value for key, value in config.items() if key != "dataset"}
     # The other keys are checked first, so that a misspelt one is named as such.
-    settings = composer.settings(StudySettings, others | {"datasets": (), "algorithms": ()})
-    models, sources = _models(config, composer), _sources(config, composer)
+    settings = composer.settings(StudySettings, other_keys | {"datasets": (), "algorithms": ()})
+    models = _models(config, composer)
+    sources = _sources(config, composer)
     check_labels([model.label for model in models], settings.reference)
     check_labels([source.title for source in sources])
     return settings.but(algorithms=tuple(models), datasets=tuple(sources))
 
 
 def model_table_settings(table: PaperTable, of_the_command: Config, composer: Composer) -> StudySettings:
-    """`of_the_command` are the keys that say where and how fits run."""
+    """The study behind a table of models. `of_the_command` are the keys that say where and how fits run."""
     return study_settings(composer.command("compare", [*table.study.items(), *of_the_command.items()]), composer)
 
 

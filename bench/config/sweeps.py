@@ -18,4 +18,5 @@ def shared_settings(sweep: Sequence[ExecutionSettings]) -> ExecutionSettings:
 def name_details(sweep: Sequence[ExecutionSettings], in_the_name: Sequence[str]) -> list[str]:
     """What to add to each run's name: the settings that tell it from those that agree on the keys `in_the_name`."""
     params = [flattened(as_json_value(settings.params)) for settings in sweep]
-    return distinctions([str([flat.get(key) for key in in_the_name]) for flat in params], params)
+    names = [str([run_params.get(key) for key in in_the_name]) for run_params in params]
+    return distinctions(names, params)

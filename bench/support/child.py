@@ -29,6 +29,7 @@ bench.support.child._pipes, bench.support.child._parent = pipes, parent
 from {module} import main
 main()
 """
+# In a child, _START sets these: the descriptors to read from and to write to, and the id of the process that made it.
 _pipes = (-1, -1)
 _parent = 0
 
@@ -37,7 +38,8 @@ class Connection:
     """Carries Python values between two of our own processes. No file or stranger is ever at the other end."""
 
     def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
-        self._reader, self._writer = reader, writer
+        self._reader = reader
+        self._writer = writer
         self._sending = threading.RLock()
 
     def send(self, value: Any) -> None:
@@ -66,7 +68,11 @@ class Connection:
 
 
 class Child:
-    """Runs the function `main` of a module, which calls `serve`."""
+    """Runs the function `main` of a module, which calls `serve`.
+
+    Attributes:
+        connection: our end of the connection that `serve` gives to the child.
+    """
 
     def __init__(self, module: str, environment: Mapping[str, str] | None = None) -> None:
         command = [sys.executable, "-c", _START.format(module=module), str(os.getpid()), *sys.path]
@@ -87,6 +93,7 @@ class Child:
 
 
 def kill_descendants(pid: int) -> None:
+    """End every process that this one started, and those that they started."""
     with suppress(psutil.Error):
         for process in psutil.Process(pid).children(recursive=True):
             with suppress(psutil.Error):

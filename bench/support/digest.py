@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import IO, Any
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -20,11 +20,13 @@ def digest(*parts: Any) -> str:
     return state.hexdigest()
 
 
-def file_digest(path: Any, algorithm: str = "sha256") -> str:
-    """The digest of a file on disk or in a zip archive."""
-    stream: IO[bytes]
+class Openable(Protocol):
+    """A file on disk, in a zip archive or in memory."""
+
+    def open(self, mode: Literal["rb"], /) -> Any: ...
+
+
+def file_digest(path: Openable, algorithm: str = "sha256") -> str:
+    """The hexadecimal digest of a file's bytes."""
     with path.open("rb") as stream:
-        state = hashlib.new(algorithm, usedforsecurity=False)
-        while block := stream.read(1 << 20):
-            state.update(block)
-    return state.hexdigest()
+        return hashlib.file_digest(stream, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()

@@ -1,13 +1,15 @@
-"""Values as JSON can hold them."""
+"""Nested values as JSON, as flat text, and in the names of runs."""
 
 import json
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+_LONGEST_VALUE_IN_A_NAME = 60
+
 
 def as_json_value(value: Any) -> Any:
-    """`value` as JSON can hold it: NaN and infinity become null."""
+    """`value` as JSON can hold it: NaN and infinity become null, and an object becomes its name in <>."""
     if isinstance(value, Mapping):
         return {str(key): as_json_value(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
@@ -18,7 +20,9 @@ def as_json_value(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):
         return value
-    return str(value) if hasattr(value, "__fspath__") else f"<{getattr(value, '__name__', type(value).__name__)}>"
+    if hasattr(value, "__fspath__"):
+        return str(value)
+    return f"<{getattr(value, '__name__', type(value).__name__)}>"
 
 
 def to_json(value: Any) -> bytes:
@@ -37,24 +41,29 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
 
 
 def distinctions(names: Sequence[str], settings: Sequence[Mapping[str, str]]) -> list[str]:
-    """What to add to each name: the settings in which it differs from others of that name."""
-    groups: dict[str, list[Mapping[str, str]]] = {}
-    for name, own in zip(names, settings, strict=True):
-        groups.setdefault(name, []).append(own)
-    differing = {
-        name: [
-            key
-            for key in dict.fromkeys(key for own in group for key in own)
-            if len({own.get(key) for own in group}) > 1
-        ]
-        for name, group in groups.items()
-    }
-    texts = (
-        ", ".join(
-            f"{key.removeprefix('algorithm.')}={own.get(key, 'null')[:60]}"
-            for key in differing[name]
-            if "._" not in key and (key in own or "." not in key)
-        )
-        for name, own in zip(names, settings, strict=True)
-    )
-    return [f" ({text})" if text else "" for text in texts]
+    """What to add to each name, such as " (factors=8)": the settings in which it differs from others of that name.
+
+    Args:
+        settings: those that belong to each name, flattened.
+    """
+    namesakes: dict[str, list[Mapping[str, str]]] = {}
+    for name, values in zip(names, settings, strict=True):
+        namesakes.setdefault(name, []).append(values)
+    differing = {name: _differing_keys(group) for name, group in namesakes.items()}
+    return [_in_brackets(values, differing[name]) for name, values in zip(names, settings, strict=True)]
+
+
+def _differing_keys(group: list[Mapping[str, str]]) -> list[str]:
+    keys = dict.fromkeys(key for values in group for key in values)
+    return [key for key in keys if len({values.get(key) for values in group}) > 1]
+
+
+def _in_brackets(values: Mapping[str, str], keys: list[str]) -> str:
+    parts = []
+    for key in keys:
+        is_internal = "._" in key
+        belongs_to_another_choice = "." in key and key not in values
+        if not is_internal and not belongs_to_another_choice:
+            value = values.get(key, "null")[:_LONGEST_VALUE_IN_A_NAME]
+            parts.append(f"{key.removeprefix('algorithm.')}={value}")
+    return f" ({', '.join(parts)})" if parts else ""

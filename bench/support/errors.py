@@ -39,8 +39,10 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     near = get_close_matches(str(name).lower(), by_lower_case, n=1)
     if near:
         hint = f"Did you mean '{by_lower_case[near[0]]}'?"
+    elif options:
+        hint = f"Choose from: {', '.join(options)}."
     else:
-        hint = f"Choose from: {', '.join(options)}." if options else "There are none."
+        hint = "There are none."
     return InputError(f"Unknown {kind} '{name}'. {hint}")
 
 

@@ -4,13 +4,16 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
+# None in a wheel, which holds conf/ inside the package.
 CHECKOUT = None if (PACKAGE / "conf").is_dir() else PACKAGE.parent
 CONF = (CHECKOUT or PACKAGE) / "conf"
 
 
 def data_cache() -> Path:
-    if own := os.environ.get("RECSYS_BENCH_CACHE"):
-        return Path(own).expanduser()
+    """The folder that data sets are downloaded to."""
+    chosen = os.environ.get("RECSYS_BENCH_CACHE")
+    if chosen:
+        return Path(chosen).expanduser()
     if CHECKOUT:
         return CHECKOUT / "datasets"
     from platformdirs import user_cache_path

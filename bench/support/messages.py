@@ -32,7 +32,8 @@ LOGGER.setLevel(LOGGER.level or logging.INFO)
 @contextmanager
 def silenced() -> Iterator[None]:
     """For work that is done again later, and will say then what it has to say."""
-    was_disabled, LOGGER.disabled = LOGGER.disabled, True
+    was_disabled = LOGGER.disabled
+    LOGGER.disabled = True
     try:
         yield
     finally:
@@ -60,9 +61,10 @@ class _PlainLines:
 
 
 def progress_bar(description: str, total: int | None = None, unit: str = "it") -> Any:
-    """A bar that appears only when the work is long."""
+    """A tqdm bar that appears only when the work is long."""
     from tqdm import tqdm
 
-    is_shown = sys.stderr.isatty() and LOGGER.isEnabledFor(logging.INFO)
-    in_a_log = {} if is_shown else {"file": _PlainLines(), "mininterval": 15, "maxinterval": 60}
-    return tqdm(desc=description, total=total, unit=unit, delay=2, leave=False, **in_a_log)
+    options = {"desc": description, "total": total, "unit": unit, "delay": 2, "leave": False}
+    if sys.stderr.isatty() and LOGGER.isEnabledFor(logging.INFO):
+        return tqdm(**options)
+    return tqdm(**options, file=_PlainLines(), mininterval=15, maxinterval=60)

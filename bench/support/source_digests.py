@@ -12,6 +12,7 @@ from bench.support.digest import digest, file_digest
 from bench.support.locations import PACKAGE
 
 NOT_INSTALLED = "not installed"
+# The libraries whose classes can be run as they are.
 ADAPTED_LIBRARIES = tuple(path.stem for path in sorted((PACKAGE / "algorithms/libraries").glob("[!_]*.py")))
 # Our modules that check, carry or report values and compute none, and the libraries that serve them.
 _INERT_MODULES = ("bench.algorithms.protocol", "bench.plugins", "bench.support")
@@ -26,10 +27,17 @@ class SourceDigest(NamedTuple):
     libraries: dict[str, str]
 
 
+class _Syntax(NamedTuple):
+    """`imported` are the names that its absolute imports could mean."""
+
+    digest: str
+    imported: list[str]
+
+
 @lru_cache(maxsize=4096)
-def _parsed(source: bytes) -> tuple[str, list[str]]:
-    """The digest of the syntax, and the names that its absolute imports could mean."""
-    tree, imported = ast.parse(source), list[str]()
+def _parsed(source: bytes) -> _Syntax:
+    tree = ast.parse(source)
+    imported: list[str] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
@@ -37,13 +45,13 @@ def _parsed(source: bytes) -> tuple[str, list[str]]:
             imported += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node, clean=False):
             node.body = node.body[1:]
-    return digest(ast.dump(tree)), imported
+    return _Syntax(digest(ast.dump(tree)), imported)
 
 
 def syntax_digest(source: bytes) -> str:
     """A digest of Python source that no comment, docstring or layout changes."""
     try:
-        return _parsed(source)[0]
+        return _parsed(source).digest
     except (SyntaxError, ValueError):
         return digest(source.hex())
 
@@ -73,24 +81,30 @@ def _file_of(module: str) -> Path | None:
     return path if path.is_file() else None
 
 
+def _is_inert(name: str) -> bool:
+    return any(name == inert or name.startswith(f"{inert}.") for inert in _INERT_MODULES)
+
+
 def _reached_from(module: str) -> Iterator[tuple[str, Path | None]]:
     """The module and every name that it imports, through our other modules too, each with its file if it is ours."""
-    pending, visited = [module], set()
+    pending = [module]
+    visited: set[str] = set()
     while pending:
         name = pending.pop()
-        if name in visited or any(f"{name}.".startswith(f"{inert}.") for inert in _INERT_MODULES):
+        if name in visited or _is_inert(name):
             continue
         visited.add(name)
         file = _file_of(name) if name.startswith("bench.") else None
         yield name, file
         if file:
-            pending += _parsed(file.read_bytes())[1]
+            pending += _parsed(file.read_bytes()).imported
 
 
 @cache
 def source_of(module: str) -> SourceDigest:
-    """For one of our modules. Ours import nothing by a computed name, so their statements tell all."""
-    syntax, libraries = {}, {}
+    """The digest of one of our modules. Ours import nothing by a computed name, so their statements tell all."""
+    syntax: dict[str, str] = {}
+    libraries: dict[str, str] = {}
     for name, file in _reached_from(module):
         package = name.partition(".")[0]
         if file:
@@ -102,5 +116,5 @@ def source_of(module: str) -> SourceDigest:
 
 @cache
 def package_digest() -> str:
-    """Of every module of ours, byte for byte."""
+    """A digest of every module of ours, byte for byte."""
     return digest([file_digest(path) for path in sorted(PACKAGE.rglob("*.py"))])

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -15,13 +15,11 @@ def _no_boolean(value: Any) -> Any:
     return value
 
 
-def _may_be_null(annotation: Any) -> bool:
-    return annotation is Any or type(None) in get_args(annotation)
-
-
 def as_list(value: Any) -> Any:
     """Let a single value stand for a list of one."""
-    return value if value is None or isinstance(value, list | tuple) else [value]
+    if value is None or isinstance(value, list | tuple):
+        return value
+    return [value]
 
 
 Whole = Annotated[int, BeforeValidator(_no_boolean)]
@@ -49,16 +47,14 @@ class Spec(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, dict) else ():
-            if key not in cls.model_fields:
-                raise unknown("key", key, cls.model_fields)
-        if not isinstance(values, dict):
-            return values
-        # A key that may be null is so once ~key has deleted it.
-        fields = cls.model_fields.items()
-        return {name: None for name, own in fields if own.is_required() and _may_be_null(own.annotation)} | values
+        if isinstance(values, dict):
+            for key in values:
+                if key not in cls.model_fields:
+                    raise unknown("key", key, cls.model_fields)
+        return values
 
     def but(self, **changes: Any) -> Self:
+        """A copy with these fields changed. The new values are not validated."""
         return self.model_copy(update=changes)
 
 
@@ -70,10 +66,17 @@ def chosen_by(key: str, package: str, base: type[Spec]) -> BeforeValidator:
             return values
         modules = [module.name for module in iter_modules(import_module(package).__path__)]
         name = values.get(key)
-        defined = vars(import_module(f"{package}.{name}")).values() if name in modules else ()
-        for own in defined:
-            if isinstance(own, type) and issubclass(own, base) and own.__module__ == f"{package}.{name}":
-                return own.model_validate(values)
-        raise unknown(f"{key}:", name, modules)
+        spec_class = _subclass_in(f"{package}.{name}", base) if name in modules else None
+        if spec_class is None:
+            raise unknown(f"{key}:", name, modules)
+        return spec_class.model_validate(values)
 
     return BeforeValidator(choose)
+
+
+def _subclass_in(module: str, base: type[Spec]) -> type[Spec] | None:
+    """The first that the module defines. Those that it imports do not count."""
+    for member in vars(import_module(module)).values():
+        if isinstance(member, type) and issubclass(member, base) and member.__module__ == module:
+            return member
+    return None

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from bench.support.errors import InputError, excerpt, unknown
 from bench.support.spec import Spec
@@ -20,25 +21,42 @@ def typed(spec_class: type[SomeSpec], values: Mapping[str, Any]) -> SomeSpec:
         raise _explained(error.errors(), values) from None
 
 
-def _explained(faults: list[Any], values: Any) -> InputError:
-    fault, keys, value = faults[0], [], values
-    for part in fault["loc"]:  # it also names the members of unions, which are no keys
-        if isinstance(value, dict) and part in value:
-            keys.append(str(part))
-            value = value[part]
-    key, cause = ".".join(keys), fault.get("ctx", {}).get("error")
+def _explained(faults: list[ErrorDetails], values: Mapping[str, Any]) -> InputError:
+    fault = faults[0]
+    keys, value = _follow(fault["loc"], values)
+    key = ".".join(keys)
+    cause = fault.get("ctx", {}).get("error")
     if isinstance(cause, InputError):
         return InputError(f"In {key}: {cause}" if key else str(cause))
     if fault["type"] == "missing":
-        return InputError(f"{'.'.join([*keys, str(fault['loc'][-1])])} must be given.")
+        missing_key = ".".join([*keys, str(fault["loc"][-1])])
+        return InputError(f"{missing_key} must be given.")
     if value is None:
         return InputError(f"{key} must be given.")
     if fault["type"] == "literal_error":
         return unknown(f"{key}:", fault["input"], re.findall(r"'(.+?)'", fault["ctx"]["expected"]))
-    if fault["type"] == "string_pattern_mismatch":
+    if fault["type"] == "string_pattern_mismatch":  # `device` is the only setting with a pattern
         return unknown(f"{key}:", value, ("cpu", "cuda"))
-    # Each member of a union has its own fault. One about a bound says the most.
-    of_this_key = [other for other in faults if other["loc"][: len(keys)] == fault["loc"][: len(keys)]]
-    fault = next((other for other in of_this_key if "than" in other["type"]), fault)
-    problem = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    problem = _most_telling(faults, len(keys))["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return InputError(f"{key}={excerpt(value)} {problem[0].lower()}{problem[1:]}.")
+
+
+def _follow(location: tuple[int | str, ...], values: Mapping[str, Any]) -> tuple[list[str], Any]:
+    """The keys that lead to a fault, and the value there. Members of unions in the location are no keys."""
+    keys = []
+    value: Any = values
+    for part in location:
+        if isinstance(value, dict) and part in value:
+            keys.append(str(part))
+            value = value[part]
+    return keys, value
+
+
+def _most_telling(faults: list[ErrorDetails], depth: int) -> ErrorDetails:
+    """Among the faults of the first one's key. Each member of a union has one, and one about a bound says the most."""
+    first = faults[0]
+    for fault in faults:
+        is_about_a_bound = "than" in fault["type"]
+        if is_about_a_bound and fault["loc"][:depth] == first["loc"][:depth]:
+            return fault
+    return first
