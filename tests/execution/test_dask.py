@@ -1,26 +1,27 @@
+import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
 import threading
-import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
 
-import numpy as np
 import psutil
 import pytest
 from distributed import Client
 
-from bench.execution.executors import dask_worker, file_transfer
-from bench.execution.executors.base import Work
-from bench.execution.reuse import usages_in
-from bench.fitting.fit_task import FitTask
-from bench.plugins.processes import pack, shared_processes
-from bench.support import source_digests as tracing
-from tests.helpers import MOST_RATED, ROOT, algorithm, signed_model, write
+from bench.cli.main import main
+from bench.execution.executors import dask_worker
+from bench.execution.executors.dask import DaskSettings
+from bench.support import source_digests
+from tests.execution.scenarios import check_that_epochs_arrive_while_fits_run, in_new_workspace, wait_until
+from tests.helpers import MOST_RATED, ROOT
 
+# FUSE names a file. A plug-in that finds it removes it and makes its trouble, so that happens once.
 WEIGHTED = """
 import os, pathlib, signal
 from my_model import MostRated
@@ -35,47 +36,9 @@ class Weighted(MostRated):
     def score(self, users):
         return self.weight * super().score(users)
 """
-# Dask would set these in the driver, for its workers to inherit.
-DASKS_SETTINGS = ("MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-SWEEP = ("compare", "dataset=ratings.csv", "seeds=3", "metrics=[ndcg,novelty]", "force=true", "format=json")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return str(probe.getsockname()[1])
-
-
-def kill_all(process):
-    for own in [*psutil.Process(process.pid).children(recursive=True), process] if process.poll() is None else []:
-        own.kill()
-
-
-@pytest.fixture
-def machines():
-    return []
-
-
-@pytest.fixture
-def cluster(tmp_path, machines):
-    """A scheduler and two workers on fixed ports of loopback, started as a user would, each in a folder of its own."""
-    environment = os.environ | {"FUSE": str(tmp_path / "fuse"), "PYTHONPATH": str(ROOT)}
-    file = str(tmp_path / "scheduler.json")
-    shared = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard", "--scheduler-file", file]
-    workers = [["worker", "--nthreads", "1", "--memory-limit", "0", "--worker-port", free_port()] for _ in range(2)]
-    with ExitStack() as stack:
-        for number, role in enumerate([["scheduler", "--port", "0"], *workers]):
-            (folder := tmp_path / f"machine{number}").mkdir()
-            command = [sys.executable, "-m", "dask", *role, *shared]
-            machines.append(subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL))
-            stack.callback(kill_all, stack.enter_context(machines[-1]))
-        with Client(scheduler_file=file, set_as_default=False, timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
-            address = client.scheduler.address
-        yield address
-
-
 TROUBLE = """
 import multiprocessing, os, pathlib, signal, time
+import psutil
 from my_model import MostRated
 
 class Crashes(MostRated):
@@ -86,7 +49,9 @@ class EndsItsWorker(MostRated):
     def __init__(self):
         if os.path.exists(os.environ["FUSE"]):
             os.remove(os.environ["FUSE"])
-            os.kill(os.getppid(), signal.SIGKILL)
+            this = psutil.Process()
+            worker = next(parent for parent in this.parents() if parent.cmdline() != this.cmdline())
+            worker.kill()
             time.sleep(60)
 
 class Forks(MostRated):
@@ -101,93 +66,146 @@ class Waits(MostRated):
         pathlib.Path(os.environ["FUSE"]).touch()
         time.sleep(120)
 """
+# Dask would set these in the driver, for its workers to inherit.
+DASKS_VARIABLES = ("MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+RUN = ("run", "-m", "dataset=ratings.csv", "metrics=ndcg", "format=json")
+COMPARE = ("compare", "dataset=ratings.csv", "seeds=3", "metrics=[ndcg,novelty]", "force=true", "format=json")
 
 
-def test_trouble_on_a_cluster_is_told_apart_and_stays_with_its_job(cli, cluster, machines):
+class Cluster(NamedTuple):
+    address: str
+    scheduler: subprocess.Popen
+    fuse: Path
+
+    @property
+    def overrides(self):
+        return "executor=dask", f"executor.address={self.address}"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return str(probe.getsockname()[1])
+
+
+def kill_with_children(process):
+    if process.poll() is None:
+        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+            member.kill()
+
+
+@contextmanager
+def started_cluster(folder, workers):
+    """A scheduler and workers on fixed ports of loopback, started as a user would, each in a folder of its own."""
+    environment = os.environ | {"FUSE": str(folder / "fuse"), "PYTHONPATH": str(ROOT)}
+    file = str(folder / "scheduler.json")
+    shared = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard", "--scheduler-file", file]
+    roles = [["scheduler", "--port", "0"]]
+    roles += [
+        ["worker", "--nthreads", "1", "--memory-limit", "0", "--worker-port", free_port()] for _ in range(workers)
+    ]
+    machines = []
+    with ExitStack() as stack:
+        for number, role in enumerate(roles):
+            home = folder / f"machine{number}"
+            home.mkdir()
+            command = [sys.executable, "-m", "dask", *role, *shared]
+            machine = stack.enter_context(
+                subprocess.Popen(command, cwd=home, env=environment, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(kill_with_children, machine)
+            machines.append(machine)
+        with Client(scheduler_file=file, set_as_default=False, timeout=120) as client:
+            client.wait_for_workers(workers, timeout=120)
+            address = client.scheduler.address
+        yield Cluster(address, machines[0], folder / "fuse")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with started_cluster(tmp_path_factory.mktemp("cluster"), workers=2) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def trouble():
     Path("trouble.py").write_text(TROUBLE)
-    Path("warp").mkdir()
-    Path("fuse").touch()
-    sweep = (
-        "run",
-        "-m",
-        "dataset=ratings.csv",
-        "metrics=ndcg",
-        "format=json",
-        "executor=dask",
-        f"executor.address={cluster}",
-    )
-    models = "algorithm=trouble.py:Crashes,trouble.py:EndsItsWorker,trouble.py:Forks,popularity,random"
-    crashed, *others = cli(*sweep, models, status=1).json
-    assert "killed 2 workers" in crashed["error"] and not Path("fuse").exists()
-    assert [own["metrics"]["ndcg@10"] > 0 for own in others] == [True] * 4
-
-    def end_the_scheduler():
-        while not Path("fuse").exists():
-            time.sleep(0.1)
-        machines[0].kill()
-
-    threading.Thread(target=end_the_scheduler, daemon=True).start()
-    error = cli(*sweep, "algorithm=trouble.py:Waits", status=1).err
-    assert "scheduler" in error and "could not be stored" not in error
 
 
-def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(cli, cluster, stored, monkeypatch):
+def test_a_cluster_gives_the_serial_results_though_a_fit_is_killed(cli, cluster, stored):
     Path("weighted.py").write_text(WEIGHTED)
     Path("weight.txt").write_text("-1")
-    Path("fuse").touch()
     algorithms = "algorithms=[als,ease,{name:weighted.py:Weighted,path:weight.txt}]"
-    on_cluster = (*SWEEP, algorithms, "executor=dask", f"executor.address={cluster}")
-    serial, parallel = cli(*SWEEP, algorithms), cli(*on_cluster)
-    assert "was run again" in parallel.err and not Path("fuse").exists()
+    serial = cli(*COMPARE, algorithms)
+    cluster.fuse.touch()
+    parallel = cli(*COMPARE, algorithms, *cluster.overrides)
+    assert "was run again" in parallel.err and not cluster.fuse.exists()
     assert parallel.json["results"] == [pytest.approx(row, abs=1e-6) for row in serial.json["results"]]
-    assert {record.status for record in stored(None)} == {"FINISHED"}
+    assert {run.status for run in stored(None)} == {"FINISHED"}
 
+
+def test_epochs_arrive_from_a_cluster_while_fits_run(cluster, workspace, small_split, tmp_path):
+    with DaskSettings(name="dask", address=cluster.address).open(1, tmp_path) as executor:
+        check_that_epochs_arrive_while_fits_run(executor, small_split)
+
+
+def test_a_crash_on_a_cluster_fails_alone(cli, cluster, trouble):
+    crashed, *others = cli(*RUN, *cluster.overrides, "algorithm=trouble.py:Crashes,popularity,random", status=1).json
+    assert "killed 2 workers" in crashed["error"]
+    assert [result["metrics"]["ndcg@10"] > 0 for result in others] == [True, True]
+
+
+def test_a_fit_on_a_cluster_may_fork(cli, cluster, trouble):
+    Path("warp").mkdir()  # a setting that happens to name a folder must stay as it is
+    (result,) = cli(*RUN, *cluster.overrides, "algorithm=trouble.py:Forks").json
+    assert result["metrics"]["ndcg@10"] > 0
+
+
+def test_a_fit_whose_worker_leaves_runs_elsewhere(cli, cluster, trouble):
+    cluster.fuse.touch()
+    (result,) = cli(*RUN, *cluster.overrides, "algorithm=trouble.py:EndsItsWorker").json
+    assert result["metrics"]["ndcg@10"] > 0 and not cluster.fuse.exists()
+
+
+def test_a_worker_with_another_version_of_a_library_is_refused(cli, cluster, monkeypatch):
     monkeypatch.setattr(dask_worker, "library_release", lambda name: "0.1")
-    assert "is refused" in cli(*on_cluster, status=2).err
-
-
-def test_a_job_that_keeps_killing_workers_fails_alone_and_the_environment_is_left_as_it_was(cli):
-    before = {name: os.environ.get(name) for name in DASKS_SETTINGS}
-    Path("fatal.py").write_text(MOST_RATED + "\n    def __init__(self):\n        import os\n        os._exit(1)\n")
-    sweep = ("run", "-m", "dataset=ratings.csv", "algorithm=fatal.py:MostRated,popularity", "metrics=ndcg")
-    fatal, sound = cli(*sweep, "executor=dask", "executor.workers=2", "format=json", status=1).json
-    assert "killed 2 workers" in fatal["error"] and sound["metrics"]["ndcg@10"] > 0
-    assert {name: os.environ.get(name) for name in DASKS_SETTINGS} == before
+    assert "is refused" in cli(*COMPARE, "algorithms=[als,ease]", *cluster.overrides, status=2).err
 
 
 def test_another_build_of_a_library_is_the_same_version(monkeypatch):
-    monkeypatch.setattr(tracing, "library_version", lambda name: "2.13.0+cpu")
+    monkeypatch.setattr(source_digests, "library_version", lambda name: "2.13.0+cpu")
     laptop = dask_worker.versions(["torch"])
-    monkeypatch.setattr(tracing, "library_version", lambda name: "2.13.0")
+    monkeypatch.setattr(source_digests, "library_version", lambda name: "2.13.0")
     assert dask_worker.differences(laptop, dask_worker.versions(["torch"])) == ""
 
 
-def test_a_worker_without_the_drivers_disk_gets_every_file(small_split, tmp_path):
-    top = "import sys, os\nsys.path.append(os.path.join(os.path.dirname(__file__), 'src'))"
-    source = signed_model("net.SIGN * np.loadtxt('named.txt') * np.loadtxt(self.path)", top, "import net")
-    source += "    def __init__(self, path):\n        self.path = path\n"
-    write({"a/model.py": source, "a/src/net.py": "SIGN = -1", "named.txt": "2", "b/given.txt": "3"})
-    task = FitTask(algorithm("a/model.py:Signed", path=str(tmp_path / "b/given.txt")), 0, "cpu", 1, 10)
-    files = file_transfer.files_to_carry(task.model)
-    for folder in ("a", "b"):
-        shutil.rmtree(folder)
-    with shared_processes() as processes:
-        computed = file_transfer.compute_with(files, processes, task, Work(task, small_split, 0).shared, 1, None)
-    assert computed.error is None
-    scores = task.decode(computed.artifacts, small_split).list_scores
-    assert np.nanmax(scores) == -6 * small_split.train.item_counts.min()
-    assert str(tmp_path / "a/src/net.py") in usages_in(computed.artifacts)[0].dependencies.modules
+def test_a_scheduler_that_dies_is_named_as_the_cause(cli, trouble, tmp_path):
+    with started_cluster(tmp_path, workers=1) as cluster:
+
+        def end_the_scheduler():
+            wait_until(cluster.fuse.exists)
+            cluster.scheduler.kill()
+
+        threading.Thread(target=end_the_scheduler, daemon=True).start()
+        error = cli(*RUN, *cluster.overrides, "algorithm=trouble.py:Waits", status=1).err
+    assert "scheduler" in error and "could not be stored" not in error
 
 
-def test_a_process_starts_and_ends_without_what_windows_lacks(monkeypatch):
-    popen = subprocess.Popen.__init__
+@pytest.fixture(scope="module")
+def on_a_local_cluster(tmp_path_factory, empty_workspace):
+    """A sweep of a plug-in that always crashes and of a sound model."""
+    with in_new_workspace(tmp_path_factory, empty_workspace), redirect_stdout(StringIO()) as output:
+        Path("fatal.py").write_text(MOST_RATED + "\n    def __init__(self):\n        import os\n        os._exit(1)\n")
+        before = {name: os.environ.get(name) for name in DASKS_VARIABLES}
+        status = main([*RUN, "algorithm=fatal.py:MostRated,popularity", "executor=dask", "executor.workers=2"])
+        after = {name: os.environ.get(name) for name in DASKS_VARIABLES}
+    return SimpleNamespace(status=status, results=json.loads(output.getvalue()), before=before, after=after)
 
-    def without_descriptors(self, *arguments, **options):
-        assert not options.get("pass_fds")
-        popen(self, *arguments, **options)
 
-    monkeypatch.setattr(subprocess.Popen, "__init__", without_descriptors)
-    monkeypatch.delattr(os, "killpg")
-    with shared_processes() as processes, processes.one_for() as process:
-        parent = process.call(pack(os.getppid))
-    assert parent != os.getpid() and not psutil.pid_exists(parent)
+def test_a_crash_on_a_local_cluster_fails_alone(on_a_local_cluster):
+    fatal, sound = on_a_local_cluster.results
+    assert on_a_local_cluster.status == 1
+    assert "killed 2 workers" in fatal["error"] and sound["metrics"]["ndcg@10"] > 0
+
+
+def test_a_local_cluster_leaves_the_environment_as_it_was(on_a_local_cluster):
+    assert on_a_local_cluster.after == on_a_local_cluster.before

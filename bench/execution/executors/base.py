@@ -15,7 +15,12 @@ from bench.support.spec import Spec, chosen_by
 
 
 class Work(NamedTuple):
-    """`seconds` is a rough guess, good only for ordering tasks."""
+    """A task with its data.
+
+    Attributes:
+        seconds: a rough guess, good only for ordering tasks.
+        single_threaded: it uses one core, however many threads it is given.
+    """
 
     task: Task
     data: Any
@@ -24,6 +29,7 @@ class Work(NamedTuple):
 
     @property
     def shared(self) -> Shared:
+        """The data, as another process takes it."""
         return Shared(self.data.identity, partial(pack, self.data))
 
 
@@ -33,17 +39,21 @@ Started = Callable[[int], Watch]
 
 class Executor(Protocol):
     def run(self, work: Sequence[Work], started: Started) -> Iterator[tuple[int, RunContents]]:
-        """Yield each task's number and result."""
+        """Yield each task's number in `work` and its result, as they finish. A failed task's result has an `error`."""
 
 
 class ExecutorSettings(Spec):
+    """The typed config of an executor."""
+
     name: str
 
     @property
     def is_remote(self) -> bool:
+        """Whether tasks run on other machines, whose devices we cannot see."""
         return False
 
     def open(self, threads: int, scratch: Path) -> AbstractContextManager[Executor]:
+        """The executor, for the length of a block. `threads` are for each fit, and `scratch` is for its files."""
         raise NotImplementedError
 
 
@@ -60,6 +70,7 @@ def carry_out(processes: Processes, work: Work, threads: int, watch: Watch | Non
 
 
 def crashed_twice() -> RunContents:
+    """The result of a task that was given a second process after a crash, and killed that too."""
     return RunContents(error="It killed 2 workers in turn, as a crash or a lack of memory does.")
 
 

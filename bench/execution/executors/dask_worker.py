@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from contextlib import suppress
 from typing import NamedTuple
 
 import cloudpickle
@@ -13,51 +14,64 @@ from bench.fitting.task import RunContents
 from bench.plugins.processes import Crash, Processes, Shared
 from bench.support.source_digests import library_release, package_digest
 
-_PROCESSES, _ONE_AT_A_TIME = Processes(), threading.Lock()
+_PROCESSES = Processes()
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Order(NamedTuple):
-    """`topic` is where the worker reports, under `number`. `versions` are the driver's."""
+    """A task as it travels to a worker.
 
+    Attributes:
+        key: of its future. The worker reports each epoch to `topic` under this key.
+        task: packed.
+        threads: None takes the worker's.
+        versions: the driver's, of `libraries` and of what `versions()` always lists.
+    """
+
+    key: str
     task: bytes
     files: Files
-    identity: str
+    data_identity: str
     threads: int | None
     libraries: list[str]
     versions: dict[str, str]
     topic: str
-    number: int
 
 
 def versions(libraries: list[str]) -> dict[str, str]:
     """What must be the same on the driver and on every worker. A library's build may differ, as torch's for a GPU."""
-    ours = {"Python": "{}.{}".format(*sys.version_info), "recsys-bench's source": package_digest()[:12]}
-    return ours | {name: library_release(name) for name in libraries}
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    of_the_harness = {"Python": python, "recsys-bench's source": package_digest()[:12]}
+    return of_the_harness | {name: library_release(name) for name in libraries}
 
 
-def differences(ours: dict[str, str], theirs: dict[str, str]) -> str:
-    unlike = [name for name in ours if theirs[name] != ours[name]]
-    return "; ".join(f"{name} is {theirs[name]} there and {ours[name]} here" for name in unlike)
+def differences(on_driver: dict[str, str], on_worker: dict[str, str]) -> str:
+    """In words, for the driver to print. It is empty if the versions agree."""
+    differing = [name for name in on_driver if on_worker[name] != on_driver[name]]
+    return "; ".join(f"{name} is {on_worker[name]} there and {on_driver[name]} here" for name in differing)
 
 
-def compute(order: Order, data: bytes) -> RunContents:
+def compute(order: Order, packed_data: bytes) -> RunContents:
+    """After a crash it tries once more, and the result has the tag `died_on`."""
     worker = get_worker()
-    if unlike := differences(order.versions, versions(order.libraries)):  # it may have joined after the first check
-        return RunContents(error=f"The worker {worker.address} was refused: {unlike}.")
+    problem = differences(order.versions, versions(order.libraries))
+    if problem:  # it may have joined after the driver checked its workers
+        return RunContents(error=f"The worker {worker.address} was refused: {problem}.")
+    data = Shared(order.data_identity, lambda: packed_data)
+    threads = order.threads or worker.state.nthreads
 
     def watch(epoch: int, points: dict[str, float]) -> None:
-        worker.log_event(order.topic, [order.number, epoch, points])
+        worker.log_event(order.topic, [order.key, epoch, points])
 
-    def attempt() -> RunContents | None:
-        task, threads = cloudpickle.loads(order.task), order.threads or worker.state.nthreads
-        try:
-            return compute_with(order.files, _PROCESSES, task, Shared(order.identity, lambda: data), threads, watch)
-        except Crash:
-            return None
+    def attempt() -> RunContents:
+        return compute_with(order.files, _PROCESSES, cloudpickle.loads(order.task), data, threads, watch)
 
     with _ONE_AT_A_TIME:
-        if computed := attempt():
-            return computed
-        computed = attempt() or crashed_twice()
-        computed.tags["died_on"] = worker.address
-        return computed
+        with suppress(Crash):
+            return attempt()
+        try:
+            result = attempt()
+        except Crash:
+            result = crashed_twice()
+        result.tags["died_on"] = worker.address
+        return result

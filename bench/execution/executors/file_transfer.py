@@ -19,7 +19,8 @@ from bench.plugins.importing import is_installed
 from bench.plugins.model import Model, replace_texts, setting_texts
 from bench.plugins.processes import Processes, Shared
 
-_MODULES_PER_FOLDER, _LARGEST_UNREAD_FILE = 500, 64 << 20
+_MODULES_PER_FOLDER = 500
+_LARGEST_UNREAD_FILE = 64 << 20
 # By path on the driver: a file's content, or None for a folder.
 Files = dict[str, bytes | None]
 
@@ -28,8 +29,11 @@ def _import_folders(code: Code) -> list[Path]:
     """The folders from which the plug-in's modules came, or could come."""
     folders = [code.root, *code.other_folders] if code.root else []
     for path, name in code.imported.module_names.items():
-        depth = name.count(".") + (Path(path).stem == "__init__")
-        folders += Path(path).parents[depth : depth + 1]
+        depth = name.count(".")
+        if Path(path).stem == "__init__":
+            depth += 1
+        if depth < len(Path(path).parents):
+            folders.append(Path(path).parents[depth])
     return [folder for folder in dict.fromkeys(folders) if not is_installed(str(folder))]
 
 
@@ -46,7 +50,9 @@ def _files_of_plugin(code: Code) -> Iterator[Path]:
 
 
 def files_to_carry(model: Model) -> Files:
-    code, paths = model.code, list[Path]()
+    """The files that a model's settings name and, for a plug-in, its code. Installed packages stay behind."""
+    code = model.code
+    paths: list[Path] = []
     for named in model.files().values():
         paths += [named, *files_in(named).values()]
     if code.is_plugin:
@@ -59,7 +65,9 @@ def files_to_carry(model: Model) -> Files:
 
 def _is_here(path: str, content: bytes | None) -> bool:
     try:
-        return os.path.isdir(path) if content is None else Path(path).read_bytes() == content
+        if content is None:
+            return os.path.isdir(path)
+        return Path(path).read_bytes() == content
     except OSError:
         return False
 
@@ -71,8 +79,10 @@ class _Copy:
         self.scratch = os.path.realpath(scratch)
         for path, content in files.items():
             copy = self.of(path)
-            (copy if content is None else copy.parent).mkdir(parents=True, exist_ok=True)
-            if content is not None:
+            if content is None:
+                copy.mkdir(parents=True, exist_ok=True)
+            else:
+                copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_bytes(content)
 
     def of(self, path: str | Path) -> Path:
@@ -81,12 +91,13 @@ class _Copy:
     def original(self, path: str) -> str:
         return path.removeprefix(self.scratch) or os.sep
 
-    def of_algorithm(self, model: Model) -> Model:
+    def of_model(self, model: Model) -> Model:
+        """The model, with its code and its settings pointing into the copy."""
         code = model.code
         moved = replace(
             code,
-            file=code.file and self.of(code.file),
-            root=code.root and self.of(code.root),
+            file=self.of(code.file) if code.file else None,
+            root=self.of(code.root) if code.root else None,
             other_folders=tuple(map(self.of, _import_folders(code))),
             working_folder=self.of(code.working_folder),
             sources={str(self.of(path)): source for path, source in code.sources.items()},
@@ -101,8 +112,9 @@ class _Copy:
 
 
 def with_home_spelled_out(task: FitTask) -> FitTask:
-    """On a worker, ~ is another folder."""
-    model, texts = task.model, setting_texts(task.model.settings)
+    """The task with whole paths for the settings that start with ~, which is another folder on a worker."""
+    model = task.model
+    texts = setting_texts(model.settings)
     whole = {name: str(path) for name, path in model.files().items() if texts[name].startswith("~")}
     return replace(task, model=replace(model, settings=replace_texts(model.settings, whole)))
 
@@ -110,7 +122,7 @@ def with_home_spelled_out(task: FitTask) -> FitTask:
 def compute_with(
     files: Files, processes: Processes, task: Task, data: Shared, threads: int, watch: Watch
 ) -> RunContents:
-    """On a worker: in the driver's folder if the same files lie there, and otherwise in a copy."""
+    """Compute a task on a worker: in the driver's folder if the same files lie there, and otherwise in a copy."""
     if not (files and isinstance(task, FitTask)):
         return compute_apart(processes, task, data, threads, watch)
     code = task.model.code
@@ -122,5 +134,5 @@ def compute_with(
         def usage_of(result: Recorded) -> Usage:
             return Usage(code.place, result.with_states().with_paths(copy.original).beyond(code.imported))
 
-        moved = replace(task, model=copy.of_algorithm(task.model))
+        moved = replace(task, model=copy.of_model(task.model))
         return compute_apart(processes, moved, data, threads, watch, str(copy.of(code.working_folder)), usage_of)
