@@ -11,6 +11,7 @@ PAGE = Path(__file__).with_name("metrics.md")
 
 
 def metrics_page() -> str:
+    """The text that the page should have."""
     template = Template(PAGE.with_suffix(".md.jinja").read_text(), trim_blocks=True, keep_trailing_newline=True)
     return template.render(metrics=all_metrics().values(), conventions=BY_NAME, sources=CONVENTION_SOURCES)
 

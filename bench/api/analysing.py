@@ -1,4 +1,4 @@
-"""The commands that read what is given or stored."""
+"""The commands that read what is given or stored. Each raises InputError for bad input."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -53,6 +53,10 @@ def evaluate(
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        The means in `metrics` and each user's values in `per_user`, of the first file under the first convention.
+        `conventions` sets several conventions side by side, and `comparison` several files.
     """
     return evaluate_command.execute(settings_for("evaluate", locals()))
 
@@ -87,6 +91,9 @@ def abtest(
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        Each outcome's mean in each variant in `means`, and the tests against the control in `lifts`.
     """
     return abtest_command.execute(settings_for("abtest", locals()))
 
@@ -101,9 +108,13 @@ def check_algorithm(
     """Raise RunError unless a class, or `file.py:Class`, passes the contract suite. Nothing is stored.
 
     Args:
+        algorithm: a name, `file.py:Class`, a class, or a mapping of `name` and settings.
         overrides: as on the command line, such as "split.seed=7".
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        The checks that it passed, in `checks`.
     """
     return or_raise(check_command.execute(settings_for("check", locals())))
 
@@ -126,6 +137,9 @@ def write_report(
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        The page's `path`, and the exported files in `exports`.
     """
     return report_command.execute(settings_for("report", locals()))
 
@@ -160,5 +174,8 @@ def runs(
         confirm: with `delete`, remove them.
         workspace: the folder of the MLflow store and the report.
         options: any other key of the command.
+
+    Returns:
+        A row for each run that matches. With `delete`, a row for each run that deleting those removes.
     """
     return runs_command.execute(settings_for("runs", locals())).frame

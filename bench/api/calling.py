@@ -16,6 +16,7 @@ class _Default:
         return "<the command's default>"
 
 
+# An argument that is not given, so that its config decides.
 DEFAULT: Any = _Default()
 File: TypeAlias = str | os.PathLike[str]
 # A file, or a table in memory: pandas, Polars, Arrow, or a sparse matrix.
@@ -30,7 +31,8 @@ Cutoffs: TypeAlias = int | Sequence[int]
 def settings_for(command: str, arguments: dict[str, Any]) -> Any:
     """The command's typed settings, from a function's `locals()`. Keyword arguments win over the overrides."""
     given = {name: value for name, value in arguments.items() if value is not DEFAULT}
-    overrides, options = given.pop("overrides"), given.pop("options")
+    overrides = given.pop("overrides")
+    options = given.pop("options")
     composer = Composer.over(given.pop("config_dir", None))
     (assignments,) = parse_overrides(overrides)
     config = composer.command(command, [*assignments, *given.items(), *options.items()])

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from bench.fitting.generators import generators_restored
 from bench.plugins.processes import shared_processes
@@ -23,21 +23,30 @@ def _environment_restored() -> Iterator[None]:
     finally:
         for name in os.environ.keys() - before.keys():
             del os.environ[name]
-        os.environ.update({name: value for name, value in before.items() if os.environ.get(name) != value})
+        for name, value in before.items():
+            if os.environ.get(name) != value:
+                os.environ[name] = value
+
+
+class _LoggerState(NamedTuple):
+    level: int
+    propagate: bool
+    handlers: list[logging.Handler]
 
 
 @contextmanager
 def _loggers_restored() -> Iterator[None]:
     """Importing MLflow sets up loggers that the caller may use too."""
     loggers = [logger for logger in logging.root.manager.loggerDict.values() if isinstance(logger, logging.Logger)]
-    before = [(logger, logger.level, logger.propagate, logger.handlers.copy()) for logger in loggers]
+    before = {logger: _LoggerState(logger.level, logger.propagate, logger.handlers.copy()) for logger in loggers}
     try:
         yield
     finally:
-        for logger, level, propagates, handlers in before:
-            logger.propagate, logger.handlers = propagates, handlers
-            if logger.level != level:
-                logger.setLevel(level)
+        for logger, state in before.items():
+            logger.propagate = state.propagate
+            logger.handlers = state.handlers
+            if logger.level != state.level:
+                logger.setLevel(state.level)
 
 
 def leaves_no_trace(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:

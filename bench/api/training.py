@@ -1,4 +1,8 @@
-"""The commands that train."""
+"""The commands that train.
+
+Each raises InputError for bad input, before any training. With `dry_run=True`, each returns the lists `download`,
+`missing`, `reuse` and `train` in place of its usual result.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, cast
@@ -68,8 +72,14 @@ def run(
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        The means in `metrics`, each user's values in `per_user`, and the lists in `recommendations`.
+
+    Raises:
+        RunError: the fit or its evaluation failed.
     """
-    settings = settings_for("run", locals() | {"keep_model": DEFAULT})
+    settings = settings_for("run", locals() | {"keep_model": DEFAULT})  # it is no key of the command
     return cast(RunResult, or_raise(run_command.execute_sweep([settings], keep_model)[0]))
 
 
@@ -127,8 +137,15 @@ def tune(
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        The test of the best settings, as `run` returns it, with those settings in `best` and every trial in `trials`.
+
+    Raises:
+        RunError: the tuning or the final fit failed.
     """
-    return cast(TuneResult, or_raise(tune_command.execute_sweep([settings_for("tune", locals())])[0]))
+    settings = settings_for("tune", locals())
+    return cast(TuneResult, or_raise(tune_command.execute_sweep([settings])[0]))
 
 
 @leaves_no_trace
@@ -167,8 +184,6 @@ def compare(
 ) -> Comparison:
     """Compare algorithms: `compare(dataset=frame, algorithms=["ease", MyModel], seeds=5).tests`.
 
-    If a model fails, the `result` of the RunError is the comparison of the others.
-
     Args:
         overrides: as on the command line, such as "split.seed=7".
         dataset: a name that `recsys-bench list` shows, a file, or a table in memory.
@@ -201,8 +216,15 @@ def compare(
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        The means with their intervals in `results`, the paired tests in `tests`, and the tables' files in `folder`.
+
+    Raises:
+        RunError: a model failed. The error's `result` is the comparison of the others.
     """
-    return cast(Comparison, or_raise(compare_command.execute_sweep([settings_for("compare", locals())])[0]))
+    settings = settings_for("compare", locals())
+    return cast(Comparison, or_raise(compare_command.execute_sweep([settings])[0]))
 
 
 @leaves_no_trace
@@ -239,10 +261,15 @@ def reproduce(
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        Each printed cell with our value and its verdict in `cells`. A run that failed is reported there too.
     """
     settings = settings_for("reproduce", locals())
     result = reproduce_command.execute(settings, prints_tables=False)
-    return cast(Reproduction, or_raise(result) if settings.command.strict else result)
+    if settings.command.strict:
+        or_raise(result)
+    return cast(Reproduction, result)
 
 
 @leaves_no_trace
@@ -277,6 +304,12 @@ def similarity(
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.
+
+    Returns:
+        Each measure's AUC in `auc`, and the embedding's `loss`.
+
+    Raises:
+        RunError: the embedding failed.
     """
     settings = settings_for("similarity", locals())
     return cast(SimilarityResult, or_raise(similarity_command.execute_sweep([settings])[0]))

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NoReturn
 
 from bench.commands import COMMANDS
@@ -14,6 +15,9 @@ from bench.support.errors import InputError, RunError, unknown
 from bench.support.messages import complain, say
 from bench.support.version import VERSION
 
+# Exit statuses
+_FAILED = 1
+_BAD_INPUT = 2
 _INTERRUPTED = 130
 
 
@@ -23,7 +27,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _overview() -> str:
-    commands = "\n".join(f"  {name:<11} {own.summary}" for name, own in COMMANDS.items())
+    commands = "\n".join(f"  {name:<11} {command.summary}" for name, command in COMMANDS.items())
     return (
         "usage: recsys-bench COMMAND [key=value ...]\n\nA benchmark harness for recommender systems.\n\n"
         f"commands:\n{commands}\n\n`recsys-bench COMMAND --help` shows a command's keys."
@@ -43,21 +47,32 @@ def _parser(command: str) -> _Parser:
     return parser
 
 
+def _parse(parser: _Parser, arguments: list[str]) -> argparse.Namespace:
+    spelled_out = []
+    for argument, following in zip_longest(arguments, arguments[1:]):
+        # A bare --cfg must not take the override after it for its value.
+        is_bare_cfg = argument in ("-c", "--cfg") and following not in ("job", "all", "hydra")
+        spelled_out.append("--cfg=job" if is_bare_cfg else argument)
+    options, unknown_options = parser.parse_known_intermixed_args(spelled_out)
+    if unknown_options:
+        option = unknown_options[0]
+        key = option.lstrip("-").partition("=")[0]
+        parser.error(f"Unknown option {option}. Settings are written as key=value, as in {key}=VALUE")
+    return options
+
+
 def _dispatch(arguments: Sequence[str], owns_process: bool) -> int:
     command, *rest = arguments or ["--help"]
-    if command in ("-h", "--help", "help", "--version"):
-        print(f"recsys-bench {VERSION}" if command == "--version" else _overview())
+    if command == "--version":
+        print(f"recsys-bench {VERSION}")
+        return 0
+    if command in ("-h", "--help", "help"):
+        print(_overview())
         return 0
     if command not in COMMANDS:
         raise unknown("command", command, COMMANDS)
-    for place in [place for place, argument in enumerate(rest) if argument in ("-c", "--cfg")]:
-        if rest[place + 1 : place + 2] not in (["job"], ["all"], ["hydra"]):
-            rest[place] = "--cfg=job"
     parser = _parser(command)
-    options, others = parser.parse_known_intermixed_args(rest)
-    if others:
-        key = others[0].lstrip("-").partition("=")[0]
-        parser.error(f"Unknown option {others[0]}. Settings are written as key=value, as in {key}=VALUE")
+    options = _parse(parser, rest)
     if options.help:
         from bench.cli.help import keys_help
 
@@ -66,19 +81,24 @@ def _dispatch(arguments: Sequence[str], owns_process: bool) -> int:
     if owns_process and COMMANDS[command].stores and not options.cfg and cores() > 1 and os.name == "posix":
         from bench.tracking import service
 
-        service.start()
+        service.start()  # it imports MLflow on another core while we import the rest
     from bench.cli.invocation import invoke
 
     return invoke(command, options)
 
 
 def main(arguments: Sequence[str], owns_process: bool = False) -> int:
-    """Run a command, and return its exit status."""
+    """Run a command, and return its exit status.
+
+    Args:
+        arguments: the command's name, and then its options and overrides.
+        owns_process: the process runs this command and nothing else, so it may hand the store to a second one.
+    """
     try:
         return _dispatch(arguments, owns_process)
     except (InputError, RunError) as error:
         complain(str(error))
-        return 2 if isinstance(error, InputError) else 1
+        return _BAD_INPUT if isinstance(error, InputError) else _FAILED
     except KeyboardInterrupt:
         say("\nInterrupted. Finished runs are kept, and the same command goes on from them.")
         return _INTERRUPTED
@@ -89,6 +109,7 @@ def _interrupt(*_: object) -> NoReturn:
 
 
 def console() -> NoReturn:
+    """The program `recsys-bench`."""
     signal.signal(signal.SIGTERM, _interrupt)
     # Results keep the real standard output. What a C library or a worker prints goes to standard error.
     sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
@@ -99,6 +120,6 @@ def console() -> NoReturn:
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 1
-    gc.freeze()
+        status = _FAILED
+    gc.freeze()  # so that exiting does not collect what is about to go anyway
     sys.exit(status)

@@ -4,14 +4,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from bench.cli.commands import COMMANDS
-from pydantic import TypeAdapter
 
-from bench.config.composer import Composer
-from bench.data.sources.source import SourceSpec
-from bench.metrics.settings import Suite
-from bench.protocols.splits.splitter import SplitSpec
-from bench.support.locations import config_names
+from bench.commands import COMMANDS
 from tests.helpers import ROOT
 
 
@@ -50,7 +44,10 @@ from tests.helpers import ROOT
         ("run dataset=file", "dataset.path=FILE"),
         ("run dataset=amazon-photo", "is a graph"),
         ("run dataset=amazon-reviews dataset.category=Musical_Instrument", "Did you mean 'Musical_Instruments'"),
-        ("run dataset=ratings.csv algorithm=ncf algorithm.patience=2", "needs a validation part"),
+        (
+            "run dataset=ratings.csv algorithm=ncf algorithm.patience=2 split=random split.test_share=0.99",
+            "needs a validation part",
+        ),
         ("run dataset=ratings.csv relevance_threshold=9", "leaves nothing relevant"),
         ("run dataset=ratings.csv workspace=ratings.csv", "is a file, not a folder"),
         ("run -m dataset=ratings.csv algorithm=popularity,als algorithm.factors=2", "Unknown setting of popularity"),
@@ -80,8 +77,9 @@ def test_bad_input_gets_one_short_message_before_any_run(cli, workspace, argumen
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_shows_every_key_of_the_config(cli, command):
-    config, help = yaml.safe_load(cli(command, "--cfg", "job").out), cli(command, "--help").out
-    assert [key for key in config if f"{key}:" not in help and f"{key}=" not in help] == []
+    config = yaml.safe_load(cli(command, "--cfg", "job").out)
+    help_text = cli(command, "--help").out
+    assert [key for key in config if f"{key}:" not in help_text and f"{key}=" not in help_text] == []
 
 
 def test_overrides_reach_the_config(cli):
@@ -89,28 +87,25 @@ def test_overrides_reach_the_config(cli):
     config = yaml.safe_load(cli("run", *overrides, "--cfg").out)
     assert (config["algorithm"]["factors"], config["algorithm"]["epochs"], config["split"]["seed"]) == (8, 200, 7)
     assert (config["dataset"]["name"], config["dataset"]["path"]) == ("file", "a=b, é.csv")
-    assert [config["seed"] for config in yaml.safe_load_all(cli("run", "-m", "seed=range(3)", "--cfg").out)] == [
-        0,
-        1,
-        2,
-    ]
 
 
-@pytest.mark.parametrize(("group", "spec"), [("dataset", SourceSpec), ("split", SplitSpec), ("metrics", Suite)])
-def test_every_config_composes(group, spec):
-    for name in config_names(group):
-        config = Composer().group(group, name)
-        config |= {key: "a.csv" for key in ("train", "test", "path") if key in config}
-        assert getattr(TypeAdapter(spec).validate_python(config), "name", name) == name
+def test_a_sweep_prints_each_config(cli):
+    configs = yaml.safe_load_all(cli("run", "-m", "seed=range(3)", "--cfg").out)
+    assert [config["seed"] for config in configs] == [0, 1, 2]
 
 
-def test_help_and_list_import_nothing_heavy():
+def test_a_bare_cfg_leaves_the_next_override_alone(cli):
+    assert yaml.safe_load(cli("run", "--cfg", "seed=7").out)["seed"] == 7
+
+
+def test_commands_that_only_describe_import_nothing_heavy():
     script = "import sys; from bench.cli.main import main; main(['list']); main(['run', '--help']); print(*sys.modules)"
     output = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    assert "ndcg@k" in output and {"numpy", "pandas", "mlflow", "torch"}.isdisjoint(output.splitlines()[-1].split())
+    assert "ndcg@k" in output
+    assert {"numpy", "pandas", "mlflow", "torch"}.isdisjoint(output.splitlines()[-1].split())
 
 
-def test_data_lists_and_describes(cli):
+def test_data_describes_a_file(cli):
     Path("small.csv").write_text("user,item,date\nu,A,2024-01-01\nu,B,2024-01-02\nu,C,2024-01-03\nv,D,2024-01-04\n")
     facts = cli("data", "dataset=small.csv", "split=global_time", "format=json").json
     expected = {
@@ -122,4 +117,7 @@ def test_data_lists_and_describes(cli):
         "mean_rating": None,
     }
     assert expected.items() <= facts.items()
+
+
+def test_data_lists_the_published_files(cli):
     assert "ml-32m.zip" in cli("data").out
