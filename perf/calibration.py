@@ -9,44 +9,54 @@ from bench.metrics.ranking import ndcg
 from bench.protocols.split import Split
 from bench.protocols.splits.kfold import KFold
 from bench.stats.paired import paired_test
-from perf.inputs import settings
+from perf.inputs import ratings_of, run_settings
 from perf.ours import task_of
 from perf.side import THREADS
 
-_POOL, _DRAWS = 60, 200
+_SEEDS_IN_POOL = 60
+_DRAWS = 200
+_FOLDS = 5
+_OVERLAP_OF_FOLDS = 1 / (_FOLDS - 1)
 
 
-def _per_user(name: str, seeds: int, split: Split) -> np.ndarray:
-    tasks = [FitTask(task_of(name).model, 42 + offset, "cpu", THREADS, 10, held_out=False) for offset in range(seeds)]
-    outputs = (task.decode(task.compute(split, THREADS).artifacts, split) for task in tasks)
-    return np.stack([ndcg(Evidence(split.test, each, 10)).per_user for each in outputs])
+def _per_user_ndcg(name: str, seeds: int, splits: list[Split]) -> np.ndarray:
+    """Splits x seeds x users."""
+    model = task_of(name).model
+    values = np.empty((len(splits), seeds, splits[0].test.shape[0]))
+    for number, split in enumerate(splits):
+        for offset in range(seeds):
+            task = FitTask(model, 42 + offset, "cpu", THREADS, 10, held_out=False)
+            outputs = task.decode(task.compute(split, THREADS).artifacts, split)
+            values[number, offset] = ndcg(Evidence(split.test, outputs, 10)).per_user
+    return values
 
 
-def _false_alarms(title: str, pool: np.ndarray, overlap: float) -> None:
-    """`pool` is splits x seeds x users."""
+def _print_false_alarms(title: str, pool: np.ndarray, overlap: float) -> None:
+    """`pool` is splits x seeds x users. Each draw sets some of its seeds against as many others."""
     generator = np.random.default_rng(0)
     for seeds in (2, 3, 5):
-        draws = [np.split(pool[:, generator.permutation(pool.shape[1])[: 2 * seeds]], 2, axis=1) for _ in range(_DRAWS)]
-        ours = sum(paired_test(a, b, overlap=overlap).p < 0.05 for a, b in draws)
-        usual = sum(stats.ttest_rel(*(np.nanmean(own, axis=(0, 1)) for own in pair)).pvalue < 0.05 for pair in draws)
+        ours = usual = 0
+        for _ in range(_DRAWS):
+            drawn_seeds = generator.permutation(pool.shape[1])[: 2 * seeds]
+            first, second = np.split(pool[:, drawn_seeds], 2, axis=1)
+            ours += paired_test(first, second, overlap=overlap).p < 0.05
+            usual += stats.ttest_rel(np.nanmean(first, axis=(0, 1)), np.nanmean(second, axis=(0, 1))).pvalue < 0.05
         print(f"{title}, {seeds} seeds: called different in {ours} of {_DRAWS} draws; by a paired t-test, in {usual}")
 
 
+def _print_real_gap(title: str, splits: list[Split], overlap: float) -> None:
+    test = paired_test(_per_user_ndcg("ials", 2, splits), _per_user_ndcg("popularity", 1, splits), overlap=overlap)
+    print(f"{title}, ials against popularity: p = {test.p:.1e}")
+
+
 def main() -> None:
-    own = settings("ml-100k")
-    data = own.dataset.load()[0]
-    split, folds = (
-        own.split.apply(data),
-        [rule.apply(data) for rule in KFold(name="kfold", folds=5, fold=0).repeated(5)],
-    )
-    _false_alarms("One split", _per_user("als", _POOL, split)[None], 0)
-    _false_alarms("Five folds", np.stack([_per_user("als", _POOL // 2, fold) for fold in folds]), 1 / 4)
-    for title, splits, overlap in (("One split", [split], 0), ("Five folds", folds, 1 / 4)):
-        pair = (
-            np.stack([_per_user(name, seeds, one) for one in splits])
-            for name, seeds in (("ials", 2), ("popularity", 1))
-        )
-        print(f"{title}, ials against popularity: p = {paired_test(*pair, overlap=overlap).p:.1e}")
+    ratings = ratings_of("ml-100k")
+    one_split = [run_settings("ml-100k").split.apply(ratings)]
+    folds = [rule.apply(ratings) for rule in KFold(name="kfold", folds=_FOLDS, fold=0).repeated(_FOLDS)]
+    _print_false_alarms("One split", _per_user_ndcg("als", _SEEDS_IN_POOL, one_split), 0)
+    _print_false_alarms("Five folds", _per_user_ndcg("als", _SEEDS_IN_POOL // 2, folds), _OVERLAP_OF_FOLDS)
+    _print_real_gap("One split", one_split, 0)
+    _print_real_gap("Five folds", folds, _OVERLAP_OF_FOLDS)
 
 
 if __name__ == "__main__":

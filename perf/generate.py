@@ -14,9 +14,26 @@ def _activity(generator: np.random.Generator, users: int, items: int, rows: int,
     """Rows for each user: log-normal above a floor, adding up to `rows`."""
     weights = generator.lognormal(0, 1.25, users).clip(max=60)
     counts = least + (weights / weights.sum() * (rows - least * users)).astype(np.int64).clip(max=items // 2)
-    while (short := rows - counts.sum()) > 0:
-        counts[generator.choice(users, min(short, users), replace=False)] += 1
+    while counts.sum() < rows:
+        counts[generator.choice(users, min(rows - counts.sum(), users), replace=False)] += 1
     return counts
+
+
+def _distinct_pairs(
+    generator: np.random.Generator, wanted: np.ndarray, first_user: int, items: int, ladders: np.ndarray
+) -> np.ndarray:
+    """`wanted` different items for each user of a batch, as sorted keys: the user in the batch x items + the item."""
+    keys = np.empty(0, dtype=np.int64)
+    lacking = wanted
+    while lacking.any():
+        users = np.repeat(np.arange(len(wanted)), lacking)
+        drawn = np.searchsorted(ladders, (users + first_user) % _TASTES + generator.random(len(users))) % items
+        if len(users) < wanted.sum() / 10:  # heavy users have most of the popular items by now
+            drawn = generator.integers(items, size=len(users))
+        keys = np.sort(np.concatenate([keys, users * items + drawn]), kind="stable")
+        keys = keys[np.append(True, keys[1:] != keys[:-1])]
+        lacking = wanted - np.bincount(keys // items, minlength=len(wanted))
+    return keys
 
 
 def ratings(users: int, items: int, rows: int, seed: int = 0, least: int = 20) -> pd.DataFrame:
@@ -25,17 +42,12 @@ def ratings(users: int, items: int, rows: int, seed: int = 0, least: int = 20) -
     counts = _activity(generator, users, items, rows, least)
     popularity = generator.permutation((np.arange(items) + items / 100) ** -1.2)
     chances = popularity * np.where(np.arange(items) % _TASTES == np.arange(_TASTES)[:, None], 8, 1)
+    # Each taste's cumulative chances, raised by its number, so that one search draws for users of all tastes.
     ladders = (chances.cumsum(axis=1) / chances.sum(axis=1, keepdims=True) + np.arange(_TASTES)[:, None]).ravel()
-    quality, parts = generator.normal(3.5, 0.5, items), []
+    quality = generator.normal(3.5, 0.5, items)
+    parts = []
     for first in range(0, users, _USERS_AT_ONCE):
-        wanted, keys = counts[first : first + _USERS_AT_ONCE], np.empty(0, dtype=np.int64)
-        while (lacking := wanted - np.bincount(keys // items, minlength=len(wanted))).any():
-            who = np.repeat(np.arange(len(wanted)), lacking)
-            drawn = np.searchsorted(ladders, (who + first) % _TASTES + generator.random(len(who))) % items
-            if len(who) < wanted.sum() / 10:  # heavy users have most of the popular items by now
-                drawn = generator.integers(items, size=len(who))
-            keys = np.sort(np.concatenate([keys, who * items + drawn]), kind="stable")
-            keys = keys[np.append(True, keys[1:] != keys[:-1])]
+        keys = _distinct_pairs(generator, counts[first : first + _USERS_AT_ONCE], first, items, ladders)
         user, item = keys // items + first, keys % items
         stars = quality[item] + 0.5 * (user % _TASTES == item % _TASTES) + generator.normal(0, 0.9, len(keys))
         columns = {
@@ -70,8 +82,13 @@ def write_metadata(folder: Path, lines: int = 500_000, nodes: int = 365_000, lin
     with gzip.open(folder / "meta_Electronics.json.gz", "wt", compresslevel=1) as file:
         for product in range(lines):
             text = " ".join(words[word] for word in generator.integers(len(words), size=70))
-            record = {"asin": f"B{product:09d}", "title": text[:80], "description": text, "price": 9.99}
-            record["categories"] = [["Electronics", "Generated"]]
+            record = {
+                "asin": f"B{product:09d}",
+                "title": text[:80],
+                "description": text,
+                "price": 9.99,
+                "categories": [["Electronics", "Generated"]],
+            }
             if product in has_links:
                 sizes = {
                     "also_bought": generator.integers(3, 100),

@@ -11,31 +11,38 @@ from scipy import sparse
 
 from bench.commands.run import RunSettings
 from bench.config.composer import Composer
-from bench.fitting.topk import rank_items
-from bench.support.validating import typed
+from bench.data.interactions import Interactions
 from perf import generate
 from perf.commands import command
 from perf.ours import fitted
 from perf.peers import ROOT
 
-_USERS, _ITEMS = 70_000, 10_700
+_USERS = 70_000
+_ITEMS = 10_700
 
 
-def settings(dataset: str) -> RunSettings:
-    return typed(RunSettings, Composer().command("run", {"dataset": dataset}.items()))
+def run_settings(dataset: str) -> RunSettings:
+    """The defaults of `run` on this data set."""
+    composer = Composer()
+    return composer.settings(RunSettings, composer.command("run", [("dataset", dataset)]))
+
+
+def ratings_of(dataset: str) -> Interactions:
+    ratings, _ = run_settings(dataset).dataset.as_ratings().load()
+    return ratings
 
 
 def ranking(folder: Path) -> None:
     truth = generate.ratings(_USERS, _ITEMS, 2_430_000, seed=1, least=5)
-    lists = generate.ratings(_USERS, _ITEMS, _USERS * 10, seed=1, least=10).assign(
-        rank=np.tile(np.arange(1, 11), _USERS)
-    )
+    lists = generate.ratings(_USERS, _ITEMS, _USERS * 10, seed=1, least=10)
+    lists["rank"] = np.tile(np.arange(1, 11), _USERS)
     truth[["user", "item"]].astype(np.int64).to_parquet(folder / "truth.parquet")
     lists[["user", "item", "rank"]].astype(np.int64).to_parquet(folder / "lists.parquet")
 
 
 def top_ten(folder: Path) -> None:
-    seen, generator = generate.ratings(_USERS, _ITEMS, 7_450_000), np.random.default_rng(0)
+    seen = generate.ratings(_USERS, _ITEMS, 7_450_000)
+    generator = np.random.default_rng(0)
     pairs = (seen["user"] - 1, seen["item"] - 1)
     sparse.save_npz(folder / "seen.npz", sparse.csr_matrix((np.ones(len(seen), np.float32), pairs)), compressed=False)
     for name, size in (("users", _USERS), ("items", _ITEMS)):
@@ -43,27 +50,23 @@ def top_ten(folder: Path) -> None:
 
 
 def table_7(folder: Path) -> None:
-    own = settings("ml-100k")
-    split = own.split.apply(own.dataset.load()[0])
+    split = run_settings("ml-100k").split.apply(ratings_of("ml-100k"))
     with fitted("als", split) as trained:
-        lists = rank_items(trained.model.score, split.seen, 10, np.arange(split.train.shape[0])).lists
+        lists = trained.rank(split, 10, everyone=True, held_out=False).lists
     users, slots = np.indices(lists.shape).reshape(2, -1)
-    pd.DataFrame({"user": users, "item": lists.ravel(), "rank": slots + 1}).astype(np.int64).to_parquet(
-        folder / "lists.parquet"
-    )
+    frame = pd.DataFrame({"user": users, "item": lists.ravel(), "rank": slots + 1})
+    frame.astype(np.int64).to_parquet(folder / "lists.parquet")
     for name, part in (("train", split.train), ("truth", split.test)):
         part.frame[["user", "item"]].astype(np.int64).to_parquet(folder / f"{name}.parquet")
 
 
 def ml_1m(folder: Path) -> None:
-    settings("ml-1m").dataset.load()[0].frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
+    ratings_of("ml-1m").frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
 
 
 def sequences(folder: Path) -> None:
     """In order of time, so that both sides take one order."""
-    frame = (
-        settings("ml-1m").dataset.load()[0].frame.sample(frac=1, random_state=0).sort_values("timestamp", kind="stable")
-    )
+    frame = ratings_of("ml-1m").frame.sample(frac=1, random_state=0).sort_values("timestamp", kind="stable")
     frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
 
 
@@ -71,7 +74,8 @@ def workspaces(folder: Path) -> None:
     """Two with generated runs, each with a sweep, a study and a failed model. The larger holds the smaller's."""
     generate.ratings(200, 150, 6000).to_csv(folder / "generated.csv", index=False)
     (folder / "broken.py").write_text("raise RuntimeError('a generated failure')")
-    data, small, large = f"dataset={folder / 'generated.csv'}", folder / "50", folder / "500"
+    data = f"dataset={folder / 'generated.csv'}"
+    small, large = folder / "50", folder / "500"
     command(ROOT, small, "tune", data, "algorithm=rp3beta", "trials=8")
     with suppress(subprocess.CalledProcessError):
         command(
@@ -93,10 +97,10 @@ def skip_gram(folder: Path) -> None:
     np.savez(
         folder / "batches.npz",
         nodes=nodes,
-        centres=[own[:pairs] for own, _ in batches],
-        targets=[own[:pairs] for _, own in batches],
+        centres=[centres[:pairs] for centres, _ in batches],
+        targets=[targets[:pairs] for _, targets in batches],
     )
 
 
 def nothing(folder: Path) -> None:
-    pass
+    """For a contest whose sides read a real data set."""

@@ -37,7 +37,7 @@ def rectools(truth: pd.DataFrame, lists: pd.DataFrame, k: int) -> dict[str, floa
         "f1": "F1Beta",
         "hit_rate": "HitRate",
     }
-    metrics = {f"{name}@{k}": getattr(library, own)(k) for name, own in classes.items()}
+    metrics = {f"{name}@{k}": getattr(library, class_name)(k) for name, class_name in classes.items()}
     metrics[f"f_beta@{k}"] = library.F1Beta(k, beta=0.5)
     names = {"user": "user_id", "item": "item_id"}
     return library.calc_metrics(metrics, _ranked(lists).rename(columns=names), truth.rename(columns=names))
@@ -60,11 +60,11 @@ def lenskit(truth: pd.DataFrame, lists: pd.DataFrame, k: int) -> dict[str, float
         "hit_rate": "Hit",
     }
     values = {}
-    for name, own in classes.items():
+    for name, class_name in classes.items():
         # Its AveragePrecision raises on a list without test items.
         judged = lists[lists["user"].isin(truth["user"])] if name == "map" else lists
         collector = MeasurementCollector()
-        collector.add_metric(getattr(library, own)(k), name)
+        collector.add_metric(getattr(library, class_name)(k), name)
         summary = collector.measure_run(
             collection(_ranked(judged)), collection(truth[["user", "item"]])
         ).summary_metrics
@@ -85,14 +85,16 @@ def trec_eval(truth: pd.DataFrame, lists: pd.DataFrame, k: int) -> dict[str, flo
         topics = pytrec_eval.RelevanceEvaluator(qrels, {measure}).evaluate(run).values()
         return sum(topic[measure] for topic in topics) / len(topics)
 
-    qrels, run = (
-        nested(truth if "relevance" in truth else truth.assign(relevance=1), "relevance"),
-        nested(lists, "score"),
-    )
+    def top_k(scores: dict[str, float]) -> dict[str, float]:
+        best_first = sorted(scores, key=lambda item: (scores[item], item), reverse=True)
+        return {item: scores[item] for item in best_first[:k]}
+
+    qrels = nested(truth if "relevance" in truth else truth.assign(relevance=1), "relevance")
+    run = nested(lists, "score")
     names = {"precision": "P", "recall": "recall", "ndcg": "ndcg_cut", "map": "map_cut", "hit_rate": "success"}
     # recip_rank has no cut-off of its own, so the run is cut, as by trec_eval -M.
-    cut = {user: dict(sorted(own.items(), key=lambda pair: pair[::-1], reverse=True)[:k]) for user, own in run.items()}
-    values = {f"{name}@{k}": mean(f"{own}_{k}", run) for name, own in names.items()}
+    cut = {user: top_k(scores) for user, scores in run.items()}
+    values = {f"{name}@{k}": mean(f"{measure}_{k}", run) for name, measure in names.items()}
     return values | {f"mrr@{k}": mean("recip_rank", cut), "r_precision": mean("Rprec", run)}
 
 
@@ -100,5 +102,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     compute = globals()[sys.argv[1]]
     cases = json.load(sys.stdin)
-    found = [compute(pd.DataFrame(case["truth"]), pd.DataFrame(case["lists"]), case["k"]) for case in cases]
-    print(json.dumps([{name: float(value) for name, value in values.items()} for values in found]))
+    results = [compute(pd.DataFrame(case["truth"]), pd.DataFrame(case["lists"]), case["k"]) for case in cases]
+    print(json.dumps([{name: float(value) for name, value in values.items()} for values in results]))

@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager
 from functools import cache
 from itertools import count
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,6 @@ from bench.fitting.task import RunContents
 from bench.fitting.topk import rank_items
 from bench.metrics import ranking as ranking_metrics
 from bench.metrics.evidence import Evidence
-from bench.plugins.model import Model
 from bench.plugins.resolving import resolve_model
 from bench.plugins.settings import ModelSettings
 from bench.protocols.split import Split
@@ -42,17 +40,20 @@ from perf.peers import ROOT
 from perf.side import THREADS, Timed, Work, per_step
 
 RANKING = ("ndcg", "map", "precision", "recall", "mrr")
-VAE_EPOCHS, SLIM_STRIDE, SLIM = 10, 40, {"alpha": 0.0788, "l1_ratio": 1.19e-5}
+VAE_EPOCHS = 10
+SLIM_STRIDE = 40
+SLIM_PENALTIES = {"alpha": 0.0788, "l1_ratio": 1.19e-5}
 _FILE = RatingsFile(name="file", reader="ratings_file")
 
 
 @cache
 def task_of(name: str, **settings: Any) -> FitTask:
-    algorithm: Model = resolve_model(ModelSettings.of(Composer().group("algorithm", {"name": name} | settings)))
-    return FitTask(algorithm, 42, "cpu", THREADS, MIN_DEPTH)
+    model = resolve_model(ModelSettings.of(Composer().group("algorithm", {"name": name} | settings)))
+    return FitTask(model, 42, "cpu", THREADS, MIN_DEPTH)
 
 
 def fitted(name: str, split: Split, **settings: Any) -> AbstractContextManager[FittedModel]:
+    """The model with these settings, fitted in this process, for the length of a block."""
     return task_of(name, **settings).fitted(split, THREADS, RunContents())
 
 
@@ -61,9 +62,8 @@ def _model(name: str, **settings: Any) -> Any:
     return task.model.load_class()(**task.arguments)
 
 
-def _training_part(folder: Path) -> Interactions:
-    data = _FILE.read_file(str(folder / "ratings.parquet"))
-    return PerItem(seed=42, test_share=0.25).apply(data).train
+def per_item(folder: Path) -> Split:
+    return PerItem(seed=42, test_share=0.25).apply(_FILE.read_file(str(folder / "ratings.parquet")))
 
 
 def ranking(folder: Path) -> Work:
@@ -73,7 +73,8 @@ def ranking(folder: Path) -> Work:
 
 
 def top_ten(folder: Path) -> Work:
-    users, items = np.load(folder / "users.npy"), np.ascontiguousarray(np.load(folder / "items.npy").T)
+    users = np.load(folder / "users.npy")
+    items = np.ascontiguousarray(np.load(folder / "items.npy").T)
     seen = sparse.load_npz(folder / "seen.npz")
     return lambda: rank_items(lambda rows: users[rows] @ items, seen, 10, np.arange(len(users)), threads=THREADS).lists
 
@@ -94,7 +95,7 @@ def pipeline(folder: Path) -> Work:
         data = merge_repeats(_FILE.read_file(frame), "latest")
         split = RandomRows(seed=42, test_share=0.25).apply(data)
         with fitted("ials", split, factors=64) as trained:
-            evidence = Evidence(split.test, trained.rank(split, MIN_DEPTH, True), 10)
+            evidence = Evidence(split.test, trained.rank(split, MIN_DEPTH, everyone=True), 10)
         return [getattr(ranking_metrics, name)(evidence).value for name in RANKING]
 
     return work
@@ -116,22 +117,27 @@ def pipeline_process(folder: Path) -> Work:
 
 
 def lightgcn(folder: Path, name: str = "lightgcn") -> Work:
-    step, _ = _model(name).prepare(_training_part(folder))
+    step, _ = _model(name).prepare(per_item(folder).train)
     return lambda: per_step(step, 20)
 
 
 def bivae(folder: Path, name: str = "bivae") -> Work:
-    train = _training_part(folder)
+    train = per_item(folder).train
 
     def work() -> Timed:
-        model, ends = _model(name, epochs=3), {}
+        model = _model(name, epochs=3)
+        epoch_ends: dict[int, float] = {}
 
         def log(epoch: int, **values: float) -> None:
-            ends.setdefault(epoch, time.perf_counter())
+            epoch_ends.setdefault(epoch, time.perf_counter())
 
-        model.fit(train, log, *([None] if name == "bivae" else []))
-        scores = model.score(np.arange(3))
-        return Timed((ends[3] - ends[1]) / 2, scores.sigmoid() if name == "bivae" else scores)
+        if name == "bivae":
+            model.fit(train, log, validate=None)
+            scores = model.score(np.arange(3)).sigmoid()  # ours leaves it out, since it does not change the order
+        else:
+            model.fit(train, log)
+            scores = model.score(np.arange(3))
+        return Timed((epoch_ends[3] - epoch_ends[1]) / 2, scores)
 
     return work
 
@@ -144,7 +150,8 @@ def skip_gram(folder: Path) -> Work:
     from bench.embedding.step import SkipGram
 
     batches = dict(np.load(folder / "batches.npz"))
-    model, numbers = SkipGram(int(batches["nodes"]), 128, np.random.default_rng(0)), count()
+    model = SkipGram(int(batches["nodes"]), 128, np.random.default_rng(0))
+    numbers = count()
 
     def step() -> float:
         number = next(numbers) % len(batches["centres"])
@@ -153,12 +160,9 @@ def skip_gram(folder: Path) -> Work:
     return lambda: per_step(step, len(batches["centres"]))
 
 
-def per_item(folder: Path) -> Split:
-    return PerItem().apply(_FILE.read_file(str(folder / "ratings.parquet")))
-
-
 def ndcg_of(model: Any, split: Split) -> float:
-    return ranking_metrics.ndcg(Evidence(split.test, FittedModel(model, split, 1).rank(split, 10, False), 10)).value
+    outputs = FittedModel(model, split, 1).rank(split, 10, everyone=False)
+    return ranking_metrics.ndcg(Evidence(split.test, outputs, 10)).value
 
 
 def sasrec(folder: Path) -> Work:
@@ -170,16 +174,18 @@ def sasrec(folder: Path) -> Work:
     split = NextItem(name="next_item", ties="file").apply(_FILE.read_file(str(folder / "ratings.parquet")))
     network, one_epoch = _model("sasrec").prepare(split.train.compact()[0])
 
-    @torch.no_grad()
-    def score_histories(histories: Interactions) -> Any:
-        recent = [own[-200:] for own in histories.sequences]
-        return network(Packed.of(recent, "cpu"))[np.cumsum(list(map(len, recent))) - 1] @ network.items.T
+    class TrainedSoFar:
+        @torch.no_grad()
+        def score_histories(self, histories: Interactions) -> Any:
+            recent = [sequence[-200:] for sequence in histories.sequences]
+            ends = np.cumsum([len(sequence) for sequence in recent]) - 1
+            return network(Packed.of(recent, "cpu"))[ends] @ network.items.T
 
     def work() -> Timed:
         network.train()
         seconds = per_step(one_epoch, 1).seconds
         network.eval()
-        return Timed(seconds, [ndcg_of(SimpleNamespace(score_histories=score_histories), split)])
+        return Timed(seconds, [ndcg_of(TrainedSoFar(), split)])
 
     return work
 
@@ -201,7 +207,7 @@ def slim(folder: Path) -> Work:
     train = per_item(folder).train
 
     def work() -> Any:
-        model = _model("slim", **SLIM, neighbors=train.shape[1])
+        model = _model("slim", **SLIM_PENALTIES, neighbors=train.shape[1])
         model.fit(train)
         return model.weights[:, ::SLIM_STRIDE].toarray()
 

@@ -14,9 +14,12 @@ import pandas as pd
 from perf.in_memory import evaluator
 from perf.peers import ROOT, peer_python
 
+# As JSON holds it: `truth` and `lists` by column, and `k`.
 Case = dict[str, Any]
 _ENVIRONMENTS = {"recommenders": "recommenders", "lenskit": "lenskit", "rectools": "rectools", "trec_eval": "rectools"}
-_LIMIT, _RANDOM_CASES, _RECORDED_CASES = 1e-9, 60, 5
+_LIMIT = 1e-9
+_RANDOM_CASES = 60
+_RECORDED_CASES = 5
 _RECORDED = ROOT / "tests" / "metrics" / "library_values.json"
 
 
@@ -53,36 +56,42 @@ def reference_cases() -> list[Case]:
 
 
 def largest_gap(convention: str, case: Case, theirs: dict[str, float]) -> float:
+    """Between our values and the library's. It is NaN if a value is undefined on one side alone."""
     frames = {"truth": pd.DataFrame(case["truth"]), "recommendations": pd.DataFrame(case["lists"])}
     ours = evaluator(**frames, k=case["k"], convention=convention, metrics="all")()
     assert ours.keys() == theirs.keys(), f"{convention} has {sorted(theirs)}, and we give {sorted(ours)}"
     both_undefined = {name for name in ours if math.isnan(ours[name]) and math.isnan(theirs[name])}
     gaps = {name: abs(ours[name] - theirs[name]) for name in ours.keys() - both_undefined}
-    for name in (name for name, gap in gaps.items() if not gap <= _LIMIT):
-        print(f"{convention}, {name}: {ours[name]} here, {theirs[name]} there")
+    for name, gap in gaps.items():
+        if gap > _LIMIT or math.isnan(gap):
+            print(f"{convention}, {name}: {ours[name]} here, {theirs[name]} there")
     return float(np.max(list(gaps.values())))
 
 
+def _values_of_library(convention: str, cases: list[Case]) -> list[dict[str, float]]:
+    command = [peer_python(_ENVIRONMENTS[convention]), str(ROOT / "perf" / "library_values.py"), convention]
+    output = subprocess.run(command, input=json.dumps(cases), stdout=subprocess.PIPE, text=True, check=True).stdout
+    return json.loads(output.splitlines()[-1])
+
+
 def main() -> int:
-    recorded, failed, reference = {}, False, reference_cases()
-    for convention, environment in _ENVIRONMENTS.items():
-        cases = [
-            random_case(seed, convention == "trec_eval" and seed % 2 == 1) for seed in range(_RANDOM_CASES)
-        ] + reference
-        command = [peer_python(environment), str(ROOT / "perf" / "library_values.py"), convention]
-        output = subprocess.run(command, input=json.dumps(cases), stdout=subprocess.PIPE, text=True, check=True).stdout
-        values = json.loads(output.splitlines()[-1])
-        gap = np.max([largest_gap(convention, case, theirs) for case, theirs in zip(cases, values, strict=True)])
-        failed |= not gap <= _LIMIT
+    reference = reference_cases()
+    recorded_lines = []
+    failed = False
+    for convention in _ENVIRONMENTS:
+        takes_grades = convention == "trec_eval"
+        cases = [random_case(seed, graded=takes_grades and seed % 2 == 1) for seed in range(_RANDOM_CASES)] + reference
+        answered = list(zip(cases, _values_of_library(convention, cases), strict=True))
+        gap = np.max([largest_gap(convention, case, theirs) for case, theirs in answered])
+        if gap > _LIMIT or math.isnan(gap):
+            failed = True
         print(f"{convention:<13} {_RANDOM_CASES} random and {len(reference)} reference cases: largest gap {gap:.1e}")
-        recorded[convention] = [
-            case | {"values": own} for case, own in zip(cases[:_RECORDED_CASES], values, strict=False)
-        ]
+        for case, theirs in answered[:_RECORDED_CASES]:
+            recorded_lines.append(json.dumps({"convention": convention, **case, "values": theirs}))
     if "--record" in sys.argv:
-        lines = (json.dumps({"convention": name} | case) for name, cases in recorded.items() for case in cases)
-        _RECORDED.write_text("[\n" + ",\n".join(lines) + "\n]\n")
-    extra = [peer_python("recommenders"), "-m", "pytest", "-q", "tests/algorithms", "-k", "sar_recommenders"]
-    return subprocess.run(extra, cwd=ROOT, check=False).returncode or int(failed)
+        _RECORDED.write_text("[\n" + ",\n".join(recorded_lines) + "\n]\n")
+    stock_sar_tests = [peer_python("recommenders"), "-m", "pytest", "-q", "tests/algorithms", "-k", "sar_recommenders"]
+    return subprocess.run(stock_sar_tests, cwd=ROOT, check=False).returncode or int(failed)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+OURS = "ours"  # the environment that runs this, for a peer that is among our dependencies
 _REQUIREMENTS = {
     # RecTools holds NumPy at version 1, which later releases of pyarrow refuse.
     "rectools": ["rectools==0.19.0", "pytrec-eval-terrier==0.5.11", "pyarrow<22"],
@@ -17,11 +18,13 @@ _REQUIREMENTS = {
 
 
 def peer_python(name: str) -> str:
-    """The interpreter of a peer's environment, which is made on first use. `own` is this one."""
-    if name == "own":
+    """The interpreter of a peer's environment, which is made on first use."""
+    if name == OURS:
         return sys.executable
     folder = ROOT / ".peers" / name
-    python, stamp, wanted = str(folder / "bin" / "python"), folder / "installed", " ".join(_REQUIREMENTS[name])
+    python = str(folder / "bin" / "python")
+    stamp = folder / "installed"
+    wanted = " ".join(_REQUIREMENTS[name])
     if not stamp.exists() or stamp.read_text() != wanted:
         print(f"Installing {wanted} into {folder}", file=sys.stderr)
         if not Path(python).exists():

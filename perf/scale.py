@@ -16,23 +16,22 @@ from typing import Any
 from perf import generate
 
 _WATCHED_SECONDS = 25
-_PHASES = """
+_LOAD_AND_SPLIT = """
 import json, sys
 from bench.data.sources.ratings_file import RatingsFile
-from bench.protocols.splits.per_item import PerItem
-from bench.protocols.splits.random import RandomRows
 from bench.fitting.machine import Meter
-meter, spec = Meter(), RatingsFile(name="file", reader="ratings_file", path=sys.argv[1])
+from bench.protocols.splits.per_item import PerItem
+meter = Meter()
 with meter.phase("load"):
-    data, _ = load_ratings(spec)
+    ratings, _ = RatingsFile(path=sys.argv[1]).load()
 with meter.phase("split"):
-    split_by_rule(data, PerItem(seed=42, test_share=0.25))
+    PerItem(seed=42, test_share=0.25).apply(ratings)
 print(json.dumps({name: value for name, value in meter.readings.items() if "time" in name}))
 """
 
 
 def _peak_gb(process: subprocess.Popen[Any]) -> float:
-    """Wait for the process to end."""
+    """Wait for the process to end, and return its peak memory."""
     return os.wait4(process.pid, 0)[2].ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
 
 
@@ -51,7 +50,8 @@ def _measured(folder: Path, *arguments: str) -> tuple[dict[str, Any], str]:
 
 def _apart(write: Callable[[], None]) -> None:
     """Generate in a child, since a command inherits the peak memory of the process that starts it."""
-    if (child := os.fork()) == 0:
+    child = os.fork()
+    if child == 0:
         write()
         os._exit(0)
     os.waitpid(child, 0)
@@ -65,7 +65,8 @@ def _costs(costs: dict[str, float]) -> str:
 def ratings(users: int, items: int, rows: int, folder: Path) -> str:
     path = folder / "ratings.parquet"
     _apart(lambda: generate.ratings(users, items, rows).to_parquet(path))
-    phases = json.loads(subprocess.run([sys.executable, "-c", _PHASES, path], capture_output=True, check=True).stdout)
+    output = subprocess.run([sys.executable, "-c", _LOAD_AND_SPLIT, path], capture_output=True, check=True).stdout
+    phases = json.loads(output)
     result, whole = _measured(folder, "run", f"dataset={path}", "algorithm=ials")
     return f"{_costs(phases | result['costs'])}; {whole}"
 
@@ -94,17 +95,21 @@ def reviews(folder: Path) -> str:
         "metrics=ranking",
     ]
     result, whole = _measured(folder, "compare", f"dataset={path}", *options)
-    return "; ".join([*(f"{own['algorithm']}: {_costs(own['costs'])}" for own in result["algorithms"]), whole])
+    costs = [f"{model['algorithm']}: {_costs(model['costs'])}" for model in result["algorithms"]]
+    return "; ".join([*costs, whole])
 
 
 def reviews_memory(folder: Path) -> str:
     """Whole fits would take hours, and their memory is reached early, so each is stopped after a while."""
-    path, peaks = folder / "reviews.parquet", []
+    path = folder / "reviews.parquet"
+    peaks = []
     _apart(lambda: generate.ratings(190_000, 63_000, 1_700_000, least=5).to_parquet(path))
     for name in ("ease", "sar", "userknn", "als", "svd", "bpr", "ncf", "lightgcn", "bivae"):
         command = [sys.executable, "-m", "bench", "run", f"dataset={path}", f"algorithm={name}", f"workspace={folder}"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-            (timer := threading.Timer(_WATCHED_SECONDS, process.kill)).start()
+            assert process.stderr is not None
+            timer = threading.Timer(_WATCHED_SECONDS, process.kill)
+            timer.start()
             peak = _peak_gb(process)
             timer.cancel()
             refusal = re.search(r"needs about .*? GB", process.stderr.read())
@@ -119,7 +124,7 @@ def events(folder: Path) -> str:
     return f"{len(result['outcomes'])} outcomes; {whole}"
 
 
-CASES = {
+CASES: dict[str, Callable[[Path], str]] = {
     "1m": partial(ratings, 6_000, 3_700, 10**6),
     "10m": partial(ratings, 70_000, 10_700, 10**7),
     "100m": partial(ratings, 480_000, 17_800, 10**8),

@@ -23,6 +23,7 @@ Work = Callable[[], Any]
 
 
 def per_step(step: Callable[[], Any], steps: int) -> Timed:
+    """The mean time of a step, and each step's value."""
     start = time.perf_counter()
     results = [float(step()) for _ in range(steps)]
     return Timed((time.perf_counter() - start) / steps, results)
@@ -30,24 +31,29 @@ def per_step(step: Callable[[], Any], steps: int) -> Timed:
 
 def _peak_mb() -> float:
     """A forked process inherits its parent's getrusage peak, so on Linux the process's own is read."""
-    status, unit = Path("/proc/self/status"), 2**20 if sys.platform == "darwin" else 2**10
-    own = (
-        int(status.read_text().split("VmHWM:")[1].split()[0])
-        if status.exists()
-        else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    )
-    return max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / unit
+    status = Path("/proc/self/status")
+    if status.exists():
+        of_this_process = int(status.read_text().split("VmHWM:")[1].split()[0])
+    else:
+        of_this_process = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    units_per_mb = 2**20 if sys.platform == "darwin" else 2**10
+    return max(of_this_process, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / units_per_mb
 
 
 def serve(module: str, name: str, folder: str) -> None:
-    answers, sys.stdout = sys.stdout, sys.stderr
+    """Prepare the contest `name` of `module`, and answer each line with one of JSON."""
+    answers = sys.stdout
+    sys.stdout = sys.stderr
     work = getattr(importlib.import_module(f"perf.{module}"), name)(Path(folder))
     for _ in sys.stdin:
         start = time.perf_counter()
         result = work()
-        seconds, result = result if hasattr(result, "seconds") else (time.perf_counter() - start, result)
-        listed = result.tolist() if hasattr(result, "tolist") else result
-        print(json.dumps({"seconds": seconds, "result": listed, "peak_mb": _peak_mb()}), file=answers, flush=True)
+        seconds = time.perf_counter() - start
+        if hasattr(result, "seconds"):  # isinstance fails, since this module runs as __main__ and is imported again
+            seconds, result = result
+        if hasattr(result, "tolist"):
+            result = result.tolist()
+        print(json.dumps({"seconds": seconds, "result": result, "peak_mb": _peak_mb()}), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,12 @@ from perf import commands
 from perf.side import THREADS, Timed, Work, per_step
 
 _RECTOOLS_NAMES = {"user": "user_id", "item": "item_id", "rating": "weight"}
+_PIPELINE = """
+import pathlib, sys
+from perf.theirs import pipeline
+work = pipeline(pathlib.Path(sys.argv[1]))
+print([float(value) for value in work()])
+"""
 
 
 def _rectools_metrics(lists: pd.DataFrame, truth: pd.DataFrame, achievable: bool) -> list[float]:
@@ -36,7 +42,7 @@ def ranking(folder: Path) -> Work:
     truth, lists = (
         pd.read_parquet(folder / f"{name}.parquet").rename(columns=_RECTOOLS_NAMES) for name in ("truth", "lists")
     )
-    return lambda: _rectools_metrics(lists, truth, False)
+    return lambda: _rectools_metrics(lists, truth, achievable=False)
 
 
 def top_ten(folder: Path) -> Work:
@@ -45,7 +51,8 @@ def top_ten(folder: Path) -> Work:
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1, "blas")
-    model, seen = AlternatingLeastSquares(64, num_threads=THREADS), sparse.load_npz(folder / "seen.npz")
+    seen = sparse.load_npz(folder / "seen.npz")
+    model = AlternatingLeastSquares(64, num_threads=THREADS)
     model.user_factors, model.item_factors = np.load(folder / "users.npy"), np.load(folder / "items.npy")
     return lambda: model.recommend(np.arange(seen.shape[0]), seen, N=10)[0]
 
@@ -60,10 +67,11 @@ def table_7(folder: Path) -> Work:
 
     def work() -> list[float]:
         for function in vars(library).values():  # it remembers its last inputs' results
-            getattr(function, "cache_clear", lambda: None)()
-        own = train.copy(), lists.copy()
+            if hasattr(function, "cache_clear"):
+                function.cache_clear()
+        frames = train.copy(), lists.copy()
         return [
-            float(getattr(library, name)(*own))
+            float(getattr(library, name)(*frames))
             for name in ("catalog_coverage", "distributional_coverage", "novelty", "diversity", "serendipity")
         ]
 
@@ -88,18 +96,15 @@ def pipeline(folder: Path) -> Work:
             64, regularization=10, alpha=2, iterations=15, random_state=42, num_threads=THREADS
         )
         model = ImplicitALSWrapperModel(als, recommend_n_threads=THREADS).fit(dataset)
-        return _rectools_metrics(
-            model.recommend(train["user_id"].unique(), dataset, 10, filter_viewed=True), test, True
-        )
+        lists = model.recommend(train["user_id"].unique(), dataset, 10, filter_viewed=True)
+        return _rectools_metrics(lists, test, achievable=True)
 
     return work
 
 
 def pipeline_process(folder: Path) -> Work:
-    script = "import sys, pathlib, perf.theirs as t; print([float(x) for x in t.pipeline(pathlib.Path(sys.argv[1]))()])"
-    return lambda: json.loads(
-        subprocess.run([sys.executable, "-c", script, folder], capture_output=True, check=True).stdout
-    )
+    command = [sys.executable, "-c", _PIPELINE, str(folder)]
+    return lambda: json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def _through_our_adapter(contest: str, algorithm: str) -> Any:
@@ -127,7 +132,8 @@ def skip_gram(folder: Path) -> Work:
         torch.nn.Embedding.from_pretrained(torch.tensor(table), freeze=False, sparse=True)
         for table in (start, np.zeros_like(start))
     )
-    optimizer, numbers = torch.optim.SparseAdam([centre.weight, context.weight], lr=0.025), count()
+    optimizer = torch.optim.SparseAdam([centre.weight, context.weight], lr=0.025)
+    numbers = count()
     signs = torch.tensor([1.0] + [-1.0] * (batches["targets"].shape[2] - 1))
 
     def step() -> float:
@@ -156,7 +162,8 @@ def sasrec(folder: Path) -> Work:
     frame = pd.read_parquet(folder / "ratings.parquet").rename(columns=_RECTOOLS_NAMES)
     frame = frame.assign(weight=1.0, datetime=pd.to_datetime(np.arange(len(frame)), unit="s"))
     is_last = ~frame["user_id"].duplicated(keep="last")
-    dataset, test = Dataset.construct(frame[~is_last]), frame[is_last]
+    dataset = Dataset.construct(frame[~is_last])
+    test = frame[is_last]
     model = SASRecModel(
         n_blocks=2, n_heads=1, n_factors=64, dropout_rate=0.1, session_max_len=200, get_trainer_func=trainer
     )
@@ -164,7 +171,8 @@ def sasrec(folder: Path) -> Work:
     def work() -> Timed:
         start = time.perf_counter()
         model.fit_partial(dataset, 1, 1)
-        seconds, lists = time.perf_counter() - start, model.recommend(test["user_id"], dataset, 10, filter_viewed=True)
+        seconds = time.perf_counter() - start
+        lists = model.recommend(test["user_id"], dataset, 10, filter_viewed=True)
         return Timed(seconds, [float(NDCG(10, divide_by_achievable=True).calc(lists, test))])
 
     return work
@@ -177,8 +185,9 @@ def multvae(folder: Path) -> Work:
     settings = {"k": 200, "n_epochs": ours.VAE_EPOCHS, "batch_size": 500, "beta": 0.2}
 
     def work() -> Timed:
-        wrapper = ours.task_of("cornac.models:VAECF").algorithm.load_class()
-        model, start = wrapper(seed=42, autoencoder_structure=[600], **settings), time.perf_counter()
+        wrapper = ours.task_of("cornac.models:VAECF").model.load_class()
+        model = wrapper(seed=42, autoencoder_structure=[600], **settings)
+        start = time.perf_counter()
         model.fit(split.train.compact()[0])
         return Timed((time.perf_counter() - start) / ours.VAE_EPOCHS, [ours.ndcg_of(model, split)])
 
@@ -197,22 +206,26 @@ def slim(folder: Path) -> Work:
     items = np.arange(0, rated.shape[1], ours.SLIM_STRIDE)
 
     def solve(share: np.ndarray) -> list[np.ndarray]:
-        own, weights = rated.copy(), []
+        matrix = rated.copy()
+        weights = []
         net = ElasticNet(
-            **ours.SLIM, positive=True, fit_intercept=False, copy_X=False, selection="random", max_iter=100
+            **ours.SLIM_PENALTIES, positive=True, fit_intercept=False, copy_X=False, selection="random", max_iter=100
         )
         for item in share:
-            column, target = own.data[own.indptr[item] : own.indptr[item + 1]], own[:, item].toarray().ravel()
-            column[:] = 0
-            weights.append(net.fit(own, target).coef_.copy())
+            target = matrix[:, item].toarray().ravel()
+            column = matrix.data[matrix.indptr[item] : matrix.indptr[item + 1]]
+            column[:] = 0  # an item must not predict itself
+            weights.append(net.fit(matrix, target).coef_.copy())
             column[:] = 1
         return weights
 
     def work() -> Timed:
-        start, weights = time.perf_counter(), np.empty((rated.shape[1], len(items)))
+        start = time.perf_counter()
+        weights = np.empty((rated.shape[1], len(items)))
+        shares = [items[first::THREADS] for first in range(THREADS)]
         with ThreadPoolExecutor(THREADS) as pool:
-            for first, found in enumerate(pool.map(solve, (items[first::THREADS] for first in range(THREADS)))):
-                weights[:, first::THREADS] = np.transpose(found)
+            for first, columns in enumerate(pool.map(solve, shares)):
+                weights[:, first::THREADS] = np.transpose(columns)
         return Timed((time.perf_counter() - start) * rated.shape[1] / len(items), weights)
 
     return work
@@ -222,7 +235,9 @@ def _in_the_release(name: str, folder: Path) -> Work:
     return getattr(commands, name)(folder, commands.release())
 
 
-tune, side_by_side, reproduce = (partial(_in_the_release, name) for name in ("tune", "side_by_side", "reproduce"))
+tune = partial(_in_the_release, "tune")
+side_by_side = partial(_in_the_release, "side_by_side")
+reproduce = partial(_in_the_release, "reproduce")
 run = compare_again = commands.listing_runs
 
 
