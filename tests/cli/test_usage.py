@@ -44,10 +44,7 @@ from tests.helpers import ROOT
         ("run dataset=file", "dataset.path=FILE"),
         ("run dataset=amazon-photo", "is a graph"),
         ("run dataset=amazon-reviews dataset.category=Musical_Instrument", "Did you mean 'Musical_Instruments'"),
-        (
-            "run dataset=ratings.csv algorithm=ncf algorithm.patience=2 split=random split.test_share=0.99",
-            "needs a validation part",
-        ),
+        ("run dataset=tiny.csv split=leave_last_out algorithm=ncf algorithm.patience=2", "needs a validation part"),
         ("run dataset=ratings.csv relevance_threshold=9", "leaves nothing relevant"),
         ("run dataset=ratings.csv workspace=ratings.csv", "is a file, not a folder"),
         ("run -m dataset=ratings.csv algorithm=popularity,als algorithm.factors=2", "Unknown setting of popularity"),
@@ -69,6 +66,7 @@ from tests.helpers import ROOT
     ],
 )
 def test_bad_input_gets_one_short_message_before_any_run(cli, workspace, arguments, message):
+    Path("tiny.csv").write_text("user,item,timestamp\nu,A,1\nu,B,2\nv,B,1\nv,A,2\n")  # leaves no row for validation
     before = (workspace / "mlflow.db").read_bytes()
     finished = cli(*arguments.split(), status=2)
     assert message in finished.err and finished.err.count("\n") == 1 and finished.out == ""
