@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-_USER_PART = re.compile(r"(?<=://)([^:/@]*)(?::(.*))?@")
+_USER_PART = re.compile(r"(?<=://)(?P<user>[^:/@]*)(?::(?P<password>.*))?@")
 _IN_QUERY = re.compile(r"(?i)([?&;](?:password|passwd|pwd)=)([^&;]+)")
 
 
 def external_uri() -> str | None:
+    """The store that the user has named in place of the workspace's database, if any."""
     return os.environ.get("MLFLOW_TRACKING_URI") or None
 
 
@@ -27,16 +28,20 @@ def is_database(uri: str) -> bool:
 
 
 def without_password(uri: str) -> str:
+    """The URI without its user and password, and with a password in its query starred out."""
     if uri.startswith(("sqlite:", "file:")):
         return uri
     return _USER_PART.sub("", _IN_QUERY.sub(r"\1***", uri), 1).rstrip("/")
 
 
 def redacted(text: str) -> str:
+    """The text without the password of MLFLOW_TRACKING_URI, however it is spelled."""
     uri = external_uri() or ""
     passwords = [password for _, password in _IN_QUERY.findall(uri)]
-    if (found := _USER_PART.search(_IN_QUERY.sub("", uri))) and found[2]:
-        text, passwords = text.replace(found[0], ""), [*passwords, found[2]]
+    user_part = _USER_PART.search(_IN_QUERY.sub("", uri))
+    if user_part and user_part["password"]:
+        text = text.replace(user_part[0], "")
+        passwords.append(user_part["password"])
     for password in passwords:
         text = text.replace(password, "***").replace(unquote(password), "***")
     return text
@@ -44,6 +49,7 @@ def redacted(text: str) -> str:
 
 @contextmanager
 def environment(values: dict[str, str]) -> Iterator[None]:
+    """Set environment variables within the block."""
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:
@@ -58,6 +64,8 @@ def environment(values: dict[str, str]) -> Iterator[None]:
 
 def login(uri: str) -> dict[str, str]:
     """A server's user and password as MLflow's own variables, which it never prints, as it does a URI."""
-    found = _USER_PART.search(uri) if is_server(uri) else None
-    parts = {"MLFLOW_TRACKING_USERNAME": found[1], "MLFLOW_TRACKING_PASSWORD": found[2]} if found else {}
+    user_part = _USER_PART.search(uri)
+    if not (user_part and is_server(uri)):
+        return {}
+    parts = {"MLFLOW_TRACKING_USERNAME": user_part["user"], "MLFLOW_TRACKING_PASSWORD": user_part["password"]}
     return {name: unquote(part) for name, part in parts.items() if part}

@@ -15,6 +15,7 @@ SOURCE_TAG, SOURCE = "mlflow.source.name", "recsys-bench"
 EXPERIMENTS = ("fits", "run", "compare", "tune", "evaluate", "reproduce", "papers", "similarity", "abtest")
 
 _TEXT, _DIGEST, _RUN_ID = r"(?s).*", r"[0-9a-f]{16,64}", r"[0-9a-f]{32}"
+# The tags that those releases wrote, each with the form of its value. New kinds of run have no place here.
 _OF_EVERY_RUN = {
     "workspace": _DIGEST,
     "process": _DIGEST,
@@ -56,7 +57,7 @@ def experiment_of(runs: list[Any]) -> str:
     """Which of our experiments holds these MLflow runs, for one whose name no longer tells."""
     tags = {name for run in runs for name in run.data.tags}
     params = {name for run in runs for name in run.data.params}
-    signs = {
+    signs = {  # the first that holds decides
         "papers": not params,
         "abtest": "outcomes" in params,
         "evaluate": "truth" in params,
@@ -66,7 +67,7 @@ def experiment_of(runs: list[Any]) -> str:
         "reproduce": all("table" in run.data.tags and "paper" in run.data.tags for run in runs),
         "similarity": "embedding.window" in params,
     }
-    return next((experiment for experiment, is_found in signs.items() if is_found), "run")
+    return next((experiment for experiment, is_shown in signs.items() if is_shown), "run")
 
 
 def surviving_checksums(run: Any) -> dict[str, str]:

@@ -2,23 +2,13 @@
 
 import platform
 import subprocess
-import sys
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
-import psutil
-
-from bench.support.cores import cores
+from bench.support.hardware import hardware
 from bench.support.locations import CHECKOUT
 from bench.support.source_digests import library_version
 from bench.support.version import VERSION
-
-
-def _processor() -> str:
-    with suppress(OSError, IndexError):
-        return Path("/proc/cpuinfo").read_text().split("model name")[1].split(":")[1].splitlines()[0].strip()
-    return platform.processor() or platform.machine()
 
 
 def _git(*arguments: str) -> str:
@@ -27,16 +17,9 @@ def _git(*arguments: str) -> str:
     return ""
 
 
-def hardware(device: str = "cpu") -> str:
-    memory = psutil.virtual_memory().total / 2**30
-    text = f"{_processor()}, {cores()} cores, {memory:.0f} GB, {platform.system()} {platform.machine()}"
-    torch = sys.modules.get("torch")
-    uses_gpu = device != "cpu" and torch and torch.cuda.is_initialized()
-    return f"{text}, {torch.cuda.get_device_name(device)}" if torch and uses_gpu else text
-
-
 @cache
 def environment_tags() -> dict[str, str]:
+    """The hardware, the versions and, in a checkout, the commit."""
     tags = {
         "hardware": hardware(),
         "version.recsys-bench": VERSION,
@@ -44,7 +27,8 @@ def environment_tags() -> dict[str, str]:
         **{f"version.{name}": library_version(name) for name in ("mlflow", "numpy", "pandas")},
         "mlflow.source.name": "recsys-bench",
     }
-    if CHECKOUT and (CHECKOUT / ".git").exists() and (commit := _git("rev-parse", "HEAD")):
+    commit = _git("rev-parse", "HEAD") if CHECKOUT and (CHECKOUT / ".git").exists() else ""
+    if commit:
         tags["mlflow.source.git.commit"] = commit
         tags["mlflow.source.git.dirty"] = str(bool(_git("status", "--porcelain", "--", "bench", "conf"))).lower()
     return tags

@@ -26,29 +26,36 @@ def all_pages(search: Callable[..., Any]) -> Iterator[Any]:
 class Experiments:
     """Those under one prefix. Our name for each is `fits`, `papers`, or a command's.
 
-    `artifacts_uri` is the workspace's folder for artifacts, or None if the store keeps them itself.
+    Attributes:
+        artifacts_uri: the workspace's folder for artifacts, or None if the store keeps them itself.
+        names: our name for each experiment, by its id, as of the last `refresh`.
+        untagged: the same for those that an earlier release made, which lack the hidden tags.
+        other_prefixes: those of our other experiments in this store.
     """
 
     def __init__(self, client: Any, address: str, prefix: str, artifacts_uri: str | None) -> None:
-        self.client, self.address, self.prefix, self.artifacts_uri = client, address, prefix, artifacts_uri
+        self.client = client
+        self.address = address
+        self.prefix = prefix
+        self.artifacts_uri = artifacts_uri
         self.other_prefixes: set[str] = set()
         self._for_new_runs: dict[str, str] = {}
-        # Our name for each experiment of an earlier release, by its id. Those had no other prefix.
+        # Earlier releases had no other prefix.
         self.untagged = self._find_untagged() if prefix == DEFAULT_PREFIX else {}
         self.names: dict[str, str] = {}
         self.refresh()
 
     def _find_untagged(self) -> dict[str, str]:
-        found = {}
-        unknown = []
+        names = {}
+        unknown_ids = []
         for experiment in all_pages(self.client.search_experiments):
             if _NAME_TAG in experiment.tags:
                 continue
             if name := _name_in_earlier_release(experiment):
-                found[experiment.experiment_id] = name
+                names[experiment.experiment_id] = name
             else:
-                unknown.append(experiment.experiment_id)
-        return found | self._find_renamed(unknown)
+                unknown_ids.append(experiment.experiment_id)
+        return names | self._find_renamed(unknown_ids)
 
     def _find_renamed(self, experiment_ids: list[str]) -> dict[str, str]:
         """On a server, only its runs tell that a renamed experiment is ours."""
@@ -66,10 +73,12 @@ class Experiments:
         search = partial(self.client.search_experiments, filter_string=f"tags.`{_NAME_TAG}` LIKE '%'")
         names = dict(self.untagged)
         for experiment in all_pages(search):
-            if (prefix := experiment.tags.get(_PREFIX_TAG, DEFAULT_PREFIX)) != self.prefix:
+            prefix = experiment.tags.get(_PREFIX_TAG, DEFAULT_PREFIX)
+            if prefix != self.prefix:
                 self.other_prefixes.add(prefix)
                 continue
-            names[experiment.experiment_id] = name = experiment.tags[_NAME_TAG]
+            name = experiment.tags[_NAME_TAG]
+            names[experiment.experiment_id] = name
             if self._takes_our_runs(experiment):
                 self._for_new_runs.setdefault(name, experiment.experiment_id)
         self.names = names
@@ -91,7 +100,8 @@ class Experiments:
         if name not in self._for_new_runs:
             self.refresh()
         if name not in self._for_new_runs:
-            self._for_new_runs[name] = experiment_id = self._claim(name)
+            experiment_id = self._claim(name)
+            self._for_new_runs[name] = experiment_id
             self.names[experiment_id] = name
         return self._for_new_runs[name]
 
@@ -117,8 +127,9 @@ class Experiments:
         from mlflow.exceptions import MlflowException
 
         tags = {"mlflow.experimentKind": "custom_model_development", _PREFIX_TAG: self.prefix, _NAME_TAG: name}
+        location = self.artifacts_uri + name if self.artifacts_uri else None
         try:
-            self.client.create_experiment(title, self.artifacts_uri and self.artifacts_uri + name, tags)
+            self.client.create_experiment(title, location, tags)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another workspace was quicker
                 raise

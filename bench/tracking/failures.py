@@ -15,6 +15,7 @@ _SQLITE_CAUSES = {
 
 
 def is_failure_of_store(error: Exception) -> bool:
+    """Whether it comes from the disk, the network, or a library that stores runs."""
     return isinstance(error, OSError) or type(error).__module__.startswith(_LIBRARIES)
 
 

@@ -1,5 +1,6 @@
-"""All our use of MLflow's private parts, for which it has no public route in a process. Tests hold each."""
+"""All our use of MLflow's private parts and of its tables, for which it has no public route. Tests hold each."""
 
+import sqlite3
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -26,7 +27,24 @@ def schema_revisions() -> list[str]:
     return [script.revision for script in ScriptDirectory.from_config(utils._get_alembic_config("")).walk_revisions()]
 
 
+def schema_revision(database: sqlite3.Connection) -> str:
+    """That of this database."""
+    (revision,) = database.execute("SELECT version_num FROM alembic_version").fetchone()
+    return str(revision)
+
+
+def move_artifact_uris(database: sqlite3.Connection, old: str, new: str) -> None:
+    """Make each experiment's and run's artifact URI that starts with `old` start with `new`."""
+    for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+        database.execute(
+            f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+            f"WHERE substr({column}, 1, length(:old)) = :old",
+            {"old": old, "new": new},
+        )
+
+
 def upgrade_database(path: Path) -> None:
+    """What `mlflow db upgrade` does."""
     from mlflow.store.db import utils
 
     engine = utils.create_sqlalchemy_engine(sqlite_uri(path))
@@ -42,7 +60,11 @@ def artifact_repository(artifact_uri: str, tracking_uri: str) -> Any:
 
 
 def log_batches(
-    client: Any, run_id: str, metrics: Sequence[Any], params: Mapping[str, str], tags: Mapping[str, str]
+    client: Any,
+    run_id: str,
+    metrics: Sequence[Any] = (),
+    params: Mapping[str, str] | None = None,
+    tags: Mapping[str, str] | None = None,
 ) -> None:
     """The public log_batch would tie the metrics to the caller's active model, and may log in the background."""
     from mlflow.entities import Param, RunTag
@@ -53,8 +75,8 @@ def log_batches(
     # A request may hold 1,000 values, of which 100 parameters and 100 tags.
     for some_metrics, some_params, some_tags in zip_longest(
         batches(metrics, 800),
-        batches([Param(name, value) for name, value in params.items()], 100),
-        batches([RunTag(name, value) for name, value in tags.items()], 100),
+        batches([Param(name, value) for name, value in (params or {}).items()], 100),
+        batches([RunTag(name, value) for name, value in (tags or {}).items()], 100),
         fillvalue=list[Any](),
     ):
         client._tracking_client.store.log_batch(run_id, some_metrics, some_params, some_tags)

@@ -46,7 +46,7 @@ class _Settings:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._users = 0
+        self._open_blocks = 0
         self._undo = ExitStack()
 
     def _apply(self) -> None:
@@ -62,14 +62,14 @@ class _Settings:
         """Import MLflow, and keep it quiet and offline within the block."""
         try:
             with self._lock:
-                self._users += 1
-                if self._users == 1:
+                self._open_blocks += 1
+                if self._open_blocks == 1:
                     self._apply()
             yield
         finally:
             with self._lock:
-                self._users -= 1
-                if not self._users:
+                self._open_blocks -= 1
+                if not self._open_blocks:
                     self._undo.close()
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from bench.support.errors import InputError, StoreError
 from bench.tracking import address, service
 from bench.tracking.experiments import DEFAULT_PREFIX
 from bench.tracking.failures import cause_of, is_failure_of_store
 from bench.tracking.mlflow_settings import mlflow_settings
+from bench.tracking.mlflow_store import MlflowStore
+from bench.tracking.remote_store import RemoteStore
 from bench.tracking.store import Store
 from bench.tracking.workspace import Workspace
 
@@ -26,16 +28,17 @@ def _as_destination(where: Destination | str | Path) -> Destination:
 
 
 def holds_runs(where: Destination | str | Path) -> bool:
+    """Whether there is a store to read. Nothing is made or opened to tell."""
     return bool(Workspace(_as_destination(where).workspace).read_stamp() or address.external_uri())
 
 
 @contextmanager
 def _connected(workspace: Workspace, prefix: str) -> Iterator[Store]:
-    if service.is_started():
-        yield cast(Store, service.RemoteStore(workspace, prefix))
+    if service.idle_processes:
+        yield RemoteStore(workspace, prefix)
     else:
         with mlflow_settings():
-            yield Store(workspace, prefix)
+            yield MlflowStore(workspace, prefix)
 
 
 @contextmanager

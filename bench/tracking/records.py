@@ -7,7 +7,14 @@ from typing import Any
 
 @dataclass(frozen=True)
 class RunDescription:
-    """What is known of a run before it starts. `dataset` has the keys name, digest, source, profile and parts."""
+    """What is known of a run before it starts.
+
+    Attributes:
+        experiment: `fits`, `papers`, or the command's name.
+        tags: the tag `kind` says what it is. `report/kinds.py` lists the kinds.
+        dataset: its data, under the keys name, digest, source, profile and parts.
+        parent: the id of the run that it is part of.
+    """
 
     experiment: str
     name: str
@@ -21,7 +28,10 @@ class RunDescription:
 class StoredRun:
     """A stored run, with the experiment, name and tags that it was given, whatever users have made of them since.
 
-    In `values`, metrics proper have no slash; times, counts and curves have one.
+    Attributes:
+        status: MLflow's word: RUNNING, FINISHED, FAILED or KILLED.
+        values: all that MLflow calls metrics. Metrics proper have no slash; times, counts and curves have one.
+        started: in seconds since 1970.
     """
 
     run_id: str
@@ -37,15 +47,22 @@ class StoredRun:
     is_deleted: bool = False
 
     @property
+    def kind(self) -> str:
+        """Such as fit, evaluation or comparison."""
+        return self.tags.get("kind", "")
+
+    @property
     def metrics(self) -> dict[str, float]:
         return {name: value for name, value in self.values.items() if "/" not in name}
 
     def section(self, prefix: str) -> dict[str, float]:
+        """The values whose names start with the prefix and a slash, by the rest of their names."""
         start = f"{prefix}/"
         return {name.removeprefix(start): value for name, value in self.values.items() if name.startswith(start)}
 
     @property
     def used_at(self) -> float:
+        """When a command last made or reused it."""
         return float(self.tags.get("used_at", self.started))
 
     @property

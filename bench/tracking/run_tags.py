@@ -8,14 +8,15 @@ a JSON document from the run's start, one from its end and one for each tag set 
 import json
 import re
 from collections.abc import Mapping
-from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 HIDDEN = "mlflow.recsys-bench."
 PARENT = "mlflow.parentRunId"
 # MLflow's store can filter by these. A search by any other tag reads the runs first.
 SEARCHABLE = ("key", "kind", "erase", PARENT)
-_MAX_VALUE, _MAX_KEY = 4_000, 250  # within the limits of every store, also for a batch of 100 values
+# Within the limits of every store, also for a batch of 100 values.
+_MAX_VALUE = 4_000
+_MAX_KEY = 250
 _CHANGE = re.compile(rf"{re.escape(HIDDEN)}(set\..+)\.0")
 
 
@@ -59,10 +60,13 @@ def _pieces(document: str, content: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _joined(document: str, mlflow_tags: Mapping[str, str]) -> Any:
-    names = takewhile(mlflow_tags.__contains__, (f"{HIDDEN}{document}.{number}" for number in count()))
+    """The content of a document's pieces, or None if they are missing or damaged."""
+    pieces: list[str] = []
+    while f"{HIDDEN}{document}.{len(pieces)}" in mlflow_tags:
+        pieces.append(mlflow_tags[f"{HIDDEN}{document}.{len(pieces)}"])
     try:
         # A run that ends a second time may leave pieces of a longer document behind the new one.
-        return json.JSONDecoder().raw_decode("".join(mlflow_tags[name] for name in names))[0]
+        return json.JSONDecoder().raw_decode("".join(pieces))[0]
     except ValueError:
         return None
 
@@ -92,6 +96,7 @@ def changed(name: str, value: str) -> dict[str, str]:
 
 
 def has_hidden_tags(run: Any) -> bool:
+    """An MLflow run without them is a user's, or an earlier release's."""
     return f"{HIDDEN}start.0" in run.data.tags
 
 

@@ -20,15 +20,28 @@ from bench.support.atomic import replacing, write_whole
 from bench.support.digest import digest
 from bench.support.errors import InputError
 from bench.support.messages import say
-from bench.tracking import mlflow_internals as internals
+from bench.tracking import mlflow_internals
 from bench.tracking.failures import cause_of
 
 FORMAT = 1
 _PROBE_BYTES = 65_536
 
 
+def _is_held(lock: Path) -> bool:
+    try:
+        with FileLock(lock, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
 class Workspace:
-    """`process` names the command that uses it. With `spare`, a folder elsewhere, nothing is written into it."""
+    """The folder that holds the store, runs' files, tables and the report.
+
+    Args:
+        process: names the command that uses it. By default a new name is made up.
+        spare: a folder elsewhere for temporary files. With it, nothing is written into the workspace.
+    """
 
     def __init__(self, folder: str | Path, process: str | None = None, spare: Path | None = None) -> None:
         self.folder = Path(folder).expanduser().resolve()
@@ -57,17 +70,17 @@ class Workspace:
         return self.folder, self.process, self._spare
 
     def read_stamp(self) -> dict[str, object]:
-        """Refuse, before anything is written, a workspace that this version cannot read."""
+        """The content of workspace.json, if any. A workspace that this version cannot read is refused."""
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"workspace={self.folder} is a file, not a folder.")
         if not self.stamp.exists():
             return {}
         try:
             stamp = json.loads(self.stamp.read_bytes())
-            newer = stamp["format"] > FORMAT
+            is_newer = stamp["format"] > FORMAT
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self.stamp} is damaged. Restore it, or choose another workspace.") from error
-        if newer:
+        if is_newer:
             raise InputError(
                 f"{self.folder} has format {stamp['format']}, and this version reads up to {FORMAT}. "
                 "Upgrade recsys-bench, or choose another workspace."
@@ -124,32 +137,24 @@ class Workspace:
         """Those that hold their lock. What the others left behind is removed. Call it under `exclusive`."""
         live = {self.process}
         for path in self.processes.glob("*.lock"):
-            try:
-                if path.stem not in live:
-                    with FileLock(path, timeout=0):
-                        pass
-                    self._remove(path.stem)
-            except Timeout:
+            if path.stem == self.process:
+                continue
+            if _is_held(path):
                 live.add(path.stem)
+            else:
+                self._remove(path.stem)
         return live
 
     def write_stamp(self) -> None:
         """Also points a moved or copied store at its own artifacts, whose paths MLflow keeps absolute."""
         stamp = self.read_stamp()
-        old, new = (
-            stamp.get("artifacts"),
-            {"format": FORMAT, "artifacts": self.artifacts_uri, "schema": self.schema or stamp.get("schema")},
-        )
-        if isinstance(old, str) and old != self.artifacts_uri and self.database.exists():
-            with self._sql() as sql:
-                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
-                    sql.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                        f"WHERE substr({column}, 1, length(:old)) = :old",
-                        {"old": old, "new": self.artifacts_uri},
-                    )
-        if new != stamp:
-            write_whole(self.stamp, json.dumps(new) + "\n")
+        old_uri = stamp.get("artifacts")
+        if isinstance(old_uri, str) and old_uri != self.artifacts_uri and self.database.exists():
+            with self._sql() as database:
+                mlflow_internals.move_artifact_uris(database, old_uri, self.artifacts_uri)
+        new_stamp = {"format": FORMAT, "artifacts": self.artifacts_uri, "schema": self.schema or stamp.get("schema")}
+        if new_stamp != stamp:
+            write_whole(self.stamp, json.dumps(new_stamp) + "\n")
 
     @contextmanager
     def _sql(self) -> Iterator[sqlite3.Connection]:
@@ -165,27 +170,37 @@ class Workspace:
             if self.is_read_only:
                 raise InputError(f"{self.folder} holds no runs, as {self.database.name} is missing.")
             with replacing(self.database) as scratch:
-                internals.create_database(scratch, self.artifacts_uri)
-        with self._sql() as sql:
-            (revision,) = sql.execute("SELECT version_num FROM alembic_version").fetchone()
+                mlflow_internals.create_database(scratch, self.artifacts_uri)
+        with self._sql() as database:
+            revision = mlflow_internals.schema_revision(database)
         self.schema = f"{metadata.version('mlflow')} {revision}"
-        if self.read_stamp().get("schema") != self.schema and revision != (known := internals.schema_revisions())[0]:
-            if revision not in known:
-                raise InputError(f"{self.database} was written by a newer MLflow. Upgrade MLflow to open it.")
+        if self._needs_migration(revision):
             if self.is_read_only:
                 copy = shutil.copyfile(self.database, self.scratch / self.database.name)
-                internals.upgrade_database(copy)
-                return internals.sqlite_uri(copy)
-            backup = self.database.with_name(f"mlflow.{revision}.{time.strftime('%Y%m%d-%H%M%S')}.backup.db")
-            say(f"Migrating {self.database} to this MLflow's schema. The old file is kept as {backup.name}.")
-            with replacing(backup) as scratch:
-                shutil.copyfile(self.database, scratch)
-            with replacing(self.database) as scratch:
-                shutil.copyfile(backup, scratch)
-                internals.upgrade_database(scratch)
-            self.schema = None
-        return internals.sqlite_uri(self.database)
+                mlflow_internals.upgrade_database(copy)
+                return mlflow_internals.sqlite_uri(copy)
+            self._migrate(revision)
+        return mlflow_internals.sqlite_uri(self.database)
+
+    def _needs_migration(self, revision: str) -> bool:
+        if self.read_stamp().get("schema") == self.schema:  # spares the reading of all MLflow's migrations
+            return False
+        known = mlflow_internals.schema_revisions()
+        if revision not in known:
+            raise InputError(f"{self.database} was written by a newer MLflow. Upgrade MLflow to open it.")
+        return revision != known[0]
+
+    def _migrate(self, revision: str) -> None:
+        backup = self.database.with_name(f"mlflow.{revision}.{time.strftime('%Y%m%d-%H%M%S')}.backup.db")
+        say(f"Migrating {self.database} to this MLflow's schema. The old file is kept as {backup.name}.")
+        with replacing(backup) as scratch:
+            shutil.copyfile(self.database, scratch)
+        with replacing(self.database) as scratch:
+            shutil.copyfile(backup, scratch)
+            mlflow_internals.upgrade_database(scratch)
+        self.schema = None
 
     def shrink_database(self) -> None:
-        with self._sql() as sql:
-            sql.execute("VACUUM")
+        """Give the space of deleted rows back to the disk."""
+        with self._sql() as database:
+            database.execute("VACUUM")

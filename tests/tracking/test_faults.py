@@ -6,7 +6,6 @@ import resource
 import shutil
 import signal
 import sqlite3
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -16,26 +15,21 @@ import bench
 from bench.fitting.task import RunContents
 from bench.tracking import workspace as workspaces
 from bench.tracking.mlflow_internals import sqlite_uri
+from bench.tracking.mlflow_store import MlflowStore
 from bench.tracking.opening import open_store
 from bench.tracking.records import RunDescription
-from bench.tracking.store import Store
 from tests.helpers import MOST_RATED, start
-from tests.tracking.users import contents
+from tests.tracking.users import contents, wait_until
 
 RUN = ("run", "dataset=ratings.csv", "metrics=ndcg")
 STALLS = """
     def __init__(self, seed):
         import pathlib, time
-        while seed == 2 and pathlib.Path("stall").exists():
+        deadline = time.monotonic() + 300
+        while seed == 2 and pathlib.Path("stall").exists() and time.monotonic() < deadline:
             pathlib.Path("stalled").touch()
             time.sleep(0.05)
 """
-
-
-def wait_for(path, process):
-    while not Path(path).exists():
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.05)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
@@ -44,7 +38,7 @@ def test_an_interrupted_sweep_goes_on_where_it_stopped(stop, cli, stored):
     Path("stall").touch()
     sweep = (*RUN, "-m", "algorithm=my_model.py:MostRated", "seed=1,2", "format=json")
     process = start(*sweep, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
-    wait_for("stalled", process)
+    wait_until(Path("stalled").exists, process)
     assert len(stored("RUNNING")) == 1  # another command leaves a live run alone
     process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]
@@ -59,7 +53,7 @@ def test_a_full_disk_while_storing(cli, stored, monkeypatch):
 
     cli(*RUN)
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "attach", full)
+        patch.setattr(MlflowStore, "attach", full)
         assert "No space left" in cli(*RUN, "algorithm=als", status=1).err
     assert not stored("RUNNING")
     assert [cli(*RUN, *more, "format=json").json["reused"] for more in ([], ["algorithm=als"])] == [True, False]
@@ -125,7 +119,7 @@ def test_six_commands_at_once_in_an_empty_workspace(workspace):
 
 
 @pytest.mark.parametrize("transfer", [shutil.move, shutil.copytree])
-def test_a_moved_or_copied_workspace_is_whole_and_its_own(transfer, cli, workspace):
+def test_a_moved_or_copied_workspace_reuses_its_fits_without_touching_the_original(transfer, cli, workspace):
     cli(*RUN)
     transfer(workspace, "other place é %20 #1?")
     before = contents(workspace)
@@ -141,17 +135,21 @@ def test_a_newer_format_is_refused_untouched(cli, workspace):
     assert contents(workspace) == before
 
 
-def test_a_newer_schema_and_a_corrupt_store_are_left_alone(cli, workspace):
+def test_a_newer_schema_is_refused(cli, workspace):
     database = workspace / "mlflow.db"
     with closing(sqlite3.connect(database)) as sql, sql:
         sql.execute("UPDATE alembic_version SET version_num = 'future'")
     assert "newer MLflow" in cli(*RUN, status=2).err
+
+
+def test_a_corrupt_database_is_left_alone(cli, workspace):
+    database = workspace / "mlflow.db"
     database.write_text("no database" * 100)
     assert "cannot be used" in cli(*RUN, status=2).err
     assert database.read_text() == "no database" * 100
 
 
-def test_an_older_schema_is_backed_up_and_migrated(cli, workspace):
+def test_an_older_schema_is_migrated_with_a_backup(cli, workspace):
     from alembic import command
     from mlflow.store.db.utils import _get_alembic_config
 
@@ -169,5 +167,9 @@ def test_a_failing_run_does_not_stop_the_others(cli, stored):
     assert ["error" in result for result in finished.json] == [True, False]
     assert 'bad.py", line 6, in fit' in finished.err and "fit_task.py" not in finished.err
     assert len(stored("FAILED")) == 1
+
+
+def test_a_failing_run_raises_its_cause_in_python(workspace):
+    Path("bad.py").write_text(MOST_RATED.replace("self.counts = ", "self.counts = 1 / 0 * "))
     with pytest.raises(bench.RunError, match="ZeroDivisionError"):
         bench.run(dataset="ratings.csv", algorithm="bad.py:MostRated")

@@ -43,12 +43,12 @@ def server():
 
 @pytest.fixture
 def shared(server, monkeypatch):
-    """Options for calls on the database. Each test has a prefix of its own, since making the tables takes seconds."""
+    """Options for calls on the database. Each test has another prefix, since making the tables takes seconds."""
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
     return {"experiment_prefix": f"{uuid.uuid4().hex}: "}
 
 
-def test_each_workspace_keeps_its_own_files(shared):
+def test_each_workspace_keeps_its_files_to_itself(shared):
     first = bench.run(**SMALL, **shared, workspace="first")
     before = contents("first")
     second = bench.run(**SMALL, **shared, workspace="second")

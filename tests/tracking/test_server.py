@@ -7,51 +7,49 @@ import sqlite3
 import subprocess
 import sys
 import threading
-import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import pytest
 
 import bench
 from bench.commands import ui
-from bench.tracking import address
 from bench.tracking.mlflow_internals import upgrade_database
 from bench.tracking.mlflow_settings import MLFLOW_ENVIRONMENT
 from bench.tracking.opening import open_store
 from bench.tracking.records import RunDescription
 from tests.helpers import MOST_RATED, ROOT, start
+from tests.tracking.users import in_a_new_folder, wait_until
 
 PASSWORD = "s3cret-Pa55"
 
 
-@pytest.fixture
-def tracking_server(workspace, monkeypatch):
-    port = ui._free_port(0)
-    options = [
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-        "--backend-store-uri",
-        "sqlite:///mlflow.db",
-    ]
+@contextmanager
+def server_in(folder):
+    """The address of a tracking server on the database in this folder."""
+    port = ui.free_port(0)
+    options = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    options += ["--backend-store-uri", "sqlite:///mlflow.db"]
     environment = os.environ | MLFLOW_ENVIRONMENT | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     server = subprocess.Popen(
-        [sys.executable, "-m", "mlflow", "server", *options], cwd=workspace, env=environment, stderr=subprocess.DEVNULL
+        [sys.executable, "-m", "mlflow", "server", *options], cwd=folder, env=environment, stderr=subprocess.DEVNULL
     )
     try:
-        while not ui._answers(port):
-            assert server.poll() is None
-            time.sleep(0.2)
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        wait_until(lambda: ui.answers(port), server)
         yield f"http://127.0.0.1:{port}"
     finally:
-        ui._stop(server)
+        ui.stop(server)
+
+
+@pytest.fixture
+def tracking_server(workspace, monkeypatch):
+    with server_in(workspace) as uri:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield uri
 
 
 def test_everything_works_on_a_tracking_server(tracking_server, cli):
@@ -110,79 +108,137 @@ class Proxy(BaseHTTPRequestHandler):
         pass
 
 
-def test_a_failing_server_costs_no_fit_and_shows_no_password(tracking_server, monkeypatch):
-    Path("my_model.py").write_text(
-        MOST_RATED.replace("axis=0)", "axis=0)\n        print('fit', file=open('fits.txt', 'a'))")
-    )
-    proxy, outputs = ThreadingHTTPServer(("127.0.0.1", 0), Proxy), []
-    proxy.upstream, proxy.logins = tracking_server.removeprefix("http://"), set()
-    threading.Thread(target=proxy.serve_forever, daemon=True).start()
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:{PASSWORD}@127.0.0.1:{proxy.server_port}")
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "0")
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_BACKOFF_JITTER", "0")
+@contextmanager
+def proxy_for(uri):
+    """A proxy on loopback, whose `fails` is yet to be set."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        proxy.upstream = uri.removeprefix("http://")
+        proxy.logins = set()
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        try:
+            yield proxy
+        finally:
+            proxy.shutdown()
 
-    def run(fails, *arguments):
-        proxy.fails = fails
-        process = start(
-            *(arguments or ("run", "dataset=ratings.csv", "algorithm=my_model.py:MostRated")), "workspace=mine"
-        )
-        outputs.append("".join(process.communicate()))
-        return process.returncode, outputs[-1]
 
-    status, output = run(lambda *_: True)
-    assert status == 2 and "cannot be opened" in output and not Path("fits.txt").exists()
-    sweep = ("run", "-m", "dataset=ratings.csv", "algorithm=my_model.py:MostRated", "seed=41,42")
-    status, output = run(lambda method, _: method == "PUT", *sweep)
-    assert status == 1 and "is trained, and waits" in output and len(list(Path("mine/outbox").rglob("fit.json"))) == 2
-    status, output = run(lambda method, _: method == "PUT", "runs")
-    assert status == 0 and "It stays in" in output
-    status, output = run(lambda method, _: method == "PUT")
-    assert status == 1 and "is trained, and waits" in output
+class Outcome(NamedTuple):
+    """A command's status and all that it printed, and the fits trained and waiting when it had ended."""
+
+    status: int
+    output: str
+    fits_trained: int
+    fits_waiting: int
+
+
+def run_in_workspace_mine(*arguments):
+    process = start(*arguments, "workspace=mine")
+    output = "".join(process.communicate())
+    trained = Path("fits.txt").read_text().count("fit\n") if Path("fits.txt").exists() else 0
+    return Outcome(process.returncode, output, trained, len(list(Path("mine/outbox").rglob("fit.json"))))
+
+
+def uploads(method, path):
+    return method == "PUT"
+
+
+@pytest.fixture(scope="module")
+def outages(tmp_path_factory, empty_workspace):
+    """The outcomes of commands that run one after another on a server that fails in several ways."""
+    run = ("run", "dataset=ratings.csv", "algorithm=my_model.py:MostRated")
     hiccups = iter(range(6))
-    status, output = run(lambda method, _: method == "PUT" and next(hiccups, None) is not None)
-    assert status == 0 and "A stored fit was reused" in output and not list(Path("mine/outbox").rglob("fit.json"))
-    status, output = run(lambda method, path: method == "GET" and path.endswith(".parquet"))
-    assert status == 1 and "could not hand over" in output and "damaged" not in output
-    assert run(lambda *_: False, "report")[0] == 0 and Path("fits.txt").read_text() == "fit\nfit\n"
-    with open_store("mine") as store:
-        outputs += [repr(store.search(None)), Path("mine/report.html").read_text()]
-        store.client.delete_experiment(store.experiments()["run"])
-    assert (
-        f"MLFLOW_TRACKING_URI=http://127.0.0.1:{proxy.server_port} mlflow experiments restore"
-        in run(lambda *_: False)[1]
-    )
-    proxy.shutdown()
-    assert PASSWORD not in "".join(outputs) and len(proxy.logins) == 1 and None not in proxy.logins
+    steps = {
+        "down": (lambda *_: True, run),
+        "sweep without uploads": (uploads, (*run, "-m", "seed=41,42")),
+        "listing without uploads": (uploads, ["runs"]),
+        "run without uploads": (uploads, run),
+        "hiccups": (lambda method, _: method == "PUT" and next(hiccups, None) is not None, run),
+        "no downloads": (lambda method, path: method == "GET" and path.endswith(".parquet"), run),
+        "report": (lambda *_: False, ["report"]),
+    }
+    with (
+        in_a_new_folder(tmp_path_factory, empty_workspace) as folder,
+        server_in(folder / "results") as uri,
+        proxy_for(uri) as proxy,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        counting = MOST_RATED.replace("axis=0)", "axis=0)\n        print('fit', file=open('fits.txt', 'a'))")
+        Path("my_model.py").write_text(counting)
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        patch.setenv("MLFLOW_TRACKING_URI", f"http://me:{PASSWORD}@127.0.0.1:{proxy.server_port}")
+        patch.setenv("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "0")
+        patch.setenv("MLFLOW_HTTP_REQUEST_BACKOFF_JITTER", "0")
+        outcomes = {}
+        for name, (fails, arguments) in steps.items():
+            proxy.fails = fails
+            outcomes[name] = run_in_workspace_mine(*arguments)
+        with open_store("mine") as store:
+            stored = repr(store.search(None)) + Path("mine/report.html").read_text()
+            store.client.delete_experiment(store.experiments()["run"])
+        outcomes["deleted experiment"] = run_in_workspace_mine(*run)
+        return SimpleNamespace(outcomes=outcomes, stored=stored, logins=proxy.logins, port=proxy.server_port)
+
+
+def test_nothing_trains_while_the_server_is_down(outages):
+    outcome = outages.outcomes["down"]
+    assert outcome.status == 2 and "cannot be opened" in outcome.output and outcome.fits_trained == 0
+
+
+def test_fits_that_cannot_be_sent_wait_on_disk(outages):
+    outcome = outages.outcomes["sweep without uploads"]
+    assert outcome.status == 1 and "is trained, and waits" in outcome.output and outcome.fits_waiting == 2
+
+
+def test_a_waiting_fit_blocks_no_other_command(outages):
+    outcome = outages.outcomes["listing without uploads"]
+    assert outcome.status == 0 and "It stays in" in outcome.output
+
+
+def test_a_run_whose_fit_still_waits_says_so(outages):
+    outcome = outages.outcomes["run without uploads"]
+    assert outcome.status == 1 and "is trained, and waits" in outcome.output
+
+
+def test_waiting_fits_are_sent_through_a_few_failures(outages):
+    outcome = outages.outcomes["hiccups"]
+    assert outcome.status == 0 and "A stored fit was reused" in outcome.output and outcome.fits_waiting == 0
+
+
+def test_a_failed_download_is_not_taken_for_damage(outages):
+    outcome = outages.outcomes["no downloads"]
+    assert outcome.status == 1 and "could not hand over" in outcome.output and "damaged" not in outcome.output
+
+
+def test_a_failing_server_costs_no_fit(outages):
+    outcome = outages.outcomes["report"]
+    assert outcome.status == 0 and outcome.fits_trained == 2
+
+
+def test_a_deleted_experiment_comes_with_the_command_that_restores_it(outages):
+    command = f"MLFLOW_TRACKING_URI=http://127.0.0.1:{outages.port} mlflow experiments restore"
+    assert command in outages.outcomes["deleted experiment"].output
+
+
+def test_the_password_is_never_shown(outages):
+    assert PASSWORD not in outages.stored + "".join(outcome.output for outcome in outages.outcomes.values())
+
+
+def test_every_request_has_the_login(outages):
+    assert len(outages.logins) == 1 and None not in outages.logins
 
 
 def test_a_fit_that_the_server_refuses_fails_alone(tracking_server, monkeypatch):
-    proxy, uploads = ThreadingHTTPServer(("127.0.0.1", 0), Proxy), []
+    folders = []
 
     def is_of_the_first_fit(method, path):
         if method == "PUT":
-            uploads.append(path.partition("/artifacts/")[2].rpartition("/")[0])
-        return method == "PUT" and uploads[-1] == uploads[0]
+            folders.append(path.partition("/artifacts/")[2].rpartition("/")[0])
+        return method == "PUT" and folders[-1] == folders[0]
 
-    proxy.upstream, proxy.logins, proxy.fails = tracking_server.removeprefix("http://"), set(), is_of_the_first_fit
-    threading.Thread(target=proxy.serve_forever, daemon=True).start()
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{proxy.server_port}")
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    with pytest.raises(bench.RunError, match=r"ease on ratings.csv failed: It is trained, and waits") as raised:
-        bench.compare(dataset="ratings.csv", algorithms=["ease", "popularity", "itemknn"], workspace="mine")
-    proxy.shutdown()
+    with proxy_for(tracking_server) as proxy:
+        proxy.fails = is_of_the_first_fit
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{proxy.server_port}")
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+        with pytest.raises(bench.RunError, match=r"ease on ratings.csv failed: It is trained, and waits") as raised:
+            bench.compare(dataset="ratings.csv", algorithms=["ease", "popularity", "itemknn"], workspace="mine")
     assert set(raised.value.result.results["algorithm"]) == {"popularity", "itemknn"}
     assert len(list(Path("mine/outbox").rglob("fit.json"))) == 1
-
-
-def test_a_password_in_the_query_of_a_database_is_hidden(monkeypatch):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"postgresql://db/mlflow?user=me&password={PASSWORD}@1&ssl=on")
-    hidden = "postgresql://db/mlflow?user=me&password=***&ssl=on"
-    assert address.without_password(uri) == address.redacted(uri) == hidden
-
-
-def test_a_user_in_the_uri_goes_with_a_password_from_the_environment(monkeypatch):
-    from mlflow.utils.credentials import read_mlflow_creds
-
-    monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", PASSWORD)
-    with address.environment(address.login("http://me%40lab@127.0.0.1:5000")):
-        assert read_mlflow_creds() == ("me@lab", PASSWORD)

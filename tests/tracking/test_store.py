@@ -22,7 +22,7 @@ RUN = ("run", "dataset=ratings.csv", "metrics=ndcg")
 PREFIX = "/Users/o'neil@example.com/100%_bench-"
 
 
-def test_names_tags_and_parameters_of_any_length_come_back_whole():
+def test_texts_of_any_length_come_back_whole():
     long = json.dumps([f'é"\\{number}' for number in range(35_000)])
     odd_names = {"a@1": "first", "a_at_1": "second", "k" * 300: "third"}
     description = RunDescription("run", "n" * 900, {"early": long} | odd_names, {"setting": long} | odd_names)
@@ -84,11 +84,16 @@ def test_databricks_is_not_called_without_a_path_as_the_prefix(cli, monkeypatch)
     assert "experiment_prefix=/Users/" in cli(*RUN, status=2).err
 
 
-def test_a_read_only_workspace_lists_its_runs_and_refuses_new_ones(cli):
+def test_a_read_only_workspace_lists_its_runs(cli):
     cli(*RUN)
     with read_only("results") as run:
-        listed, refused = run("runs", "format=json"), run(*RUN, "k=5")
+        listed = run("runs", "format=json")
     assert json.loads(listed.stdout) == cli("runs", "format=json").json
+
+
+def test_a_read_only_workspace_refuses_new_runs():
+    with read_only("results") as run:
+        refused = run(*RUN, "k=5")
     assert refused.returncode == 2 and "cannot be written: it is read-only" in refused.stderr
 
 
@@ -144,7 +149,7 @@ assert not sys.modules["mlflow"].is_tracking_uri_set()
 """
 
 
-def test_a_call_leaves_the_environment_and_the_loggers_as_they_were():
+def test_a_call_leaves_the_callers_process_as_it_was():
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     caller = subprocess.run([sys.executable, "-c", CALLER], env=environment, capture_output=True, text=True)
     assert caller.returncode == 0, caller.stderr

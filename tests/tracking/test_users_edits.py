@@ -1,13 +1,19 @@
 """What users do in MLflow's UI changes no table, and costs no training."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 import bench
-from tests.helpers import generated_ratings
-from tests.tracking.users import all_runs, as_a_user, edit_every_tag, shown_by_report, visible_tags
+from tests.tracking.users import (
+    all_runs,
+    as_a_user,
+    edit_every_tag,
+    in_a_new_folder,
+    shown_by_report,
+    visible_tags,
+    write_generated_ml_100k,
+)
 
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
 
@@ -24,16 +30,8 @@ def run_every_command():
 @pytest.fixture(scope="module")
 def used_folder(tmp_path_factory, empty_workspace):
     """A folder with data and a workspace in which every command has run, and what those returned."""
-    folder = tmp_path_factory.mktemp("used")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
-        for name, value in (("DATA", "."), ("DOWNLOAD", "none"), ("CACHE", "cache")):
-            patch.setenv(f"RECSYS_BENCH_{name}", value)
-        shutil.copytree(empty_workspace, "results")
-        Path("ml-100k").mkdir()
-        generated_ratings().to_csv("ratings.csv", index=False)
-        generated_ratings(seed=1).to_csv("ml-100k/u.data", sep="\t", header=False, index=False)
+    with in_a_new_folder(tmp_path_factory, empty_workspace) as folder:
+        write_generated_ml_100k(seed=1)
         return folder, run_every_command(), shown_by_report()
 
 
@@ -72,14 +70,22 @@ def log_lookalike_runs(client):
             client.set_terminated(run_id)
 
 
-@pytest.mark.parametrize(
-    "edit", [tag_all_with_9, delete_every_tag, pass_the_experiments_names_round, log_lookalike_runs]
-)
-def test_an_edit_changes_no_table_and_nothing_is_made_again(edit, used):
-    results, shown = used
+EDITS = [tag_all_with_9, delete_every_tag, pass_the_experiments_names_round, log_lookalike_runs]
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_changes_no_table(edit, used):
+    _, shown = used
     with as_a_user() as client:
         edit(client)
     assert shown_by_report() == shown
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_nothing_is_made_again_after_an_edit(edit, used):
+    results, _ = used
+    with as_a_user() as client:
+        edit(client)
     assert run_every_command() == results
 
 

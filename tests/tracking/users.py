@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +12,39 @@ import pytest
 
 import bench
 from bench.tracking.opening import open_store
-from tests.helpers import ROOT
+from tests.helpers import MOST_RATED, ROOT, generated_ratings
+
+
+@contextmanager
+def in_a_new_folder(tmp_path_factory, empty_workspace):
+    """For fixtures of a module: what the fixture `workspace` gives a test. Data sets are looked for in the folder."""
+    folder = tmp_path_factory.mktemp("module")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        for name, value in (("DATA", "."), ("DOWNLOAD", "none"), ("CACHE", "cache")):
+            patch.setenv(f"RECSYS_BENCH_{name}", value)
+        shutil.copytree(empty_workspace, "results")
+        generated_ratings().to_csv("ratings.csv", index=False)
+        Path("my_model.py").write_text(MOST_RATED)
+        yield folder
+
+
+def write_generated_ml_100k(seed=0):
+    """Generated ratings where ml-100k is looked for, if the current folder is that of the data."""
+    Path("ml-100k").mkdir()
+    generated_ratings(seed=seed).to_csv("ml-100k/u.data", sep="\t", header=False, index=False)
+
+
+def wait_until(is_ready, process, seconds=180):
+    """Fails, and ends the process, if it is not ready in time."""
+    deadline = time.monotonic() + seconds
+    while not is_ready():
+        assert process.poll() is None, process.communicate()
+        if time.monotonic() > deadline:
+            process.terminate()
+            pytest.fail(f"not ready after {seconds} seconds")
+        time.sleep(0.1)
 
 
 @contextmanager
