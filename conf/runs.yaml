@@ -2,7 +2,7 @@ defaults:
   - _output
   - _self_
 
-kind: null       # fit, evaluation, comparison, study, abtest or reproduction
+kind: null       # fit, evaluation, comparison or any other that the list shows
 status: null     # finished, failed, killed or running
 dataset: null    # these take one value or a list, and * for any text
 algorithm: null

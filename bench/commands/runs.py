@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import pandas as pd
 from pydantic import BeforeValidator
@@ -16,6 +16,7 @@ from bench.data.tabular.times import parse_date
 from bench.metrics.registry import lookup
 from bench.plugins.model import short_label
 from bench.report.grid import Grid, as_markdown, figure
+from bench.report.kinds import KINDS
 from bench.report.result import Result
 from bench.report.writing import write_report
 from bench.support.errors import InputError, unknown
@@ -26,17 +27,34 @@ from bench.tracking.run_tags import PARENT
 from bench.tracking.settings import CommandSettings
 from bench.tracking.store import Store
 
-_FULL = "full_ranking/"
+if TYPE_CHECKING:
+    KindName = str
+else:
+    KindName = Literal[tuple(KINDS)]
+
+_FULL_RANKING = "full_ranking/"
+_COLUMNS = (
+    "run_id",
+    "started",
+    "command",
+    "kind",
+    "status",
+    "name",
+    "dataset",
+    "algorithm",
+    "seed",
+    "protocol",
+    "bytes",
+)
 _MAX_NAME = 200
 _SAMPLED = "A value with another in brackets is among sampled candidates; that in brackets is among all items."
 _NO_DELETE = "delete=true needs a filter, such as algorithm=bpr, status=failed or before=2025-01-31. id='*' takes all."
 
 
 class RunsSettings(CommandSettings):
-    kind: Annotated[
-        tuple[Literal["fit", "evaluation", "comparison", "study", "abtest", "reproduction"], ...] | None,
-        BeforeValidator(as_list),
-    ]
+    """conf/runs.yaml explains each key."""
+
+    kind: Annotated[tuple[KindName, ...] | None, BeforeValidator(as_list)]
     status: Annotated[tuple[Literal["finished", "failed", "killed", "running"], ...] | None, BeforeValidator(as_list)]
     dataset: Names | None
     algorithm: Names | None
@@ -55,84 +73,109 @@ class RunsSettings(CommandSettings):
         filters["id"] = tuple(f"{start}*" for start in self.id or ())
         return {name: patterns for name, patterns in filters.items() if patterns}
 
-    def admits(self, record: StoredRun) -> bool:
+    def admits(self, run: StoredRun) -> bool:
         """Whether the run passes every filter."""
         after = 0 if self.after is None else parse_date(self.after, "after")
         before = math.inf if self.before is None else parse_date(self.before, "before")
-        algorithm = record.tags.get("algorithm", "")
-        values = {
-            "kind": [record.tags.get("kind", "")],
-            "status": [record.status.lower()],
-            "dataset": [record.tags.get("dataset", "")],
-            "algorithm": [algorithm, short_label(algorithm), record.tags.get("label", "")],
-            "command": [record.experiment],
-            "id": [record.run_id],
+        if not after <= run.started < before:
+            return False
+        algorithm = run.tags.get("algorithm", "")
+        spellings = {
+            "kind": [run.kind],
+            "status": [run.status.lower()],
+            "dataset": [run.tags.get("dataset", "")],
+            "algorithm": [algorithm, short_label(algorithm), run.tags.get("label", "")],
+            "command": [run.experiment],
+            "id": [run.run_id],
         }
-        return after <= record.started < before and all(
-            any(fnmatchcase(value, pattern.replace("[", "[[]")) for value in values[name] for pattern in patterns)
-            for name, patterns in self.filters.items()
-        )
+        return all(_any_match(spellings[name], patterns) for name, patterns in self.filters.items())
+
+
+def _any_match(texts: list[str], patterns: tuple[str, ...]) -> bool:
+    """In a pattern, * and ? are wildcards, and a bracket is just a bracket."""
+    return any(fnmatchcase(text, pattern.replace("[", "[[]")) for text in texts for pattern in patterns)
+
+
+class _ListedRun(NamedTuple):
+    """A run, and the bytes of its files."""
+
+    run: StoredRun
+    size: int
+
+    @property
+    def started(self) -> datetime:
+        return datetime.fromtimestamp(self.run.started, UTC)
+
+    def as_document(self, labels: tuple[str, ...]) -> dict[str, Any]:
+        """Its values of _COLUMNS, and of the metrics with these labels."""
+        run = self.run
+        among_all_items = run.section("full_ranking")
+        return {
+            "run_id": run.run_id,
+            "started": self.started.isoformat(timespec="seconds"),
+            "command": run.experiment,
+            "kind": run.kind,
+            "status": run.status.lower(),
+            "name": run.name,
+            **{tag: run.tags.get(tag) for tag in ("dataset", "algorithm", "seed", "protocol")},
+            "bytes": self.size,
+            **{label: run.metrics.get(label) for label in labels},
+            **{_FULL_RANKING + label: value for label, value in among_all_items.items() if label in labels},
+        }
+
+    def as_texts(self, labels: tuple[str, ...]) -> list[str]:
+        """Its row of the printed table."""
+        run = self.run
+        name = run.name if len(run.name) <= _MAX_NAME else run.name[:_MAX_NAME] + "..."
+        started = f"{self.started:%Y-%m-%d %H:%M}"
+        texts = [run.run_id[:8], started, run.kind, run.status.lower(), name, _size_text(self.size)]
+        for label in labels:
+            text = figure(run.metrics.get(label))
+            among_all_items = run.values.get(_FULL_RANKING + label)
+            texts.append(text if among_all_items is None else f"{text} ({figure(among_all_items)})")
+        return texts
+
+
+def _size_text(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size / 1e3:.0f} kB"
 
 
 @dataclass(frozen=True, repr=False)
 class RunList(Result):
-    _rows: list[dict[str, Any]]
+    """The runs that were listed or deleted. `frame` has a row for each."""
+
+    _runs: list[_ListedRun]
     _metrics: tuple[str, ...]
     _notes: list[str]
     _deleted: bool = False
 
     @property
-    def _full_columns(self) -> list[str]:
-        return [_FULL + label for label in self._metrics if any(_FULL + label in row for row in self._rows)]
+    def _rows(self) -> list[dict[str, Any]]:
+        return [listed.as_document(self._metrics) for listed in self._runs]
+
+    @property
+    def _size(self) -> int:
+        return sum(listed.size for listed in self._runs)
+
+    @property
+    def _full_ranking_columns(self) -> list[str]:
+        columns = [_FULL_RANKING + label for label in self._metrics]
+        return [column for column in columns if any(column in listed.run.values for listed in self._runs)]
 
     @property
     def frame(self) -> pd.DataFrame:
-        frame = pd.DataFrame(self._rows, columns=[*_COLUMNS, *self._metrics, *self._full_columns])
+        frame = pd.DataFrame(self._rows, columns=[*_COLUMNS, *self._metrics, *self._full_ranking_columns])
         return frame.assign(started=pd.to_datetime(frame["started"], utc=True))
 
     def _document(self) -> dict[str, Any]:
-        return {"runs": self._rows, "bytes": sum(row["bytes"] for row in self._rows), "deleted": self._deleted}
+        return {"runs": self._rows, "bytes": self._size, "deleted": self._deleted}
 
     def __str__(self) -> str:
-        rows = [
-            [
-                row["run_id"][:8],
-                row["started"][:16].replace("T", " "),
-                row["kind"],
-                row["status"],
-                row["name"] if len(row["name"]) <= _MAX_NAME else row["name"][:_MAX_NAME] + "...",
-                _size(row["bytes"]),
-            ]
-            + [
-                figure(row[label]) + (f" ({figure(row[_FULL + label])})" if _FULL + label in row else "")
-                for label in self._metrics
-            ]
-            for row in self._rows
-        ]
-        title = f"{len(rows):,} runs, {_size(self._document()['bytes'])}"
-        notes = [_SAMPLED] * bool(self._full_columns) + self._notes
-        return as_markdown(
-            Grid(title, ["id", "started (UTC)", "kind", "status", "name", "size", *self._metrics], rows, notes)
-        )
-
-
-_COLUMNS = (
-    "run_id",
-    "started",
-    "command",
-    "kind",
-    "status",
-    "name",
-    "dataset",
-    "algorithm",
-    "seed",
-    "protocol",
-    "bytes",
-)
-
-
-def _size(count: int) -> str:
-    return f"{count / 1e6:,.1f} MB" if count >= 1e5 else f"{count / 1e3:.0f} kB"
+        title = f"{len(self._runs):,} runs, {_size_text(self._size)}"
+        header = ["id", "started (UTC)", "kind", "status", "name", "size", *self._metrics]
+        rows = [listed.as_texts(self._metrics) for listed in self._runs]
+        notes = [_SAMPLED, *self._notes] if self._full_ranking_columns else self._notes
+        return as_markdown(Grid(title, header, rows, notes))
 
 
 def _to_delete(
@@ -142,48 +185,34 @@ def _to_delete(
 
     A run comes before those that it depends on, so that an interrupted delete leaves nothing dangling.
     """
-    running = [record for record in chosen if record.status == "RUNNING"]
-    chosen_ids = {record.run_id for record in chosen if record.status != "RUNNING"}
-    going = [record for record in everything if {record.run_id, record.tags.get(PARENT)} & chosen_ids]
-    going_ids = {record.run_id for record in going}
-    needed_fits = {record.tags.get("fit_run_id") for record in everything if record.run_id not in going_ids}
-    is_busy = any(record.status == "RUNNING" for record in everything)  # a command may be about to reuse a fit
-    freed_fits = {record.tags.get("fit_run_id") for record in going} if frees_fits and not is_busy else set()
+    running = [run for run in chosen if run.status == "RUNNING"]
+    chosen_ids = {run.run_id for run in chosen if run.status != "RUNNING"}
+    going = [run for run in everything if run.run_id in chosen_ids or run.tags.get(PARENT) in chosen_ids]
+    going_ids = {run.run_id for run in going}
+    needed_fit_ids = {run.tags.get("fit_run_id") for run in everything if run.run_id not in going_ids}
+    is_busy = any(run.status == "RUNNING" for run in everything)  # a command may be about to reuse a fit
+    freed_fit_ids = {run.tags.get("fit_run_id") for run in going} if frees_fits and not is_busy else set()
 
-    others = [record for record in going if record.tags.get("kind") != "fit"]
-    others.sort(key=lambda record: PARENT not in record.tags)
-    candidates = going_ids | freed_fits
-    fits = [record for record in everything if record.tags.get("kind") == "fit" and record.run_id in candidates]
+    children = [run for run in going if run.kind != "fit" and PARENT in run.tags]
+    others = [run for run in going if run.kind != "fit" and PARENT not in run.tags]
+    unneeded_ids = (going_ids | freed_fit_ids) - needed_fit_ids
+    fits = [run for run in everything if run.kind == "fit" and run.run_id in unneeded_ids]
 
     notes = []
-    if kept_fits := needed_fits & going_ids:
-        notes.append(f"{len(kept_fits)} fits stay, since evaluations that are kept need them.")
+    if kept_fit_ids := needed_fit_ids & going_ids:
+        notes.append(f"{len(kept_fit_ids)} fits stay, since evaluations that are kept need them.")
     if running:
         notes.append(f"{len(running)} runs stay, since they are still running.")
-    return [*others, *(fit for fit in fits if fit.run_id not in needed_fits)], notes
+    return [*children, *others, *fits], notes
 
 
-def _row(store: Store, record: StoredRun, metrics: tuple[str, ...]) -> dict[str, Any]:
-    return {
-        "run_id": record.run_id,
-        "started": datetime.fromtimestamp(record.started, UTC).isoformat(timespec="seconds"),
-        "command": record.experiment,
-        "kind": record.tags.get("kind", ""),
-        "status": record.status.lower(),
-        "name": record.name,
-        **{name: record.tags.get(name) for name in ("dataset", "algorithm", "seed", "protocol")},
-        "bytes": store.size(record),
-        **{label: record.metrics.get(label) for label in metrics},
-        **{_FULL + label: value for label, value in record.section("full_ranking").items() if label in metrics},
-    }
-
-
-def _delete(store: Store, records: list[StoredRun]) -> str:
+def _delete(store: Store, runs: list[StoredRun]) -> str:
     """Delete the runs and what was made from them, and return what to tell the user."""
-    store.delete(records)
-    for record in records:
-        if record.tags.get("kind") == "comparison":
-            shutil.rmtree(store.workspace.folder / "comparisons" / record.run_id[:12], ignore_errors=True)
+    store.delete(runs)
+    for run in runs:
+        kind = KINDS.get(run.kind)  # a later release may have stored other kinds
+        if kind and kind.folder:
+            shutil.rmtree(kind.folder(store, run.run_id), ignore_errors=True)
     write_report(store)
     if store.external_uri:
         return "They are deleted. `mlflow gc` on that store frees their space."
@@ -209,19 +238,20 @@ def execute(settings: RunsSettings) -> RunList:
     _check(settings)
     with open_store(settings.destination, create=False, only_reads=not settings.confirm) as store:
         everything = store.search(None)
-        stored_metrics = {label for record in everything for label in record.metrics}
+        stored_metrics = {label for run in everything for label in run.metrics}
         for label in settings.metrics:
             if label not in stored_metrics and not lookup(label):
                 raise unknown("metric", label, stored_metrics)
-        chosen, notes = [record for record in everything if settings.admits(record)], list[str]()
+        chosen = [run for run in everything if settings.admits(run)]
+        notes: list[str] = []
         if settings.delete:
             if store.external_uri:  # others' runs are not ours to delete
-                chosen = [record for record in chosen if record.tags.get("workspace") == store.workspace.identity]
+                chosen = [run for run in chosen if run.tags.get("workspace") == store.workspace.identity]
             frees_fits = not settings.status or "finished" in settings.status
             chosen, notes = _to_delete(chosen, everything, frees_fits)
-        rows = [_row(store, record, settings.metrics) for record in chosen]
+        listed = [_ListedRun(run, store.size(run)) for run in chosen]
         if settings.confirm:
             notes.append(_delete(store, chosen))
         elif settings.delete:
             notes.append("These would be deleted, and nothing has been. Add confirm=true to delete them.")
-    return RunList(rows, settings.metrics, notes, settings.confirm)
+    return RunList(listed, settings.metrics, notes, settings.confirm)

@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from statistics import fmean, stdev
 
 from bench.papers.paper import Paper, PaperTable, Printed, TableRun
@@ -17,7 +18,16 @@ _NO_RUN = "this workspace has no such run; `recsys-bench reproduce` makes it"
 
 @dataclass(frozen=True)
 class Cell:
-    """`value` is in the table's convention. Where the paper has a dash, there is no verdict."""
+    """A printed value beside ours.
+
+    Attributes:
+        value: ours, in the table's convention. It is the mean over seeds and splits.
+        verdict: one of VERDICTS, or None where the paper has a dash.
+        reason: why it was not run, or is not comparable.
+        standard: ours in the standard convention.
+        run_id: of its first evaluation.
+        full_ranking: with sampled candidates, ours among all items.
+    """
 
     table: int | str
     dataset: str
@@ -36,7 +46,14 @@ class Cell:
 
 @dataclass
 class JudgedTable:
-    """Each run has an evaluation for each split and seed: `records` in the table's convention, and `standard`."""
+    """A table with the verdicts on the runs that were asked for.
+
+    Attributes:
+        cells: by run and metric.
+        records: each run's evaluations in the table's convention, one for each split and seed.
+        standard: the same in the standard convention.
+        other_versions: a phrase for each library whose version is not the one that the paper's file records.
+    """
 
     printed: PaperTable
     runs: list[TableRun]
@@ -51,54 +68,95 @@ class JudgedTable:
 
 
 def verdict(value: float, printed: Printed, allowed: float) -> str:
+    """`exact`, `within-noise` or `differs`, where `allowed` is the tolerance. NaN differs."""
     gap = abs(value - (printed.value or 0)) - _ROUNDING
-    return "exact" if gap <= printed.unit else "within-noise" if gap <= allowed else "differs"
+    if gap <= printed.unit:
+        return "exact"
+    return "within-noise" if gap <= allowed else "differs"
 
 
 def tolerance(printed: Printed, values: list[float], device: str = "cpu") -> float:
     """The stated one. Without it, three deviations of one more draw from our mean, but never enough to admit 0."""
-    if (stated := printed.tolerance if device == "cpu" else printed.gpu_tolerance or printed.tolerance) is not None:
-        return stated
+    if device != "cpu" and printed.gpu_tolerance:
+        return printed.gpu_tolerance
+    if printed.tolerance is not None:
+        return printed.tolerance
     if len(values) < 2 or not all(map(math.isfinite, values)):
         return printed.unit
-    return max(printed.unit, min(3 * stdev(values) * math.sqrt(1 + 1 / len(values)), abs(printed.value or 0) / 2))
+    spread = 3 * stdev(values) * math.sqrt(1 + 1 / len(values))
+    return max(printed.unit, min(spread, abs(printed.value or 0) / 2))
 
 
-def _values(records: list[StoredRun], name: str) -> list[float]:
-    return [record.values[name] for record in records] if all(name in record.values for record in records) else []
+def _values(evaluations: list[StoredRun], name: str) -> list[float]:
+    """Each evaluation's, or none if one lacks it."""
+    if all(name in evaluation.values for evaluation in evaluations):
+        return [evaluation.values[name] for evaluation in evaluations]
+    return []
 
 
-def _cell(judged: JudgedTable, printed: Printed, missing: str) -> Cell:
-    table, run = judged.printed, (printed.dataset, printed.subject)
-    records, suffix = (
-        judged.records.get(run, []),
-        f"_{printed.subject}" if table.similarity and printed.metric == "auc" else "",
+def _mean(values: list[float]) -> float | None:
+    return fmean(values) if values else None
+
+
+def _cell(judged: JudgedTable, printed: Printed, why_missing: str) -> Cell:
+    table = judged.printed
+    evaluations = judged.records.get(printed.run, [])
+    # One evaluation holds the AUC of every similarity measure.
+    suffix = f"_{printed.subject}" if table.similarity and printed.metric == "auc" else ""
+    values = _values(evaluations, table.computed(printed) + suffix)
+    cell = Cell(table.table, printed.dataset, printed.subject, printed.metric, printed.value, _mean(values))
+
+    if printed.value is not None:
+        device = evaluations[0].params.get("device", "cpu") if evaluations else "cpu"
+        allowed = tolerance(printed, values, device)
+        cell = replace(cell, tolerance=allowed, provisional=printed.provisional)
+        if cell.value is None:
+            return replace(cell, verdict="not-run", reason=why_missing)
+        reason = evaluations[0].tags.get("not_comparable")
+        cell = replace(
+            cell, verdict="not-comparable" if reason else verdict(cell.value, printed, allowed), reason=reason
+        )
+    return replace(
+        cell,
+        standard=_mean(_values(judged.standard.get(printed.run, []), printed.metric + suffix)),
+        run_id=evaluations[0].run_id if evaluations else None,
+        full_ranking=_mean(_values(evaluations, f"full_ranking/{table.computed(printed)}")),
     )
-    values, standard, full = (
-        _values(records, table.computed(printed) + suffix),
-        _values(judged.standard.get(run, []), printed.metric + suffix),
-        _values(records, f"full_ranking/{table.computed(printed)}"),
-    )
-    value, run_id = fmean(values) if values else None, records[0].run_id if records else None
-    place = (table.table, *run, printed.metric, printed.value, value)
-    beside = (fmean(standard) if standard else None, run_id, fmean(full) if full else None)
-    if printed.value is None:
-        return Cell(*place, None, None, False, None, *beside)
-    allowed = tolerance(printed, values, records[0].params.get("device", "cpu") if records else "cpu")
-    if value is None:
-        return Cell(*place, allowed, "not-run", printed.provisional, missing)
-    reason = records[0].tags.get("not_comparable")
-    found = "not-comparable" if reason else "differs" if math.isnan(value) else verdict(value, printed, allowed)
-    return Cell(*place, allowed, found, printed.provisional, reason, *beside)
 
 
-def _latest_whole(records: list[StoredRun]) -> list[StoredRun]:
-    """Of the set of splits and seeds that was used last, each one's latest. Nothing if one is lacking."""
-    alike = [own for own in records if own.tags.get("inputs") == records[-1].tags.get("inputs")]
-    draws = {own.tags.get("draw", "1/1"): own for own in alike}
-    count = int(alike[-1].tags.get("draw", "1/1").partition("/")[2]) if alike else 0
-    wanted = [f"{number}/{count}" for number in range(1, count + 1)]
-    return [draws[own] for own in wanted] if draws.keys() >= set(wanted) else []
+def _latest_whole_set(evaluations: list[StoredRun], convention: str) -> list[StoredRun]:
+    """Of the set of splits and seeds that was used last, each one's latest evaluation. Nothing if one is lacking.
+
+    The evaluations come oldest first. Those of one set share the tag `inputs`, and `draw` numbers them, as in 2/5.
+    """
+    evaluations = [evaluation for evaluation in evaluations if evaluation.tags["convention"] == convention]
+    if not evaluations:
+        return []
+    latest = evaluations[-1]
+    by_draw = {
+        evaluation.tags.get("draw", "1/1"): evaluation
+        for evaluation in evaluations
+        if evaluation.tags.get("inputs") == latest.tags.get("inputs")
+    }
+    count = int(latest.tags.get("draw", "1/1").partition("/")[2])
+    draws = [f"{number}/{count}" for number in range(1, count + 1)]
+    return [by_draw[draw] for draw in draws] if by_draw.keys() >= set(draws) else []
+
+
+def _is_of_run(evaluation: StoredRun, run: TableRun) -> bool:
+    """An evaluation without a subject is that of an embedding, and serves every similarity measure."""
+    dataset, subject = run
+    return evaluation.tags["dataset"] == dataset and evaluation.tags.get("subject", subject) == subject
+
+
+def _other_versions(paper: Paper, judged: JudgedTable) -> list[str]:
+    differences = set()
+    for evaluation in chain.from_iterable(judged.records.values()):
+        for library, theirs in paper.versions.items():
+            ours = evaluation.tags.get(f"version.{library}", theirs)
+            if ours != theirs:
+                differences.add(f"{library} {ours} here and {theirs} there")
+    return sorted(differences)
 
 
 def judge_table(
@@ -108,33 +166,35 @@ def judge_table(
     records: Iterable[StoredRun],
     missing: Mapping[TableRun, str],
 ) -> JudgedTable:
-    """`records` are the paper's evaluations. `missing` says why a run has none."""
+    """Give each cell of these runs its verdict.
+
+    Args:
+        records: the paper's evaluations, of any table.
+        missing: why a run has none.
+    """
     judged = JudgedTable(table, list(runs))
-    own = [
-        record
-        for record in records
-        if (record.tags.get("table"), record.tags.get("plan", "")) == (table.name, paper.plan_of(table))
+    plan = paper.plan_of(table)
+    of_table = [
+        evaluation
+        for evaluation in records
+        if evaluation.tags.get("table") == table.name and evaluation.tags.get("plan", "") == plan
     ]
-    own.sort(key=lambda record: record.used_at)
+    of_table.sort(key=lambda evaluation: evaluation.used_at)
     for run in judged.runs:
-        found = [one for one in own if (one.tags["dataset"], one.tags.get("subject", run[1])) == run]
-        found = [] if missing.get(run, "").startswith(FAILED) else found  # older runs were of other code
-        for convention, kept in ((judged.convention, judged.records), ("standard", judged.standard)):
-            if whole := _latest_whole([one for one in found if one.tags["convention"] == convention]):
-                kept[run] = whole
-        judged.cells |= {
-            (run, cell.metric): _cell(judged, cell, missing.get(run, _NO_RUN)) for cell in table.judged(run)
-        }
-    tags = {item for records in judged.records.values() for record in records for item in record.tags.items()}
-    judged.other_versions = sorted(
-        f"{name} {ours} here and {theirs} there"
-        for name, theirs in paper.versions.items()
-        for tag, ours in tags
-        if tag == f"version.{name}" and ours != theirs
-    )
+        why_missing = missing.get(run, _NO_RUN)
+        if not why_missing.startswith(FAILED):  # after a failure, older evaluations were of other code
+            of_run = [evaluation for evaluation in of_table if _is_of_run(evaluation, run)]
+            if evaluations := _latest_whole_set(of_run, judged.convention):
+                judged.records[run] = evaluations
+            if evaluations := _latest_whole_set(of_run, "standard"):
+                judged.standard[run] = evaluations
+        for printed in table.judged(run):
+            judged.cells[run, printed.metric] = _cell(judged, printed, why_missing)
+    judged.other_versions = _other_versions(paper, judged)
     return judged
 
 
 def count_verdicts(tables: Iterable[JudgedTable]) -> dict[str, int]:
+    """The number of cells with each of VERDICTS."""
     counts = Counter(cell.verdict for table in tables for cell in table.cells.values())
     return {name: counts[name] for name in VERDICTS}

@@ -14,7 +14,17 @@ TIME_SUFFIX = "_seconds"
 
 
 class Printed(Spec):
-    """One cell. A dash has no `value`. `unit` is that of the last printed digit."""
+    """One cell, as the paper has it.
+
+    Attributes:
+        subject: the label of an algorithm, or a similarity measure.
+        value: None for a dash.
+        unit: that of the last printed digit.
+        tolerance: how far a result may lie from the value and still be within noise.
+        gpu_tolerance: the same for a fit on a GPU, where it differs.
+        provisional: the tolerance was not measured on this data set.
+        place: its file and line, for messages.
+    """
 
     dataset: str
     subject: str
@@ -26,9 +36,32 @@ class Printed(Spec):
     provisional: bool = False
     place: str = ""
 
+    @property
+    def run(self) -> TableRun:
+        return self.dataset, self.subject
+
+    @property
+    def is_time(self) -> bool:
+        return self.metric.endswith(TIME_SUFFIX)
+
 
 class PaperTable(Spec):
-    """`study` has the keys of `compare`, or of `similarity` for a table of that kind."""
+    """One table: how it is run, and what was printed.
+
+    Attributes:
+        table: its number or name.
+        similarity: it scores similarity measures on graphs, and not algorithms.
+        layout: whether its subjects are the columns or the rows.
+        errata: notes that are shown under it.
+        computed_as: for a subject, the metric that was really computed for each printed label.
+        not_comparable: for a data set, why it cannot give the paper's numbers.
+        uses_timestamps: the subjects whose results depend on the data's timestamps.
+        on_dataset: for a data set, the settings of its subjects that differ there.
+        for_the_report: further metrics, which are computed but not judged.
+        if_missing: what to tell the user when a file of data is not there.
+        digests: for a data set, the digest of the data that gave the printed values.
+        study: the keys of `compare`, or of `similarity` for a table of that kind.
+    """
 
     table: StrictInt | str
     title: str = ""
@@ -60,10 +93,12 @@ class PaperTable(Spec):
 
     @property
     def runs(self) -> list[TableRun]:
-        return list(dict.fromkeys((cell.dataset, cell.subject) for cell in self.cells))
+        """Those that have a cell, in the printed order."""
+        return list(dict.fromkeys(cell.run for cell in self.cells))
 
     def judged(self, run: TableRun) -> list[Printed]:
-        return [own for own in self.cells if (own.dataset, own.subject) == run and not own.metric.endswith(TIME_SUFFIX)]
+        """The cells of this run that get a verdict, which times do not."""
+        return [cell for cell in self.cells if cell.run == run and not cell.is_time]
 
     def computed(self, cell: Printed) -> str:
         """The metric whose value the paper printed under this cell's label."""
@@ -71,6 +106,8 @@ class PaperTable(Spec):
 
 
 class Paper(Spec):
+    """A paper file. `versions` are those of the libraries that gave its values, where it records them."""
+
     name: str
     title: str
     versions: dict[str, str] = {}
@@ -84,5 +121,6 @@ class Paper(Spec):
 
 
 def file_name(text: str) -> str:
+    """The text if it is safe as a file's name, or else a safe form that no other text shares."""
     safe = re.sub(r"[^\w.-]+", "-", text).strip(".-")[:80]
     return safe if safe == text else f"{safe}-{digest(text)[:6]}"

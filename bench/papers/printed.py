@@ -17,6 +17,7 @@ from bench.papers.paper import Printed
 _NAMES = ("table", "dataset", "subject", "metric")
 _OPTIONAL = ("tolerance", "gpu_tolerance", "provisional")
 _COLUMNS = {name: Column((name,), required=name not in _OPTIONAL) for name in (*_NAMES, "published", *_OPTIONAL)}
+_DASHES = ("-", "\u2013")
 _SPREADSHEET_GUARD = re.compile(r"^'(?=\s*[=+@-])")
 
 
@@ -35,30 +36,37 @@ def _numbers(table: Table, role: str) -> list[float | None]:
     return [None if math.isnan(value) else value for value in values.tolist()]
 
 
+def _names(table: Table, role: str) -> list[str]:
+    """Each row's, without the quote that keeps a spreadsheet from taking it for a formula."""
+    labels = table.labels(role)
+    return [_SPREADSHEET_GUARD.sub("", str(labels.names[code])) for code in labels.codes]
+
+
 def read_printed(path: str) -> Iterator[tuple[str, Printed]]:
     """Each cell, with its table's name."""
     table = read_table(path, _COLUMNS)
-    spellings = ["" if text in ("-", "\u2013") else text for text in table.text("published").to_pylist()]
+    spellings = ["" if text in _DASHES else text for text in table.text("published").to_pylist()]
     table = table.with_column("published", spellings)
-    names = {role: [str(ids.names[code]) for code in ids.codes] for role in _NAMES for ids in [table.labels(role)]}
-    numbers, places, seen = {role: _numbers(table, role) for role in ("published", *_OPTIONAL)}, table.places(), set()
+    names = {role: _names(table, role) for role in _NAMES}
+    numbers = {role: _numbers(table, role) for role in ("published", *_OPTIONAL)}
+    places = table.places()
+    seen = set()
     for row, spelling in enumerate(spellings):
-        number, dataset, subject, metric = key = tuple(_SPREADSHEET_GUARD.sub("", names[role][row]) for role in _NAMES)
+        key = tuple(names[role][row] for role in _NAMES)
+        table_name, dataset, subject, metric = key
         if key in seen:
             raise table.fault("metric", row, f"comes twice for {subject} on {dataset}. Keep one row")
         seen.add(key)
-        value, tolerance, on_gpu, provisional = (own[row] for own in numbers.values())
-        yield (
-            number,
-            Printed(
-                dataset=dataset,
-                subject=subject,
-                metric=metric.lower() if lookup(metric.lower()) else metric,
-                value=value,
-                unit=_unit(spelling, value or 0),
-                tolerance=tolerance,
-                gpu_tolerance=on_gpu,
-                provisional=bool(provisional),
-                place=f"{Path(path).name}, {places[row]}",
-            ),
+        value = numbers["published"][row]
+        cell = Printed(
+            dataset=dataset,
+            subject=subject,
+            metric=metric.lower() if lookup(metric.lower()) else metric,
+            value=value,
+            unit=_unit(spelling, value or 0),
+            tolerance=numbers["tolerance"][row],
+            gpu_tolerance=numbers["gpu_tolerance"][row],
+            provisional=bool(numbers["provisional"][row]),
+            place=f"{Path(path).name}, {places[row]}",
         )
+        yield table_name, cell

@@ -14,26 +14,41 @@ from bench.tracking.store import Store
 
 # For each table's name, each run that could not be made: its data set, its subject and the reason.
 Missing = dict[str, list[tuple[str, str, str]]]
+_FILE_NAME = "paper.json"
 
 
 class JudgedPaper(NamedTuple):
+    """`is_default` says that it is the paper that `reproduce` takes when none is named."""
+
     paper: Paper
     tables: list[JudgedTable]
     is_default: bool
 
 
-def _described(store: Store, record: StoredRun) -> tuple[Paper, Missing] | None:
-    found = store.artifacts(record, "paper.json")
-    document = json.loads(found["paper.json"]) if found else None
-    return (Paper.model_validate(document["paper"]), document["missing"]) if document else None
+class _Reproduction(NamedTuple):
+    """What a run of the kind `reproduction` holds. It is empty if there is no such run, or its file is damaged."""
+
+    paper: Paper | None
+    missing: Missing
+
+
+def _read_reproduction(store: Store, run: StoredRun | None) -> _Reproduction:
+    artifacts = store.artifacts(run, _FILE_NAME) if run else None
+    if not artifacts:
+        return _Reproduction(None, {})
+    document = json.loads(artifacts[_FILE_NAME])
+    return _Reproduction(Paper.model_validate(document["paper"]), document["missing"])
 
 
 def record_paper(store: Store, paper: Paper, asked: set[tuple[str, str, str]], missing: Missing) -> None:
-    """Store the paper's file and why runs are lacking. Reasons for runs that were not `asked` for now carry over."""
+    """Store the paper's file and why runs are lacking.
+
+    Args:
+        asked: the table, data set and subject of each run that was asked for now. Others keep their earlier reasons.
+    """
     earlier = store.search(kind="reproduction", paper=paper.name)
-    latest = max(earlier, key=lambda record: record.used_at, default=None)
-    described = _described(store, latest) if latest else None
-    missing_before = described[1] if described else {}
+    latest = max(earlier, key=lambda run: run.used_at, default=None)
+    missing_before = _read_reproduction(store, latest).missing
     reasons = {}
     for table in paper.tables:
         carried_over = [
@@ -44,37 +59,38 @@ def record_paper(store: Store, paper: Paper, asked: set[tuple[str, str, str]], m
         reasons[table.name] = sorted([*carried_over, *missing.get(table.name, [])])
     content = to_json({"paper": paper.model_dump(), "missing": reasons})
     key = digest(content.decode())
-    if not (latest and latest.tags["key"] == key):
-        run_id = store.start(
-            RunDescription("papers", paper.name, {"kind": "reproduction", "paper": paper.name, "key": key})
-        )
-        store.finish(run_id, RunContents(artifacts={"paper.json": content}))
+    if latest and latest.tags["key"] == key:
+        return
+    description = RunDescription("papers", paper.name, {"kind": "reproduction", "paper": paper.name, "key": key})
+    store.finish(store.start(description), RunContents(artifacts={_FILE_NAME: content}))
 
 
 def judged_papers(
-    store: Store, records: Sequence[StoredRun], default: str, read: Callable[[str], Paper | None]
+    store: Store, runs: Sequence[StoredRun], default: str, read_built_in: Callable[[str], Paper | None]
 ) -> list[JudgedPaper]:
-    """Evaluations that name no paper are the default one's. `read` gives a built-in paper as it is today."""
+    """Every paper of which something is among the finished `runs`, the default one first.
+
+    Args:
+        default: the name of the default paper. Evaluations that name no paper are its.
+        read_built_in: gives a built-in paper as it is today, and None for any other name.
+    """
     evaluations: dict[str, list[StoredRun]] = {}
-    described: dict[str, StoredRun] = {}
-    for record in sorted(records, key=lambda record: record.used_at):
-        if record.tags.get("kind") == "reproduction":
-            described[record.tags["paper"]] = record
-        elif record.experiment == "reproduce" and "table" in record.tags:
-            evaluations.setdefault(record.tags.get("paper", default), []).append(record)
-    found = []
-    for name in sorted({*described, *evaluations}, key=lambda name: (name != default, name)):
-        stored, missing = (_described(store, described[name]) if name in described else None) or (None, {})
-        if paper := read(name) or stored:
-            tables = [
-                judge_table(
-                    paper,
-                    table,
-                    table.runs,
-                    evaluations.get(name, []),
-                    {(dataset, subject): reason for dataset, subject, reason in missing.get(table.name, [])},
-                )
-                for table in paper.tables
-            ]
-            found.append(JudgedPaper(paper, tables, name == default))
-    return found
+    latest_reproduction: dict[str, StoredRun] = {}
+    for run in sorted(runs, key=lambda run: run.used_at):
+        if run.kind == "reproduction":
+            latest_reproduction[run.tags["paper"]] = run
+        elif run.experiment == "reproduce" and "table" in run.tags:
+            evaluations.setdefault(run.tags.get("paper", default), []).append(run)
+
+    papers = []
+    for name in sorted({*latest_reproduction, *evaluations}, key=lambda name: (name != default, name)):
+        stored = _read_reproduction(store, latest_reproduction.get(name))
+        paper = read_built_in(name) or stored.paper
+        if paper is None:
+            continue
+        tables = []
+        for table in paper.tables:
+            reasons = {(dataset, subject): reason for dataset, subject, reason in stored.missing.get(table.name, [])}
+            tables.append(judge_table(paper, table, table.runs, evaluations.get(name, []), reasons))
+        papers.append(JudgedPaper(paper, tables, is_default=name == default))
+    return papers

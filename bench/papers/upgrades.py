@@ -13,7 +13,8 @@ def upgraded_table(table: dict[str, Any], versions: Mapping[str, str]) -> dict[s
     if not release or (int(release[1]), int(release[2])) > (0, 2) or table.get("similarity"):
         return table
     split = table.get("split") or "per_item"
-    split = split if isinstance(split, dict) else {"name": split}
+    if not isinstance(split, dict):
+        split = {"name": split}
     if "shuffle_train" in split:  # newer code wrote it, from a checkout that was updated but not installed again
         return table
     rules_then = {"shuffle_train": False, "stored_by": "0.2"}

@@ -11,8 +11,10 @@ from typing import Any
 
 from bench.support.digest import digest
 
-Row = dict[str, Any]
+# The points (x, y) of each line, by its label.
 Series = Mapping[str, Sequence[tuple[float, float]]]
+# A label, a value, and the ends of its interval if it has one.
+IntervalRow = tuple[str, float, float | None, float | None]
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#b8860b", "#56b4e9")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vPX*<>hp"
@@ -34,7 +36,13 @@ _MAX_LABEL = 30
 
 @dataclass(frozen=True)
 class Plot:
-    """`name` is safe in a file's name. Nothing is drawn until an image is asked for."""
+    """Nothing is drawn until an image is asked for.
+
+    Attributes:
+        name: safe in a file's name.
+        draw: takes matplotlib's axes. Its other arguments are all the plot's data.
+        height: in inches.
+    """
 
     name: str
     title: str
@@ -43,21 +51,26 @@ class Plot:
 
     @property
     def digest(self) -> str:
-        return digest(self.title, self.height, self.draw.func.__name__, self.draw.args and repr(self.draw.args), _STYLE)
+        """Changes whenever the image would."""
+        return digest(self.title, self.height, self.draw.func.__name__, repr(self.draw.args), _STYLE)
 
     def on(self, dataset: str) -> "Plot":
+        """The same plot, with its data set in the title."""
         return replace(self, title=f"{self.title} on {dataset}")
 
 
 def as_image(plot: Plot, format: str, titled: bool = True) -> bytes:
+    """The content of a png, svg or pdf file. Unless it is `titled`, the title is left to a caption."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     image = io.BytesIO()
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure(figsize=(5.2, plot.height + 0.3 * titled), dpi=130, layout="constrained")
-        plot.draw(axes := figure.add_subplot())
+        height = plot.height + 0.3 if titled else plot.height
+        figure = Figure(figsize=(5.2, height), dpi=130, layout="constrained")
+        axes = figure.add_subplot()
+        plot.draw(axes)
         if titled:
             axes.set_title(fill(" ".join(plot.title.split()), 55), fontsize=9)
         figure.savefig(image, format=format)
@@ -98,12 +111,13 @@ def _draw_series(series: Series, x_label: str, y_label: str, log_x: bool, axes: 
 
 
 def series_plot(name: str, title: str, series: Series, x_label: str, y_label: str, log_x: bool = False) -> list[Plot]:
-    return [Plot(name, title, partial(_draw_series, series, x_label, y_label, log_x))] if any(series.values()) else []
+    """A plot with a line for each series, or none if there is no point to show."""
+    if not any(series.values()):
+        return []
+    return [Plot(name, title, partial(_draw_series, series, x_label, y_label, log_x))]
 
 
-def _draw_intervals(
-    rows: Sequence[tuple[str, float, float | None, float | None]], x_label: str, at_zero: bool, axes: Any
-) -> None:
+def _draw_intervals(rows: Sequence[IntervalRow], x_label: str, at_zero: bool, axes: Any) -> None:
     for place, (_, value, low, high) in enumerate(rows):
         if low is not None and high is not None:
             axes.plot([low, high], [place, place], color=_COLOURS[0], marker="|")
@@ -115,4 +129,7 @@ def _draw_intervals(
 
 
 def interval_plot(name: str, title: str, rows: Sequence[Any], x_label: str, at_zero: bool = False) -> list[Plot]:
-    return [Plot(name, title, partial(_draw_intervals, rows, x_label, at_zero), 0.9 + 0.24 * len(rows))] if rows else []
+    """A plot with a bar for each `IntervalRow`, or none without rows. `at_zero` draws a line at 0."""
+    if not rows:
+        return []
+    return [Plot(name, title, partial(_draw_intervals, rows, x_label, at_zero), height=0.9 + 0.24 * len(rows))]

@@ -13,7 +13,15 @@ from tabulate import tabulate
 
 @dataclass(frozen=True)
 class GridCell:
-    """`marks` are set as a superscript. `kind`, `link` and `hint` serve the HTML page."""
+    """Text in a table, with how it is set.
+
+    Attributes:
+        marks: letters that follow as a superscript.
+        strong: it is bold.
+        kind: its CSS classes on the HTML page.
+        link: where it leads on that page.
+        hint: what that page shows when the pointer rests on it.
+    """
 
     text: str
     marks: str = ""
@@ -34,13 +42,15 @@ class Grid:
     labels: int = 1
 
     @property
-    def entries(self) -> list[list[GridCell]]:
+    def cells(self) -> list[list[GridCell]]:
+        """The header, and then the rows."""
         return [
-            [GridCell(part) if isinstance(part, str) else part for part in row] for row in (self.header, *self.rows)
+            [GridCell(cell) if isinstance(cell, str) else cell for cell in row] for row in (self.header, *self.rows)
         ]
 
 
 def figure(value: float | None, places: int = 4) -> str:
+    """A number with this many decimal places, or a dash for none."""
     return "-" if value is None or math.isnan(value) else f"{value:.{places}f}"
 
 
@@ -50,10 +60,13 @@ def interval(low: float | None, high: float | None, places: int = 4) -> str:
 
 
 def p_value(value: float | None) -> str:
-    return "-" if value is None or math.isnan(value) else "< 0.0001" if value < 1e-4 else f"{value:.3g}"
+    if value is None or math.isnan(value):
+        return "-"
+    return "< 0.0001" if value < 1e-4 else f"{value:.3g}"
 
 
 def one_line(text: str) -> str:
+    """The text with a space for line breaks and other control characters."""
     return re.sub(r"[\x00-\x1f\x7f]+", " ", text)
 
 
@@ -62,13 +75,15 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\|*$]|<(?=[\w/!?])|&(?=#?\w+;)|\](?=[(\[:])|(?<!\w)_", r"\\\g<0>", one_line(text))
 
 
+def _markdown_cell(cell: GridCell) -> str:
+    return _markdown_text(cell.text) + (f" ^{cell.marks}" if cell.marks else "")
+
+
 def as_markdown(*grids: Grid) -> str:
+    """Each grid with its title and its notes. This is also what commands print."""
     parts = []
     for grid in grids:
-        header, *rows = (
-            [_markdown_text(entry.text) + (f" ^{entry.marks}" if entry.marks else "") for entry in row]
-            for row in grid.entries
-        )
+        header, *rows = ([_markdown_cell(cell) for cell in row] for row in grid.cells)
         notes = "\n".join(f"- {_markdown_text(note)}" for note in grid.notes)
         table = tabulate(rows, header, "github", disable_numparse=True) if rows else ""
         parts += [f"## {_markdown_text(grid.title)}", table, notes]
@@ -77,19 +92,24 @@ def as_markdown(*grids: Grid) -> str:
 
 def _spreadsheet_text(value: Any) -> Any:
     """A leading quote keeps a spreadsheet from taking text for a formula."""
-    is_formula = isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value) and not re.fullmatch(r"-[\d.]*", value)
-    return f"'{value}" if is_formula else value
+    if not isinstance(value, str) or re.fullmatch(r"-[\d.]*", value):  # a dash or a negative number is harmless
+        return value
+    return f"'{value}" if re.match(r"\s*[=+@-]|[\t\r]", value) else value
 
 
 def rows_as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    """CSV in which no text is taken for a formula."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([map(_spreadsheet_text, row) for row in rows])
     return text.getvalue()
 
 
 def records_as_csv(records: Sequence[Mapping[str, Any]]) -> str:
-    return rows_as_csv([list(records[0]), *(record.values() for record in records)] if records else [])
+    """The first record's keys are the header."""
+    if not records:
+        return ""
+    return rows_as_csv([list(records[0]), *(record.values() for record in records)])
 
 
 def as_csv(grid: Grid) -> str:
-    return rows_as_csv([entry.text for entry in row] for row in grid.entries)
+    return rows_as_csv([cell.text for cell in row] for row in grid.cells)

@@ -13,17 +13,16 @@ from bench.studies.comparison import Comparison
 from bench.support.errors import unknown
 from bench.support.spec import CountOrZero, Names, Spec
 
-_LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {"[": "{[}", "]": "{]}", "*": "{*}"}
-_LATEX_SIGNS |= {
-    sign: f"\\text{name}{{}}"
-    for sign, name in {
-        "\\": "backslash",
-        "~": "asciitilde",
-        "^": "asciicircum",
-        "<": "less",
-        ">": "greater",
-        "|": "bar",
-    }.items()
+_LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
 }
 
 
@@ -31,13 +30,14 @@ def _latex_text(text: str) -> str:
     return one_line(text).translate(str.maketrans(_LATEX_SIGNS))
 
 
-def _latex_entry(entry: GridCell) -> str:
-    text = f"\\textbf{{{_latex_text(entry.text)}}}" if entry.strong else _latex_text(entry.text)
-    return f"{text}\\textsuperscript{{{entry.marks}}}" if entry.marks else text
+def _latex_cell(cell: GridCell) -> str:
+    text = f"\\textbf{{{_latex_text(cell.text)}}}" if cell.strong else _latex_text(cell.text)
+    return f"{text}\\textsuperscript{{{cell.marks}}}" if cell.marks else text
 
 
 def as_latex(grid: Grid) -> str:
-    header, *rows = (" & ".join(map(_latex_entry, row)) + r" \\" for row in grid.entries)
+    """A floating table that shrinks to the width of the text."""
+    header, *rows = (" & ".join(map(_latex_cell, row)) + r" \\" for row in grid.cells)
     columns = "l" * grid.labels + "r" * (len(grid.header) - grid.labels)
     notes = " ".join(map(_latex_text, grid.notes))
     lines = [
@@ -45,7 +45,11 @@ def as_latex(grid: Grid) -> str:
         "\\begin{table}\\centering",
         f"\\caption{{{_latex_text(grid.title)}}}",
         f"\\adjustbox{{max width=\\linewidth}}{{\\begin{{tabular}}{{{columns}}}",
-        *("\\toprule", header, "\\midrule", *rows, "\\bottomrule"),
+        "\\toprule",
+        header,
+        "\\midrule",
+        *rows,
+        "\\bottomrule",
         "\\end{tabular}}",
         f"\\par\\smallskip{{\\footnotesize\\raggedright {notes}\\par}}",
         "\\end{table}",
@@ -60,6 +64,8 @@ def _label(text: str) -> str:
 
 
 class LatexOptions(Spec):
+    """How a comparison's table is set. By default it has the first two metrics, and a label from its run's id."""
+
     metrics: Names | None = None
     digits: Annotated[CountOrZero, Field(le=12)] = 4
     label: Annotated[str, AfterValidator(_label)] | None = None
@@ -71,7 +77,8 @@ def _caption(comparison: Comparison, views: list[DatasetView], metrics: list[str
     else:
         protocols = [f"{view.dataset}: {view.protocol}" for view in views]
     sentences = [f"{protocol}." for protocol in protocols if protocol]
-    if (seeds := max(model.seeds for model in comparison.algorithms)) > 1:
+    seeds = max(model.seeds for model in comparison.algorithms)
+    if seeds > 1:
         sentences.append(f"Means over up to {seeds} seeds.")
     sentences.append(views[0].marks_note)
     if any(model.blind for model in views[0].rows.algorithms):
@@ -99,7 +106,8 @@ def comparison_table(comparison: Comparison, options: LatexOptions, run_id: str)
     for metric in metrics:
         if metric not in known:
             raise unknown("metric of this comparison:", metric, known)
-    views, width = dataset_views(comparison), len(metrics)
+    views = dataset_views(comparison)
+    width = len(metrics)
     rows = [
         [
             GridCell(f"({letter}) {views[0].marked_name(label)}"),
@@ -121,7 +129,7 @@ def comparison_table(comparison: Comparison, options: LatexOptions, run_id: str)
         " ".join(rules),
         " & ".join(["Model", *headings]) + r" \\",
         "\\midrule",
-        *(" & ".join(map(_latex_entry, row)) + r" \\" for row in rows),
+        *(" & ".join(map(_latex_cell, row)) + r" \\" for row in rows),
         "\\bottomrule",
         "\\end{tabular}",
         "\\end{table}",

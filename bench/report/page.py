@@ -4,15 +4,22 @@ import base64
 import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bench.metrics.registry import all_metrics
 from bench.papers.cells import count_verdicts
+from bench.papers.paper import Paper
 from bench.papers.stored import JudgedPaper
 from bench.report.drawing import Plot, as_image
+from bench.report.kinds import all_sections
 from bench.report.latex import LatexOptions, as_latex, comparison_table
-from bench.report.sections import Gatherer, Section
+from bench.report.sections.papers import table_anchor
+from bench.report.sections.provenance import provenance_section
+from bench.report.sections.reported_runs import ReportedRuns
+from bench.report.sections.section import Section
+from bench.studies.comparison import Comparison
 from bench.support.atomic import write_whole
 from bench.support.version import VERSION
 
@@ -26,72 +33,100 @@ _MEANINGS = {
 _HERE = Path(__file__).parent
 
 
+class _TableSummary(NamedTuple):
+    name: str
+    anchor: str
+    verdicts: dict[str, int]
+
+
+class _PaperSummary(NamedTuple):
+    """The counts of verdicts with which the page opens."""
+
+    paper: Paper
+    verdicts: dict[str, int]
+    tables: list[_TableSummary]
+
+
+def _summary(judged: JudgedPaper) -> _PaperSummary:
+    tables = [
+        _TableSummary(table.printed.name, table_anchor(judged, table), count_verdicts([table]))
+        for table in judged.tables
+    ]
+    return _PaperSummary(judged.paper, count_verdicts(judged.tables), tables)
+
+
+class _ImageCache:
+    """A folder that keeps the page's images, so that only those that changed are drawn again."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._used: set[Path] = set()
+
+    def data_url(self, plot: Plot) -> str:
+        path = self._folder / f"{VERSION}-{plot.digest[:32]}.svg"
+        self._used.add(path)
+        try:
+            image = path.read_bytes()
+        except OSError:
+            image = as_image(plot, "svg", titled=False)
+            write_whole(path, image)
+        return "data:image/svg+xml;base64," + base64.b64encode(image).decode()
+
+    def remove_unused(self) -> None:
+        for path in set(self._folder.glob("[!.]*.svg")) - self._used:
+            path.unlink(missing_ok=True)
+
+
 class Page:
-    def __init__(self, gatherer: Gatherer, papers: list[JudgedPaper]) -> None:
-        self.papers = [(own, list(gatherer.paper(own))) for own in papers]
-        self.sections = [section for _, sections in self.papers for section in sections]
-        self.sections += [*gatherer.comparisons(), *gatherer.studies(), *gatherer.single_runs(), *gatherer.ab_tests()]
-        self.provenance, self.ui = gatherer.provenance(), gatherer.ui
+    """The sections of every kind of run, to be written as HTML or exported."""
 
-    def html(self, drawn: Path) -> str:
-        """`drawn` keeps the page's images, so that only those that changed are drawn again."""
-        used = set()
+    def __init__(self, runs: ReportedRuns) -> None:
+        self._runs = runs
+        self.sections = all_sections(runs)
 
-        def inline(plot: Plot) -> str:
-            used.add(path := drawn / f"{VERSION}-{plot.digest[:32]}.svg")
-            try:
-                image = path.read_bytes()
-            except OSError:
-                write_whole(path, image := as_image(plot, "svg", titled=False))
-            return "data:image/svg+xml;base64," + base64.b64encode(image).decode()
-
+    def html(self, image_folder: Path) -> str:
+        """The whole page. Its images are also kept in `image_folder`, for the next call."""
+        images = _ImageCache(image_folder)
         grids = [grid for section in self.sections for grid in (*section.grids, *section.folded)]
-        links = {entry.link for grid in grids for row in grid.entries for entry in row}
+        links = {cell.link for grid in grids for row in grid.cells for cell in row}
         script = (_HERE / "filter.js").read_text()
         templates = Environment(loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined)
         page = templates.get_template("page.html").render(
-            papers=[
-                {
-                    "paper": own.paper,
-                    "verdicts": count_verdicts(own.tables),
-                    "tables": [
-                        (table.printed, one, count_verdicts([table]))
-                        for table, one in zip(own.tables, sections, strict=True)
-                    ],
-                }
-                for own, sections in self.papers
-            ],
+            papers=[_summary(judged) for judged in self._runs.papers],
             meanings=_MEANINGS,
             sections=self.sections,
-            provenance=self.provenance,
+            provenance=provenance_section(self.sections),
             definitions=[metric for name, metric in all_metrics().items() if f"#metric-{name}" in links],
-            inline=inline,
-            ui=self.ui,
+            data_url=images.data_url,
+            ui=self._runs.ui,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
-        for path in set(drawn.glob("[!.]*.svg")) - used:
-            path.unlink(missing_ok=True)
+        images.remove_unused()
         return page
 
-    def exports(self, formats: Iterable[str], table: LatexOptions) -> Iterator[tuple[str, bytes]]:
-        """File names and contents. `latex` gives the tables, and `svg` and `pdf` the plots."""
+    def exports(self, formats: Iterable[str], options: LatexOptions) -> dict[str, bytes]:
+        """Files by their names. The format `latex` gives the tables, and `svg` and `pdf` the plots."""
+        files: dict[str, bytes] = {}
         for format in formats:
             for section in self.sections:
-                yield from _latex(section, table) if format == "latex" else _images(section, format)
+                files.update(_latex_files(section, options) if format == "latex" else _image_files(section, format))
+        return files
 
 
-def _latex(section: Section, table: LatexOptions) -> Iterator[tuple[str, bytes]]:
+def _has_metrics(comparison: Comparison, options: LatexOptions) -> bool:
+    known = {label.lower() for label in comparison.metrics}
+    return bool(known) and known >= {label.lower() for label in options.metrics or ()}
+
+
+def _latex_files(section: Section, options: LatexOptions) -> Iterator[tuple[str, bytes]]:
     if section.grids:
         yield f"{section.name}.tex", "\n".join(map(as_latex, [*section.grids, *section.folded])).encode()
-    known = {metric.lower() for metric in section.comparison.metrics} if section.comparison else set()
-    if section.comparison and known and known >= {own.lower() for own in table.metrics or ()}:
-        yield (
-            f"{section.name}-table.tex",
-            comparison_table(section.comparison, table, section.name.rpartition("-")[2]).encode(),
-        )
+    if section.comparison and _has_metrics(section.comparison, options):
+        run_id = section.name.rpartition("-")[2]
+        yield f"{section.name}-table.tex", comparison_table(section.comparison, options, run_id).encode()
 
 
-def _images(section: Section, format: str) -> Iterator[tuple[str, bytes]]:
+def _image_files(section: Section, format: str) -> Iterator[tuple[str, bytes]]:
     for number, plot in enumerate(section.plots, 1):
         yield f"{section.name}-{number}-{plot.name}.{format}", as_image(plot, format)

@@ -6,73 +6,109 @@ from collections.abc import Callable
 from statistics import fmean
 
 from bench.metrics.registry import lookup
-from bench.papers.cells import JudgedTable
+from bench.papers.cells import Cell, JudgedTable
 from bench.papers.paper import TIME_SUFFIX, Printed, TableRun
 from bench.report.grid import Grid, GridCell, figure
 from bench.tracking.records import StoredRun
 
+# What is shown for one printed cell, by the names in _LINES. They are set one above the other.
 Stack = dict[str, GridCell]
 Link = Callable[[StoredRun], str | None]
 _LINES = ("ours", "printed", "verdict", "standard", "full ranking")
 
 
+def _rests_on_provisional_tolerance(cell: Cell) -> bool:
+    return cell.provisional and cell.verdict in ("within-noise", "differs")
+
+
+def _time_stack(printed: Printed, evaluations: list[StoredRun]) -> Stack:
+    name = f"time/{printed.metric}"
+    times = [evaluation.values[name] for evaluation in evaluations if name in evaluation.values]
+    return {
+        "ours": GridCell(figure(fmean(times) if times else None, 2)),
+        "printed": GridCell(figure(printed.value, 2), kind="quiet"),
+    }
+
+
 def _stack(table: JudgedTable, printed: Printed, link: Link | None) -> Stack:
-    run = printed.dataset, printed.subject
-    records = table.records.get(run, [])
-    if printed.metric.endswith(TIME_SUFFIX):
-        times = [
-            record.values[f"time/{printed.metric}"] for record in records if f"time/{printed.metric}" in record.values
-        ]
-        return {
-            "ours": GridCell(figure(fmean(times) if times else None, 2)),
-            "printed": GridCell(figure(printed.value, 2), kind="quiet"),
-        }
-    cell, places = table.cells[run, printed.metric], max(0, -round(math.log10(printed.unit)))
-    ours = max(places, 4)
+    evaluations = table.records.get(printed.run, [])
+    if printed.is_time:
+        return _time_stack(printed, evaluations)
+    cell = table.cells[printed.run, printed.metric]
+    printed_places = max(0, -round(math.log10(printed.unit)))
+    places = max(printed_places, 4)
+    url = link(evaluations[0]) if link and evaluations else None
     stack = {
-        "ours": GridCell(figure(cell.value, ours), strong=True, link=link(records[0]) if link and records else None),
-        "printed": GridCell(figure(cell.published, places), kind="quiet"),
+        "ours": GridCell(figure(cell.value, places), strong=True, link=url),
+        "printed": GridCell(figure(cell.published, printed_places), kind="quiet"),
     }
     if cell.verdict:
-        is_provisional = cell.provisional and cell.verdict in ("within-noise", "differs")
+        text = f"{cell.verdict} (p)" if _rests_on_provisional_tolerance(cell) else cell.verdict
         hint = cell.reason or f"tolerance {cell.tolerance:g}"
-        stack["verdict"] = GridCell(cell.verdict + " (p)" * is_provisional, kind=f"verdict {cell.verdict}", hint=hint)
-    if cell.value is not None and figure(cell.standard, ours) != figure(cell.value, ours):
-        stack["standard"] = GridCell("no run" if cell.standard is None else figure(cell.standard, ours), kind="quiet")
+        stack["verdict"] = GridCell(text, kind=f"verdict {cell.verdict}", hint=hint)
+    if cell.value is not None and figure(cell.standard, places) != figure(cell.value, places):
+        stack["standard"] = GridCell("no run" if cell.standard is None else figure(cell.standard, places), kind="quiet")
     if cell.full_ranking is not None:
-        stack["full ranking"] = GridCell(figure(cell.full_ranking, ours), kind="quiet")
+        stack["full ranking"] = GridCell(figure(cell.full_ranking, places), kind="quiet")
     return stack
 
 
-def _lines(label: str | GridCell, stacks: list[Stack]) -> list[list[str | GridCell]]:
-    names = [name for name in _LINES if any(name in stack for stack in stacks)]
+def _rows(label: GridCell, stacks: list[Stack]) -> list[list[str | GridCell]]:
+    """The stacks side by side, with a row for each line that any of them has."""
+    lines = [line for line in _LINES if any(line in stack for stack in stacks)]
     return [
-        [label if name == names[0] else "", GridCell(name, kind="quiet"), *(stack.get(name, "") for stack in stacks)]
-        for name in names
+        [label if line == lines[0] else "", GridCell(line, kind="quiet"), *(stack.get(line, "") for stack in stacks)]
+        for line in lines
     ]
 
 
-def _protocol(records: list[StoredRun]) -> str:
-    splits = sorted({record.tags["protocol"] for record in records})
-    return splits[0] + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
+def _run_name(table: JudgedTable, run: TableRun) -> str:
+    """Its data set and its subject, less what the whole table shares."""
+    dataset, subject = run
+    if len({cell.dataset for cell in table.printed.cells}) == 1:
+        return subject
+    if len({cell.subject for cell in table.printed.cells}) == 1:
+        return dataset
+    return f"{dataset} {subject}"
+
+
+def _reason_notes(table: JudgedTable) -> list[str]:
+    """Each reason for a verdict once, with the runs that it holds for."""
+    names_by_reason: dict[tuple[str | None, str], list[str]] = defaultdict(list)
+    for (run, _), cell in table.cells.items():
+        if cell.reason:
+            names = names_by_reason[cell.verdict, cell.reason]
+            name = _run_name(table, run)
+            if name not in names:
+                names.append(name)
+    notes = []
+    for (verdict, reason), names in names_by_reason.items():
+        which = "all" if len(names) == len(table.runs) else ", ".join(names)
+        notes.append(f"{verdict} ({which}): {reason.rstrip('.')}.")
+    return notes
+
+
+def _protocol_notes(table: JudgedTable) -> list[str]:
+    """One for each data set, or a single one if they agree."""
+    protocols = {}
+    for (dataset, _), evaluations in table.records.items():
+        if "protocol" in evaluations[0].tags:
+            splits = sorted({evaluation.tags["protocol"] for evaluation in evaluations})
+            protocols[dataset] = splits[0] + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
+    distinct = set(protocols.values())
+    if len(distinct) == 1:
+        return [f"{distinct.pop()}."]
+    return [f"{dataset}: {protocol}." for dataset, protocol in protocols.items()]
 
 
 def _notes(table: JudgedTable) -> list[str]:
-    runs_by_reason: dict[tuple[str | None, str], dict[str, None]] = defaultdict(dict)
-    for (run, _), cell in table.cells.items():
-        if cell.reason:
-            runs_by_reason[cell.verdict, cell.reason][_name(table, run)] = None
-    notes = [
-        f"{verdict} ({'all' if len(runs) == len(table.runs) else ', '.join(runs)}): {reason.rstrip('.')}."
-        for (verdict, reason), runs in runs_by_reason.items()
-    ]
+    notes = _reason_notes(table)
     if not table.records:
         return notes
-    protocols = {run[0]: _protocol(own) for run, own in table.records.items() if "protocol" in own[0].tags}
-    is_shared = len(set(protocols.values())) == 1
-    notes += dict.fromkeys(f"{own}." if is_shared else f"{dataset}: {own}." for dataset, own in protocols.items())
-    if (most := max(map(len, table.records.values()))) > 1:
-        notes.append(f"ours is the mean of up to {most} runs, over seeds and splits.")
+    notes += _protocol_notes(table)
+    most_evaluations = max(map(len, table.records.values()))
+    if most_evaluations > 1:
+        notes.append(f"ours is the mean of up to {most_evaluations} runs, over seeds and splits.")
     if table.other_versions:
         notes.append(f"Versions differ from those that the paper's file records: {'; '.join(table.other_versions)}.")
     if table.convention != "standard":
@@ -81,41 +117,33 @@ def _notes(table: JudgedTable) -> list[str]:
         )
     if any(cell.full_ranking is not None for cell in table.cells.values()):
         notes.append("full ranking is the same fit among all items.")
-    if any(cell.provisional and cell.verdict in ("within-noise", "differs") for cell in table.cells.values()):
+    if any(map(_rests_on_provisional_tolerance, table.cells.values())):
         notes.append("(p): the tolerance is provisional, as it was not measured on this data set.")
-    if any(cell.metric.endswith(TIME_SUFFIX) for cell in table.printed.cells):
+    if any(cell.is_time for cell in table.printed.cells):
         notes.append("Times come from different machines, and are not judged.")
     return [*notes, *table.printed.errata]
 
 
-def _name(table: JudgedTable, run: TableRun) -> str:
-    datasets, subjects = map(set, zip(*table.printed.runs, strict=True))
-    return run[1] if len(datasets) == 1 else run[0] if len(subjects) == 1 else f"{run[0]} {run[1]}"
-
-
-def _defined(name: str, is_linked: bool) -> GridCell:
+def _heading(name: str, links_to_definition: bool) -> GridCell:
     if name.endswith(TIME_SUFFIX):
         return GridCell(f"{name.removesuffix(TIME_SUFFIX)} time (s)")
-    return GridCell(name, link=f"#metric-{name.partition('@')[0]}" if is_linked and lookup(name) else None)
+    return GridCell(name, link=f"#metric-{name.partition('@')[0]}" if links_to_definition and lookup(name) else None)
 
 
 def paper_grid(table: JudgedTable, link: Link | None = None) -> Grid:
+    """With `link`, which gives the address of a run, each of our values leads to its first evaluation."""
     printed = table.printed
-    stacks = {
-        ((cell.dataset, cell.subject), cell.metric): _stack(table, cell, link)
-        for cell in printed.cells
-        if (cell.dataset, cell.subject) in table.runs
-    }
-    runs = {run: _defined(_name(table, run), printed.similarity) for run in table.runs}
-    metrics = {metric: _defined(metric, not printed.similarity) for _, metric in stacks}
+    stacks = {(cell.run, cell.metric): _stack(table, cell, link) for cell in printed.cells if cell.run in table.runs}
+    # In a table of similarity measures it is the subjects that have a definition.
+    runs = {run: _heading(_run_name(table, run), printed.similarity) for run in table.runs}
+    metrics = {metric: _heading(metric, not printed.similarity) for _, metric in stacks}
+    rows = []
     if printed.layout == "rows":
-        header, blocks = (
-            [*metrics.values()],
-            [_lines(runs[run], [stacks.get((run, own), {}) for own in metrics]) for run in runs],
-        )
+        header = list(metrics.values())
+        for run, label in runs.items():
+            rows += _rows(label, [stacks.get((run, metric), {}) for metric in metrics])
     else:
-        header, blocks = (
-            [*runs.values()],
-            [_lines(metrics[own], [stacks.get((run, own), {}) for run in runs]) for own in metrics],
-        )
-    return Grid(printed.heading, ["", "", *header], [row for block in blocks for row in block], _notes(table), labels=2)
+        header = list(runs.values())
+        for metric, label in metrics.items():
+            rows += _rows(label, [stacks.get((run, metric), {}) for run in runs])
+    return Grid(printed.heading, ["", "", *header], rows, _notes(table), labels=2)

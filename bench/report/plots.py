@@ -1,4 +1,4 @@
-"""The plots of comparisons, runs, studies and A/B tests."""
+"""The plots of comparisons, runs, tunings and A/B tests."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
@@ -14,22 +14,25 @@ from bench.tracking.records import StoredRun
 from bench.tracking.store import Store
 
 Row = dict[str, Any]
-_MAX_LEARNING_PLOTS, _MAX_DIFFERENCES = 6, 21
+_MAX_MODELS = 14
+_MAX_LEARNING_PLOTS = 6
+_MAX_DIFFERENCES = 21
 
 
 def interval_plots(comparison: Comparison) -> Iterator[Plot]:
     """The first metric's means, and its paired differences, which overlapping intervals of means can hide."""
     for view in dataset_views(comparison):
-        metric, name = view.metrics[0], printed_name(view.metrics[0])
-        place = f"{name} on {view.where}, with {1 - comparison.alpha:.0%} intervals"
+        metric = view.metrics[0]
+        name = printed_name(metric)
+        caption = f"{name} on {view.where}, with {1 - comparison.alpha:.0%} intervals"
         means = [(view.names[row.algorithm], row.mean, row.low, row.high) for row in view.ranked(metric)]
-        yield from interval_plot("intervals", place, means, name)
+        yield from interval_plot("intervals", caption, means, name)
         differences = []
         for test in view.tests(metric)[:_MAX_DIFFERENCES]:
             pair = f"{view.names[test.a][-12:]} - {view.names[test.b][-12:]}"
             differences.append((f"{pair} *" if test.better else pair, test.difference, test.low, test.high))
         axis = "difference (*: significant after Holm's correction)"
-        yield from interval_plot("differences", f"Paired differences in {place}", differences, axis, True)
+        yield from interval_plot("differences", f"Paired differences in {caption}", differences, axis, at_zero=True)
 
 
 def lift_plots(analysis: Row) -> list[Plot]:
@@ -51,76 +54,98 @@ def lift_plots(analysis: Row) -> list[Plot]:
     return interval_plot("lifts", title, rows[:100], "per cent", at_zero=True)
 
 
-def study_plots(trials: list[Trial], objective: str, higher_is_better: bool) -> list[Plot]:
-    series = dict(zip(("each trial", "best so far"), progress(trials, higher_is_better), strict=True))
+def tuning_plots(trials: list[Trial], objective: str, higher_is_better: bool) -> list[Plot]:
+    """Each trial's value of the metric `objective`, and the best so far."""
+    each_trial, best_so_far = progress(trials, higher_is_better)
+    series = {"each trial": each_trial, "best so far": best_so_far}
     return series_plot("trials", "Progress of the trials", series, "trial", f"{printed_name(objective)} on validation")
 
 
-def trade_off_plots(values: Mapping[str, Mapping[str, float | None]]) -> list[Plot]:
-    """`values` has, for each algorithm, its metrics and `train_seconds`."""
-    labels = list(dict.fromkeys(label for own in values.values() for label in own))
-    accuracy = next((label for label in labels if label.startswith("ndcg@")), None)
-    if accuracy is None or len(values) < 2:
+def model_plots(store: Store, by_model: Mapping[str, Sequence[StoredRun]], dataset: str) -> list[Plot]:
+    """Trade-offs, curves and learning curves. Each model has an evaluation for each of its seeds and splits."""
+    by_model = dict(list(by_model.items())[:_MAX_MODELS])
+    plots = [
+        *_trade_off_plots({label: _means(evaluations) for label, evaluations in by_model.items()}),
+        *_curve_plots(store, by_model),
+        *_learning_plots(store, {label: evaluations[0] for label, evaluations in by_model.items()}),
+    ]
+    return [plot.on(dataset) for plot in plots]
+
+
+def _means(evaluations: Sequence[StoredRun]) -> dict[str, float]:
+    return {
+        name: sum(evaluation.values.get(name, 0) for evaluation in evaluations) / len(evaluations)
+        for name in evaluations[0].values
+    }
+
+
+def _trade_off_plots(means_by_model: Mapping[str, Mapping[str, float]]) -> list[Plot]:
+    """nDCG against training time, novelty and coverage, with a point for each model."""
+    ndcg_labels = [label for means in means_by_model.values() for label in means if label.startswith("ndcg@")]
+    if not ndcg_labels or len(means_by_model) < 2:
         return []
-    k, plots = accuracy.partition("@")[2], []
-    for name, label in (
-        ("time", "train_seconds"),
-        ("novelty", f"novelty@{k}"),
-        ("coverage", f"catalog_coverage@{k}"),
-    ):
-        pairs = {algorithm: (own.get(label), own.get(accuracy)) for algorithm, own in values.items()}
-        series = {
-            algorithm: [(max(x, 1e-3) if name == "time" else x, y)]
-            for algorithm, (x, y) in pairs.items()
-            if x is not None and y is not None
-        }
-        x_label = "training time (s)" if name == "time" else printed_name(label)
-        plots += series_plot(
-            f"accuracy-{name}", f"Accuracy against {name}", series, x_label, printed_name(accuracy), name == "time"
-        )
-    return plots
-
-
-def _curve(store: Store, records: Sequence[StoredRun], name: str) -> list[tuple[float, float]]:
-    """The mean over seeds and splits, as in the tables."""
-    curves = [dict(store.history(record, name)) if name in record.values else {} for record in records]
-    return [(step, fmean(own[step] for own in curves)) for step in curves[0] if all(step in own for own in curves)]
-
-
-def curve_plots(store: Store, runs: Mapping[str, Sequence[StoredRun]]) -> list[Plot]:
-    """Metrics against k, and ROC curves. One model's metrics share a plot."""
+    accuracy = ndcg_labels[0]
+    k = accuracy.partition("@")[2]
     plots = []
-    if len(runs) == 1:
-        (records,) = runs.values()
-        series = {
-            printed_name(name): _curve(store, records, f"curve/{name}_by_k") for name in ("ndcg", "recall", "precision")
-        }
-        plots += series_plot("metrics-by-k", "Metrics against k", series, "k", "", log_x=True)
-    for name in ("ndcg", "recall") if len(runs) > 1 else ():
-        series = {label: _curve(store, records, f"curve/{name}_by_k") for label, records in runs.items()}
-        plots += series_plot(
-            f"{name}-by-k", f"{printed_name(name)} against k", series, "k", printed_name(name), log_x=True
-        )
-    for name, title in (
-        ("auc", "ROC curve over the candidates"),
-        ("rating_auc", "ROC curve of liked against disliked"),
-    ):
-        series = {
-            label: [(step / 100, rate) for step, rate in _curve(store, records, f"curve/roc_of_{name}")]
-            for label, records in runs.items()
-        }
-        plots += series_plot(f"roc-{name}", title, series, "false positive rate", "true positive rate")
+    against = {"time": "time/train_seconds", "novelty": f"novelty@{k}", "coverage": f"catalog_coverage@{k}"}
+    for name, label in against.items():
+        is_time = name == "time"
+        series = {}
+        for model, means in means_by_model.items():
+            if label in means and accuracy in means:
+                x = max(means[label], 1e-3) if is_time else means[label]  # a log scale has no 0
+                series[model] = [(x, means[accuracy])]
+        x_label = "training time (s)" if is_time else printed_name(label)
+        title = f"Accuracy against {name}"
+        plots += series_plot(f"accuracy-{name}", title, series, x_label, printed_name(accuracy), log_x=is_time)
     return plots
 
 
-def learning_plots(store: Store, records: Mapping[str, StoredRun]) -> list[Plot]:
+def _mean_curve(store: Store, evaluations: Sequence[StoredRun], name: str) -> list[tuple[float, float]]:
+    """The mean over seeds and splits, as in the tables, at the steps that all of them have."""
+    curves = [dict(store.history(run, name)) if name in run.values else {} for run in evaluations]
+    steps = [step for step in curves[0] if all(step in curve for curve in curves)]
+    return [(step, fmean(curve[step] for curve in curves)) for step in steps]
+
+
+def _cutoff_plots(store: Store, by_model: Mapping[str, Sequence[StoredRun]]) -> list[Plot]:
+    """Metrics against k. A single model's metrics share a plot."""
+    if len(by_model) == 1:
+        (evaluations,) = by_model.values()
+        series = {
+            printed_name(metric): _mean_curve(store, evaluations, f"curve/{metric}_by_k")
+            for metric in ("ndcg", "recall", "precision")
+        }
+        return series_plot("metrics-by-k", "Metrics against k", series, "k", "", log_x=True)
+    plots = []
+    for metric in ("ndcg", "recall"):
+        series = {label: _mean_curve(store, runs, f"curve/{metric}_by_k") for label, runs in by_model.items()}
+        name = printed_name(metric)
+        plots += series_plot(f"{metric}-by-k", f"{name} against k", series, "k", name, log_x=True)
+    return plots
+
+
+def _curve_plots(store: Store, by_model: Mapping[str, Sequence[StoredRun]]) -> list[Plot]:
+    """Metrics against k, and ROC curves."""
+    plots = _cutoff_plots(store, by_model)
+    titles = {"auc": "ROC curve over the candidates", "rating_auc": "ROC curve of liked against disliked"}
+    for metric, title in titles.items():
+        series = {}
+        for label, evaluations in by_model.items():
+            curve = _mean_curve(store, evaluations, f"curve/roc_of_{metric}")
+            series[label] = [(per_cent / 100, rate) for per_cent, rate in curve]
+        plots += series_plot(f"roc-{metric}", title, series, "false positive rate", "true positive rate")
+    return plots
+
+
+def _learning_plots(store: Store, evaluations: Mapping[str, StoredRun]) -> list[Plot]:
     """Each model's values have their own scale, so each has its own plot. Validation scores share one."""
-    fits = store.remaining(
-        {label: own.tags["fit_run_id"] for label, own in records.items() if "fit_run_id" in own.tags}
-    )
-    plots, validation = [], {}
-    for label, fit in fits.items():
+    fit_run_ids = {label: run.tags["fit_run_id"] for label, run in evaluations.items() if "fit_run_id" in run.tags}
+    plots = []
+    validation = {}
+    for label, fit in store.remaining(fit_run_ids).items():
         for name in fit.section("epoch"):
+            # MLflow's database holds an infinite value as the largest float.
             points = [(step, value) for step, value in store.history(fit, f"epoch/{name}") if abs(value) < 1e300]
             if name == "validation":
                 validation[label] = points
@@ -131,10 +156,10 @@ def learning_plots(store: Store, records: Mapping[str, StoredRun]) -> list[Plot]
     return [*shared, *plots[:_MAX_LEARNING_PLOTS]]
 
 
-def attach_run_plots(store: Store, records: Iterable[StoredRun]) -> None:
-    """Store each run's curves as images too, for MLflow's UI."""
-    for record in records:
-        if "plots" not in record.tags and store.can_attach(record):
-            plots = [plot.on(record.tags["dataset"]) for plot in curve_plots(store, {record.name: [record]})]
-            store.attach(record.run_id, {f"{plot.name}.png": as_image(plot, "png") for plot in plots})
-            store.set_tag(record.run_id, "plots", str(len(plots)))
+def attach_run_plots(store: Store, evaluations: Iterable[StoredRun]) -> None:
+    """Store each evaluation's curves as images too, for MLflow's UI."""
+    for run in evaluations:
+        if "plots" not in run.tags and store.can_attach(run):
+            plots = [plot.on(run.tags["dataset"]) for plot in _curve_plots(store, {run.name: [run]})]
+            store.attach(run.run_id, {f"{plot.name}.png": as_image(plot, "png") for plot in plots})
+            store.set_tag(run.run_id, "plots", str(len(plots)))

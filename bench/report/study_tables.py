@@ -13,5 +13,6 @@ def _outcome(trial: Trial) -> str:
 
 
 def trials_grid(trials: Sequence[Trial], objective: str, notes: list[str]) -> Grid:
+    """A row for each trial, with its value of the metric `objective`."""
     rows = [[str(trial.number), settings_text(trial.settings), _outcome(trial)] for trial in trials]
     return Grid("Trials, on the validation part", ["trial", "settings", objective], rows, notes, labels=2)

@@ -1,33 +1,33 @@
 """Writing the report, the papers' tables and the exports into the workspace, from MLflow alone."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.papers.paper import Paper
-from bench.papers.reading import default_paper, read_paper
-from bench.papers.stored import JudgedPaper, judged_papers
+from bench.papers.stored import JudgedPaper
 from bench.report.grid import as_csv, as_markdown, records_as_csv
 from bench.report.latex import LatexOptions
 from bench.report.page import Page
 from bench.report.paper_tables import paper_grid
 from bench.report.plots import attach_run_plots
 from bench.report.result import Result
-from bench.report.sections import Gatherer
+from bench.report.sections.reported_runs import ReportedRuns
 from bench.support.atomic import write_whole
 from bench.support.documents import as_json_value
 from bench.support.errors import InputError
-from bench.support.locations import config_names
 from bench.tracking.store import Store
 
 DEFAULT_UI = "http://127.0.0.1:5000"
+UI_PORT_FILE = ".ui"
 _RUNS_WITH_IMAGES = 10
 
 
 @dataclass(frozen=True, repr=False)
 class Report(Result):
+    """The path of the HTML page, and those of the exported tables and plots."""
+
     path: Path
     exports: list[Path]
 
@@ -40,14 +40,15 @@ class Report(Result):
 
 
 def tables_folder(workspace: Path, paper: str, is_default: bool) -> Path:
+    """Where a paper's tables are written."""
     return workspace / "tables" / ("" if is_default else paper)
 
 
-def _replace_files(folder: Path, files: Mapping[str, str | bytes], kinds: Iterable[str]) -> list[Path]:
-    """Write the files. Those that an earlier call wrote, of these kinds, go if they are no longer among them."""
+def _replace_files(folder: Path, files: Mapping[str, str | bytes], suffixes: tuple[str, ...]) -> list[Path]:
+    """Write the files. Those that an earlier call wrote, with these suffixes, go if they are no longer among them."""
     listing = folder / ".written.json"
     before = set(json.loads(listing.read_bytes())) if listing.exists() else set()
-    stale = {name for name in before - files.keys() if name.endswith(tuple(kinds)) and ".." not in Path(name).parts}
+    stale = {name for name in before - files.keys() if name.endswith(suffixes) and ".." not in Path(name).parts}
     for name in stale:
         (folder / name.lstrip("/")).unlink(missing_ok=True)
     if files or before:
@@ -62,39 +63,42 @@ def _write_tables(workspace: Path, papers: list[JudgedPaper]) -> None:
         folder = tables_folder(Path(), judged.paper.name, judged.is_default).relative_to("tables")
         for table in judged.tables:
             grid = paper_grid(table)
-            files |= {
-                f"{folder / table.printed.stem}.md": as_markdown(grid),
-                f"{folder / table.printed.stem}.csv": as_csv(grid),
-            }
+            files[f"{folder / table.printed.stem}.md"] = as_markdown(grid)
+            files[f"{folder / table.printed.stem}.csv"] = as_csv(grid)
         cells = [asdict(cell) for table in judged.tables for cell in table.cells.values() if cell.published is not None]
         files[str(folder / "cells.csv")] = records_as_csv(as_json_value(cells))
     _replace_files(workspace / "tables", files, (".md", ".csv"))
 
 
-def _built_in(name: str) -> Paper | None:
-    return read_paper(name) if name in config_names("paper") else None
-
-
-def _ui(store: Store) -> str:
-    """Where the UI was started last."""
-    path = store.workspace.folder / ".ui"
+def _ui_address(store: Store) -> str:
+    """A tracking server's own, or else where the UI was started last."""
+    if store.is_server:
+        return store.address
+    path = store.workspace.folder / UI_PORT_FILE
     port = path.read_text() if path.exists() else ""
-    return store.address if store.is_server else f"http://127.0.0.1:{port}" if port.isdecimal() else DEFAULT_UI
+    return f"http://127.0.0.1:{port}" if port.isdecimal() else DEFAULT_UI
 
 
 def write_report(
     store: Store, export: Sequence[str] = (), table: LatexOptions | None = None, images: bool = False
 ) -> Report:
-    """With `images`, the latest single runs also get their plots as artifacts, for MLflow's UI."""
-    gatherer, folder = Gatherer(store, _ui(store)), store.workspace.folder
-    papers = judged_papers(store, gatherer.finished, default_paper(), _built_in)
-    page, table = Page(gatherer, papers), table or LatexOptions()
-    exports = dict(page.exports(export, table))
+    """Write report.html and the papers' tables anew.
+
+    Args:
+        export: the formats, of latex, svg and pdf, in which tables and plots also go into the folder `export`.
+        table: how a comparison's table is set in LaTeX.
+        images: the latest single runs also get their plots as artifacts, for MLflow's UI.
+    """
+    folder = store.workspace.folder
+    runs = ReportedRuns(store, _ui_address(store))
+    page = Page(runs)
+    table = table or LatexOptions()
+    exports = page.exports(export, table)
     if table != LatexOptions() and not any(name.endswith("-table.tex") for name in exports):
         raise InputError("The keys of table need export=[latex], and a comparison that has those metrics.")
-    _write_tables(folder, papers)
-    kinds = [".tex" if kind == "latex" else f".{kind}" for kind in export]
-    written = _replace_files(folder / "export", exports, kinds) if export else []
+    _write_tables(folder, runs.papers)
+    suffixes = tuple(".tex" if format == "latex" else f".{format}" for format in export)
+    exported = _replace_files(folder / "export", exports, suffixes) if export else []
     if images:
-        attach_run_plots(store, gatherer.by_command["run"][:_RUNS_WITH_IMAGES])
-    return Report(write_whole(folder / "report.html", page.html(folder / ".plots")), written)
+        attach_run_plots(store, runs.of_command("run")[:_RUNS_WITH_IMAGES])
+    return Report(write_whole(folder / "report.html", page.html(folder / ".plots")), exported)

@@ -42,9 +42,14 @@ def test_a_workspace_of_format_1_opens_whole():
         assert len(records) == 17 and all(store.artifacts(record) for record in records)
     (run,) = (record for record in records if record.name == "als, seed 42 on ratings.csv" and record.metrics)
     assert run.metrics == {"ndcg@10": pytest.approx(0.806281, abs=1e-6)}
+
+
+def test_a_workspace_of_format_1_is_in_the_report():
+    unpack("workspace-1")
+    (run_id,) = bench.runs(kind="evaluation").query("name == 'als, seed 42 on ratings.csv'")["run_id"]
     page = bench.write_report().path.read_text()
     for part in (
-        run.run_id,
+        run_id,
         "Comparison: ease, popularity",
         "Lifts over 0",
         "Similarity measures",
@@ -53,7 +58,7 @@ def test_a_workspace_of_format_1_opens_whole():
         assert part in page
 
 
-def test_every_run_keeps_the_tags_and_files_that_it_was_given():
+def test_every_run_keeps_what_it_was_given():
     unpack(EVERY_COMMAND)
     with closing(sqlite3.connect("results/mlflow.db")) as database:
         given = set(database.execute("SELECT run_uuid, key, value FROM tags WHERE key NOT LIKE 'mlflow.%'"))

@@ -30,7 +30,7 @@ def test_a_stored_comparison_gives_its_digits(reproduced, folder):
         ("copies", "counted 9 test rows that are copies of a known row"),
     ],
 )
-def test_a_comparison_on_a_wrong_split_is_not_comparable_and_says_why(reproduced, folder, reason):
+def test_a_comparison_on_a_wrong_split_says_why_it_is_not_comparable(reproduced, folder, reason):
     (cell,) = reproduced(folder).itertuples()
     assert cell.verdict == "not-comparable" and reason in cell.reason and cell.value > 0
 

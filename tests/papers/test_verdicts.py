@@ -1,4 +1,7 @@
+"""Printed values, tolerances and verdicts."""
+
 import csv
+import math
 
 import pytest
 
@@ -36,7 +39,8 @@ CELL = Printed(dataset="d", subject="s", metric="m", value=0.445, unit=1e-4)
 
 
 @pytest.mark.parametrize(
-    ("value", "expected"), [(0.4451, "exact"), (0.4449, "exact"), (0.44511, "within-noise"), (0.4551, "differs")]
+    ("value", "expected"),
+    [(0.4451, "exact"), (0.4449, "exact"), (0.44511, "within-noise"), (0.4551, "differs"), (math.nan, "differs")],
 )
 def test_verdicts(value, expected):
     assert verdict(value, CELL, 0.01) == expected
@@ -47,12 +51,25 @@ def test_without_a_tolerance_the_spread_decides():
     assert tolerance(CELL, [0.44]) == 1e-4
 
 
-def test_seeded_cells_must_be_exact_and_unmeasured_tolerances_are_provisional():
-    cells = printed("jadon2023")
+@pytest.fixture(scope="module")
+def cells():
+    return printed("jadon2023")
+
+
+def test_a_seeded_cell_must_be_exact(cells):
     bivae = cells["9", "ml-100k", "bivae", "ndcg@10"]
     assert (tolerance(bivae, []), bivae.provisional) == (0.0001, False)
-    assert tolerance(bivae, [], "cuda") == pytest.approx(0.0022 * 4.2426, abs=1e-5)
+
+
+def test_a_gpu_has_a_tolerance_for_itself(cells):
+    assert tolerance(cells["9", "ml-100k", "bivae", "ndcg@10"], [], "cuda") == pytest.approx(0.0022 * 4.2426, abs=1e-5)
+
+
+def test_an_unseeded_cell_has_the_measured_tolerance(cells):
     assert cells["9", "ml-100k", "ncf", "ndcg@10"].tolerance == pytest.approx(0.015 * 4.2426, abs=1e-5)
+
+
+def test_an_unmeasured_tolerance_is_provisional(cells):
     als = cells["10", "ml-1m", "als", "map@10"]
     assert (als.tolerance, als.provisional) == (0.0011, True)
 

@@ -2,48 +2,87 @@
 
 import shutil
 import socket
-from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import bench
-from tests.helpers import generated_ratings, start
+from bench.cli.main import main
+from tests.helpers import start
+from tests.tracking.users import in_a_new_folder, write_generated_ml_100k
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
         pytest.skip("needs chromium on the path")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         arguments = [*_QUIET, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         browser = playwright.chromium.launch(executable_path=chromium, args=arguments)
-        page = browser.new_page(viewport={"width": 1400, "height": 900})
-        page.set_default_timeout(90_000)
-        yield page
+        yield browser
         browser.close()
 
 
-def test_the_report_on_a_narrow_screen(page, workspace, monkeypatch, tmp_path):
-    Path("ml-100k").mkdir()
-    generated_ratings().to_csv("ml-100k/u.data", sep="\t", header=False, index=False)
-    monkeypatch.setenv("RECSYS_BENCH_DATA", str(tmp_path))
-    cells = bench.reproduce(tables=[9], algorithms=["sar", "als"]).cells
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1400, "height": 900})
+    page.set_default_timeout(90_000)
+    yield page
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def reproduced(browser, tmp_path_factory, empty_workspace):
+    """The address of a report with one of a paper's tables, and that table's cells."""
+    with in_a_new_folder(tmp_path_factory, empty_workspace) as folder:
+        write_generated_ml_100k()
+        cells = bench.reproduce(tables=[9], algorithms=["sar", "als"]).cells
+        return SimpleNamespace(url=(folder / "results/report.html").as_uri(), cells=cells)
+
+
+@pytest.fixture
+def narrow_paper_page(page, reproduced):
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.goto(reproduced.url)
+    return page
+
+
+def test_the_report_fetches_nothing(page, reproduced):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    page.set_viewport_size({"width": 380, "height": 700})
-    page.goto((workspace / "report.html").as_uri())
+    page.goto(reproduced.url)
     assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
-    assert page.locator("#verdicts strong").all_inner_texts() == ["0", "0", "0", "14", "191"]
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert page.evaluate("document.images.length >= 6 && [...document.images].every(image => image.naturalWidth)")
-    assert page.locator(f"#table-9 a[href*='{cells['run_id'][0]}']").first.inner_text() == f"{cells['value'][0]:.4f}"
-    page.locator("#table-9").get_by_role("link", name="ndcg@10").click()
-    assert page.locator("dt:target").inner_text() == "ndcg@k"
+
+
+def test_the_report_opens_with_the_counts_of_verdicts(narrow_paper_page):
+    assert narrow_paper_page.locator("#verdicts strong").all_inner_texts() == ["0", "0", "0", "14", "191"]
+
+
+def test_the_report_fits_a_narrow_screen(narrow_paper_page):
+    assert narrow_paper_page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_every_image_is_shown(narrow_paper_page):
+    assert narrow_paper_page.evaluate(
+        "document.images.length >= 6 && [...document.images].every(image => image.naturalWidth)"
+    )
+
+
+def test_a_value_links_to_its_run(narrow_paper_page, reproduced):
+    cell = reproduced.cells.iloc[0]
+    link = narrow_paper_page.locator(f"#table-9 a[href*='{cell['run_id']}']").first
+    assert link.inner_text() == f"{cell['value']:.4f}"
+
+
+def test_a_metric_links_to_its_definition(narrow_paper_page):
+    narrow_paper_page.locator("#table-9").get_by_role("link", name="ndcg@10").click()
+    assert narrow_paper_page.locator("dt:target").inner_text() == "ndcg@k"
 
 
 def test_the_link_of_the_ui_leads_to_the_metrics(page, workspace):
@@ -52,9 +91,8 @@ def test_the_link_of_the_ui_leads_to_the_metrics(page, workspace):
         try:
             link = process.stdout.readline().removeprefix("Open ").strip()
             servers = psutil.Process(process.pid).children(recursive=True)
-            listening = {
-                own.laddr.ip for server in servers for own in server.net_connections() if own.status == "LISTEN"
-            }
+            connections = [connection for server in servers for connection in server.net_connections()]
+            listening = {connection.laddr.ip for connection in connections if connection.status == "LISTEN"}
             assert listening == {"127.0.0.1"} and f":{busy.getsockname()[1]}/" not in link
             assert f'href="{link.partition("/#")[0]}/#/' in (workspace / "report.html").read_text()
             page.goto(link)
@@ -66,12 +104,26 @@ def test_the_link_of_the_ui_leads_to_the_metrics(page, workspace):
     assert not psutil.wait_procs(servers, timeout=30)[1]
 
 
-def test_names_stay_beside_their_numbers_and_the_filter_finds_runs(page, cli, workspace):
-    cli("run", "-m", "dataset=ratings.csv", "algorithm=ease,popularity")
-    bench.compare(dataset="ratings.csv", algorithms=["itemknn", "random"], seeds=2)
+@pytest.fixture(scope="module")
+def report_of_runs(browser, tmp_path_factory, empty_workspace):
+    with in_a_new_folder(tmp_path_factory, empty_workspace) as folder:
+        assert main(["run", "-m", "dataset=ratings.csv", "algorithm=ease,popularity"]) == 0
+        bench.compare(dataset="ratings.csv", algorithms=["itemknn", "random"], seeds=2)
+        return folder / "results/report.html"
+
+
+@pytest.fixture
+def narrow_runs_page(page, report_of_runs):
     page.set_viewport_size({"width": 390, "height": 700})
-    page.goto((workspace / "report.html").as_uri())
-    page.evaluate("document.querySelectorAll('.scroll').forEach(own => { own.scrollLeft = 999 })")
-    assert 0 <= page.locator("td.name", has_text="itemknn").first.bounding_box()["x"] < 40
-    page.locator("#filter").fill("ease")
-    assert page.locator("main td.name:visible").all_inner_texts() == ["ease on ratings.csv"]
+    page.goto(report_of_runs.as_uri())
+    return page
+
+
+def test_names_stay_beside_their_numbers(narrow_runs_page):
+    narrow_runs_page.evaluate("document.querySelectorAll('.scroll').forEach(table => { table.scrollLeft = 999 })")
+    assert 0 <= narrow_runs_page.locator("td.name", has_text="itemknn").first.bounding_box()["x"] < 40
+
+
+def test_the_filter_finds_runs(narrow_runs_page):
+    narrow_runs_page.locator("#filter").fill("ease")
+    assert narrow_runs_page.locator("main td.name:visible").all_inner_texts() == ["ease on ratings.csv"]

@@ -1,0 +1,48 @@
+"""A section for each table of each paper that was run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bench.papers.cells import JudgedTable
+from bench.papers.stored import JudgedPaper
+from bench.report.drawing import Plot
+from bench.report.paper_tables import paper_grid
+from bench.report.plots import model_plots
+from bench.report.sections.reported_runs import ReportedRuns
+from bench.report.sections.section import Section
+from bench.report.sections.titles import evaluated_on
+from bench.tracking.store import Store
+
+
+def table_anchor(judged: JudgedPaper, table: JudgedTable) -> str:
+    """The name of the table's section."""
+    return table.printed.stem if judged.is_default else f"{judged.paper.name}-{table.printed.stem}"
+
+
+def _plots(store: Store, table: JudgedTable) -> list[Plot]:
+    """For each data set on which lists were ranked, in the standard convention."""
+    plots = []
+    for dataset in dict.fromkeys(dataset for dataset, _ in table.standard):
+        by_subject = {
+            subject: runs for (run_dataset, subject), runs in table.standard.items() if run_dataset == dataset
+        }
+        firsts = [runs[0] for runs in by_subject.values()]
+        if any(label.startswith("ndcg@") for run in firsts for label in run.metrics):
+            plots += model_plots(store, by_subject, evaluated_on(firsts[0]))
+    return plots
+
+
+def paper_sections(runs: ReportedRuns) -> Iterator[Section]:
+    """A table without any run is folded, and shows the printed values."""
+    for judged in runs.papers:
+        for table in judged.tables:
+            grid = paper_grid(table, runs.link)
+            title = grid.title if judged.is_default else f"{judged.paper.name}, {grid.title}"
+            yield Section(
+                name=table_anchor(judged, table),
+                title=title,
+                grids=[replace(grid, title=title)] if table.records else [],
+                folded=[] if table.records else [grid],
+                plots=_plots(runs.store, table),
+                evaluations=[run for evaluations in table.records.values() for run in evaluations],
+            )

@@ -1,0 +1,37 @@
+"""Names for runs and sections that tell them apart."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from bench.support.documents import distinctions
+from bench.tracking.records import StoredRun
+
+_NO_DISTINCTION = (
+    "data_digest",
+    "convention_source",
+    "metrics.names",
+    "metrics.optional",
+    "force",
+    "dry_run",
+    "executor.name",
+)
+
+
+def distinct_names(names: Sequence[str], runs: Sequence[StoredRun], prefixes: tuple[str, ...] = ("",)) -> list[str]:
+    """Names that come twice get the settings in which their runs differ or, if there are none, their time.
+
+    Only settings that start with one of the `prefixes` count.
+    """
+    settings = [
+        {key: value for key, value in run.params.items() if key not in _NO_DISTINCTION and key.startswith(prefixes)}
+        for run in runs
+    ]
+    names = [name + detail for name, detail in zip(names, distinctions(names, settings), strict=True)]
+    times = [{"at": datetime.fromtimestamp(run.started, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")} for run in runs]
+    return [name + detail.replace("at=", "") for name, detail in zip(names, distinctions(names, times), strict=True)]
+
+
+def evaluated_on(evaluation: StoredRun) -> str:
+    """Its data set, and whether the candidates were sampled."""
+    is_sampled = evaluation.params.get("candidates.name", "all") != "all"
+    return evaluation.tags["dataset"] + (", among sampled negatives" if is_sampled else "")
