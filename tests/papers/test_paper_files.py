@@ -52,7 +52,7 @@ def test_a_value_gets_its_verdict_from_the_data_beside_the_file(cli, row, verdic
 
 def test_the_code_that_a_file_runs_is_announced(cli):
     error = cli("reproduce", paper(PLUG_IN_ROWS)).err
-    assert re.search(r"will import and run this code: \S+elsewhere/my_model.py\n", error)
+    assert re.search(r"will import and run this code, with whatever it imports: \S+elsewhere/my_model.py\n", error)
 
 
 def test_the_report_outlives_the_file(cli, workspace):
