@@ -98,9 +98,12 @@ class Finished:
 
 @pytest.fixture
 def cli(workspace, capsys):
+    """Run a command in this process, and check its exit status."""
+
     def call(*arguments, status=0):
         capsys.readouterr()
-        finished = Finished(main(list(map(str, arguments))), *capsys.readouterr())
+        actual_status = main([str(argument) for argument in arguments])
+        finished = Finished(actual_status, *capsys.readouterr())
         assert finished.status == status, finished.err
         return finished
 
@@ -113,7 +116,8 @@ class Mirror(SimpleHTTPRequestHandler):
     """
 
     def do_GET(self):
-        if (busy := Path(self.translate_path(self.path) + ".busy")).exists():
+        busy = Path(self.translate_path(self.path) + ".busy")
+        if busy.exists():
             busy.unlink()
             return self.send_error(503)
         return super().do_GET()

@@ -43,6 +43,7 @@ class Signed(MostRated):
 
 
 def write(files):
+    """Texts by their paths."""
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
@@ -51,15 +52,16 @@ def write(files):
 def generated_ratings(users=60, items=40, seed=0):
     """Two camps of users, each of which rates its own half of the items more often and higher."""
     generator = np.random.default_rng(seed)
-    own_half = np.arange(users)[:, None] % 2 == np.arange(items) % 2
-    user, item = np.nonzero(generator.random((users, items)) < np.where(own_half, 0.6, 0.08))
-    rating = np.where(own_half[user, item], 4, 1) + generator.integers(0, 2, len(user))
+    is_their_half = np.arange(users)[:, None] % 2 == np.arange(items) % 2
+    user, item = np.nonzero(generator.random((users, items)) < np.where(is_their_half, 0.6, 0.08))
+    rating = np.where(is_their_half[user, item], 4, 1) + generator.integers(0, 2, len(user))
     timestamp = 1_600_000_000 + generator.integers(0, 30, len(user)) * 86_400
     return pd.DataFrame({"user": user + 1, "item": item * 3, "rating": rating.astype(float), "timestamp": timestamp})
 
 
 def load(source, **settings):
-    return RatingsFile(name="file", reader="ratings_file", path=source, **settings).load()[0]
+    """The interactions of a file or a frame, merged and filtered."""
+    return RatingsFile(name="file", reader="ratings_file", path=source, **settings).load().interactions
 
 
 def rows_of(data):
@@ -72,6 +74,7 @@ def paper_split(data, **settings):
 
 
 def algorithm(name, **settings):
+    """The `Model` that `algorithm=NAME` gives."""
     return resolve_model(ModelSettings.of(Composer().group("algorithm", {"name": name} | settings)))
 
 
@@ -79,9 +82,9 @@ def fit(name, split, seed=0, threads=1, **settings):
     """One fit without MLflow: its outputs, and what it recorded."""
     task = FitTask(algorithm(name, **settings), seed, "cpu", threads, 100)
     with borrowing(task.model.code, {}):
-        computed = task.compute(split, threads)
-    assert computed.error is None, computed.error
-    return task.decode(computed.artifacts, split), computed
+        contents = task.compute(split, threads)
+    assert contents.error is None, contents.error
+    return task.decode(contents.artifacts, split), contents
 
 
 def pairs(by_user, column=None):

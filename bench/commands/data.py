@@ -3,17 +3,18 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bench.config.composer import Composer
 from bench.config.overrides import Config
 from bench.config.study_configs import source_of_config
+from bench.data.dataset import Dataset
 from bench.data.grouping import sort_within_groups
 from bench.data.interactions import Interactions, concatenate
+from bench.data.provenance import Provenance
 from bench.data.sources.downloads import find
 from bench.data.sources.source import DataSource, RatingsSource, SourceSpec
 from bench.protocols.candidates.choice import CandidatesSpec
@@ -27,8 +28,12 @@ from bench.support.errors import InputError
 from bench.support.locations import data_cache
 from bench.tracking.settings import CommandSettings
 
+Facts = dict[str, Any]
+
 
 class DataSettings(CommandSettings):
+    """Without a `dataset`, the command lists them. `export` is a folder for the split's parts."""
+
     dataset: SourceSpec | None = None
     split: SplitSpec
     candidates: CandidatesSpec
@@ -39,7 +44,9 @@ class DataSettings(CommandSettings):
 
 @dataclass(frozen=True, repr=False)
 class Described(Result):
-    _facts: dict[str, Any]
+    """Facts about one data set or about all, by their keys in the JSON document, and the same as a table."""
+
+    _facts: Facts
     _grid: Grid
 
     def _document(self) -> dict[str, Any]:
@@ -49,92 +56,31 @@ class Described(Result):
         return as_markdown(self._grid)
 
 
-def _listing(sources: dict[str, DataSource]) -> Described:
-    rows: list[dict[str, Any]] = []
-    shown = []
-    for name, source in sources.items():
-        for file in source.published():
-            rows.append({"name": name, "file": file.name, "bytes": file.size, "path": find(file)})
-            shown.append([name, file.name, file.size_in_words, str(rows[-1]["path"] or "not on disk")])
-    notes = [f"`recsys-bench data dataset=NAME` fetches one into {data_cache()}, checks it and describes it."]
-    return Described(
-        {"datasets": rows},
-        Grid("Data sets", ["name", "file", "download", "where"], shown, notes),
-    )
+class DataRequest(NamedTuple):
+    """The settings and, if they name no data set, every one that has a name."""
+
+    settings: DataSettings
+    named_sources: dict[str, DataSource]
 
 
-def _date(seconds: float) -> str:
-    try:
-        return datetime.fromtimestamp(seconds, UTC).date().isoformat()
-    except (ValueError, OverflowError, OSError):
-        return f"{seconds:g}"
+def settings_of(config: Config, composer: Composer) -> DataRequest:
+    settings = composer.settings(DataSettings, config)
+    return DataRequest(settings, _named_sources(composer) if settings.dataset is None else {})
 
 
-def _order_in_time(data: Interactions, split: Split | None) -> dict[str, int]:
-    """How much of the order is open, and how much of the future a model trains on."""
-    order = sort_within_groups(data.users, data.shape[0], data.timestamps)[0]
-    tied = (np.diff(data.users[order]) == 0) & (np.diff(data.timestamps[order]) == 0)
-    facts = {"rows_sharing_a_time": int((np.append(tied, False) | np.append(False, tied)).sum())}
-    later = (
-        {"train_rows_after_a_test_row": int((split.train.timestamps > split.test.timestamps.min()).sum())}
-        if split
-        else {}
-    )
-    return facts | later
-
-
-def _of_ratings(settings: DataSettings, dataset: RatingsSource) -> dict[str, Any]:
-    # Repeats that were kept on purpose stay in the exported test part.
-    protocol = Protocol.model_construct(
-        split=settings.split, candidates=settings.candidates, exclude_seen=dataset.duplicates != "keep", ties=None
-    )
-    loaded, split = cache(dataset.load), None
-    try:
-        (prepared,) = protocol.prepare(dataset, 1, loaded)
-        split, provenance = prepared.split, prepared.provenance
-    except InputError:
-        if settings.export or settings.split.name != "per_item" or not loaded.cache_info().currsize:
-            raise
-        provenance = loaded()[1]  # too small for the default split, but still worth describing
-    if split and not loaded.cache_info().currsize:  # the split has read the rows in its own way
-        data = concatenate(split.known, split.test).compact()[0]
-    else:
-        data = loaded()[0]
-    users, items = data.shape
-    facts: dict[str, Any] = {
-        "rows": len(data),
-        "users": users,
-        "items": items,
-        "density": len(data) / (users * items),
-    }
-    facts |= {
-        "median_rows_per_user": np.median(data.user_counts),
-        "median_rows_per_item": np.median(data.item_counts),
-    }
-    for name, summary in (("lowest", np.min), ("mean", np.mean), ("highest", np.max)):
-        facts[f"{name}_rating"] = summary(data.ratings) if data.has_ratings else None
-    for name, summary in (("first", np.min), ("last", np.max)):
-        facts[f"{name}_date"] = _date(summary(data.timestamps)) if data.has_timestamps else None
-    if split:
-        facts |= {
-            "split": settings.split.name,
-            "train_rows": len(split.train),
-            "validation_rows": len(split.validation or ()),
-        }
-        facts |= {"test_rows": len(split.test), "history_rows": len(split.history or ())} | split.cold_counts()
-    facts |= _order_in_time(data, split) if data.has_timestamps else {}
-    if split and settings.export:
-        files = export_split(
-            split, Path(settings.export).expanduser().resolve(), settings.export_format, settings.force
-        )
-        facts["exported"] = files
-    return facts | asdict(provenance) | {"digest": data.digest}
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return f"{', '.join(path.name for path in value)} in {value[0].parent}"
-    return f"{value:,}" if type(value) is int else f"{value:.6g}" if isinstance(value, float) else str(value)
+def execute(request: DataRequest) -> Described:
+    settings = request.settings
+    source = settings.dataset
+    if settings.export and not isinstance(source, RatingsSource):
+        raise InputError("export needs a data set of ratings: add dataset=NAME or dataset=FILE.")
+    if source is None:
+        return _listing(request.named_sources)
+    facts = _facts_of_ratings(settings, source) if isinstance(source, RatingsSource) else _facts_of_graph(source)
+    rows = []
+    for name, value in facts.items():
+        if value is not None and value is not False:
+            rows.append([name.replace("_", " "), _as_text(value)])
+    return Described({"name": source.title} | facts, Grid(source.title, ["", "value"], rows))
 
 
 def _named_sources(composer: Composer) -> dict[str, DataSource]:
@@ -145,29 +91,115 @@ def _named_sources(composer: Composer) -> dict[str, DataSource]:
     return sources
 
 
-def settings_of(config: Config, composer: Composer) -> tuple[DataSettings, dict[str, DataSource]]:
-    """The settings and, if they name no data set, every one that has a name."""
-    settings = composer.settings(DataSettings, config)
-    return settings, _named_sources(composer) if settings.dataset is None else {}
+def _listing(sources: dict[str, DataSource]) -> Described:
+    files, rows = [], []
+    for name, source in sources.items():
+        for file in source.published():
+            path = find(file)
+            files.append({"name": name, "file": file.name, "bytes": file.size, "path": path})
+            rows.append([name, file.name, file.size_in_words, str(path or "not on disk")])
+    notes = [f"`recsys-bench data dataset=NAME` fetches one into {data_cache()}, checks it and describes it."]
+    return Described({"datasets": files}, Grid("Data sets", ["name", "file", "download", "where"], rows, notes))
 
 
-def execute(asked: tuple[DataSettings, dict[str, DataSource]]) -> Described:
-    settings, named_sources = asked
-    if settings.export and not isinstance(settings.dataset, RatingsSource):
-        raise InputError("export needs a data set of ratings: add dataset=NAME or dataset=FILE.")
-    if settings.dataset is None:
-        return _listing(named_sources)
-    if not isinstance(settings.dataset, RatingsSource):
-        graph, provenance = settings.dataset.load_graph()
-        facts = {"nodes": len(graph.node_ids), "edges": len(graph), "total_weight": graph.weights.sum()}
-        facts |= {name: getattr(provenance, name) for name in ("file", "difference", "release")} | {
-            "digest": graph.digest
+def _facts_of_graph(source: DataSource) -> Facts:
+    graph, provenance = source.load_graph()
+    return {
+        "nodes": len(graph.node_ids),
+        "edges": len(graph),
+        "total_weight": graph.weights.sum(),
+        "file": provenance.file,
+        "difference": provenance.difference,
+        "release": provenance.release,
+        "digest": graph.digest,
+    }
+
+
+def _facts_of_ratings(settings: DataSettings, source: RatingsSource) -> Facts:
+    """It also exports the split, if that was asked for."""
+    rows, split, provenance = _load_and_split(settings, source)
+    facts = _facts_of_rows(rows)
+    if split:
+        facts |= {
+            "split": settings.split.name,
+            "train_rows": len(split.train),
+            "validation_rows": len(split.validation or ()),
+            "test_rows": len(split.test),
+            "history_rows": len(split.history or ()),
+            **split.cold_counts(),
         }
-    else:
-        facts = _of_ratings(settings, settings.dataset)
-    rows = [
-        [name.replace("_", " "), _text(value)]
-        for name, value in facts.items()
-        if value is not None and value is not False
-    ]
-    return Described({"name": settings.dataset.title} | facts, Grid(settings.dataset.title, ["", "value"], rows))
+    if rows.has_timestamps:
+        facts["rows_sharing_a_time"] = _rows_sharing_a_time(rows)
+        if split:
+            facts["train_rows_after_a_test_row"] = int((split.train.timestamps > split.test.timestamps.min()).sum())
+    if split and settings.export:
+        folder = Path(settings.export).expanduser().resolve()
+        facts["exported"] = export_split(split, folder, settings.export_format, settings.force)
+    return facts | asdict(provenance) | {"digest": rows.digest}
+
+
+def _load_and_split(settings: DataSettings, source: RatingsSource) -> tuple[Interactions, Split | None, Provenance]:
+    """All rows, and their split. Data that is too small for the default split has none, but is worth describing."""
+    # Repeats that were kept on purpose stay in the exported test part.
+    protocol = Protocol.model_construct(
+        split=settings.split, candidates=settings.candidates, exclude_seen=source.duplicates != "keep", ties=None
+    )
+    dataset: Dataset | None = None
+
+    def load_and_keep() -> Dataset:
+        nonlocal dataset
+        dataset = source.load()
+        return dataset
+
+    try:
+        (prepared,) = protocol.prepare(source, 1, load_and_keep)
+    except InputError:
+        if dataset is None or settings.export or settings.split.name != "per_item":
+            raise
+        return dataset.interactions, None, dataset.provenance
+    split = prepared.split
+    if dataset is None:  # the splitter has read the rows in its own way
+        return concatenate(split.known, split.test).compact().interactions, split, prepared.provenance
+    return dataset.interactions, split, prepared.provenance
+
+
+def _facts_of_rows(rows: Interactions) -> Facts:
+    users, items = rows.shape
+    has_ratings, has_timestamps = rows.has_ratings, rows.has_timestamps
+    return {
+        "rows": len(rows),
+        "users": users,
+        "items": items,
+        "density": len(rows) / (users * items),
+        "median_rows_per_user": np.median(rows.user_counts),
+        "median_rows_per_item": np.median(rows.item_counts),
+        "lowest_rating": rows.ratings.min() if has_ratings else None,
+        "mean_rating": rows.ratings.mean() if has_ratings else None,
+        "highest_rating": rows.ratings.max() if has_ratings else None,
+        "first_date": _date(rows.timestamps.min()) if has_timestamps else None,
+        "last_date": _date(rows.timestamps.max()) if has_timestamps else None,
+    }
+
+
+def _rows_sharing_a_time(rows: Interactions) -> int:
+    """How many rows have the time of another row of their user, which leaves their order open."""
+    order, _ = sort_within_groups(rows.users, rows.shape[0], rows.timestamps)
+    ties_with_next = (np.diff(rows.users[order]) == 0) & (np.diff(rows.timestamps[order]) == 0)
+    return int((np.append(ties_with_next, False) | np.append(False, ties_with_next)).sum())
+
+
+def _date(seconds: float) -> str:
+    try:
+        return datetime.fromtimestamp(seconds, UTC).date().isoformat()
+    except (ValueError, OverflowError, OSError):
+        return f"{seconds:g}"
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):  # the exported files
+        return f"{', '.join(path.name for path in value)} in {value[0].parent}"
+    if type(value) is int:
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return str(value)

@@ -1,15 +1,21 @@
 """What is done to ratings once they are read: repeated pairs are merged, and rows are filtered."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from bench.data.interactions import Interactions
 from bench.support.errors import InputError
 
+Duplicates = Literal["latest", "mean", "sum", "refuse", "keep"]
 
-def merge_repeats(data: Interactions, rule: str) -> Interactions:
-    """One row for each (user, item): the latest, and among equally late ones the last in the file."""
+
+def merge_repeats(data: Interactions, rule: Duplicates) -> Interactions:
+    """One row for each (user, item): the latest, and among equally late ones the last in the file.
+
+    Under `mean` and `sum`, that row gets the mean or the sum of the pair's ratings.
+    """
     if rule == "keep":
         return data
     keys = data.pair_keys()
@@ -36,10 +42,18 @@ def merge_repeats(data: Interactions, rule: str) -> Interactions:
 
 @dataclass(frozen=True)
 class Filters:
-    """A data set's rule for repeats and its filters. `title` names it in errors."""
+    """A data set's rule for repeats, and its filters.
+
+    Attributes:
+        title: names the data set in errors.
+        duplicates: what becomes of several rows of one user and item.
+        min_rating: rows with a lower rating are removed.
+        item_core: items with fewer rows are removed, once.
+        core: users and items with fewer rows are removed, until none is left to remove.
+    """
 
     title: str
-    duplicates: str
+    duplicates: Duplicates
     min_rating: float | None
     item_core: int | None
     core: int | None
@@ -72,28 +86,40 @@ class Filters:
 
     def passing(self, data: Interactions) -> np.ndarray:
         """A mask of the rows that pass the rating threshold, the items' threshold, and then the iterative k-core."""
-        keep = np.ones(len(data), dtype=bool)
-        if self.min_rating is not None:
-            if not data.has_ratings:
-                raise InputError(f"dataset.min_rating needs ratings, and {self.title} has none.")
-            keep = data.ratings >= self.min_rating
-            if not keep.any():
-                raise InputError(
-                    f"dataset.min_rating={self.min_rating:g} leaves nothing: the highest is {data.ratings.max():g}."
-                )
+        keep = self._rated_well(data)
         if self.item_core is not None:
-            keep &= (np.bincount(data.items[keep], minlength=data.shape[1]) >= self.item_core)[data.items]
+            keep &= _has_rows(data.items, keep, data.shape[1], self.item_core)
             if not keep.any():
                 raise InputError(
                     f"dataset.item_core={self.item_core} leaves nothing of {self.title}. Try a smaller one."
                 )
-        while self.core is not None:
-            active_users = np.bincount(data.users[keep], minlength=data.shape[0]) >= self.core
-            active_items = np.bincount(data.items[keep], minlength=data.shape[1]) >= self.core
-            core = keep & active_users[data.users] & active_items[data.items]
-            if not core.any():
-                raise InputError(f"dataset.core={self.core} leaves nothing of {self.title}. Try a smaller core.")
-            if np.array_equal(core, keep):
-                break
-            keep = core
+        if self.core is not None:
+            keep = self._k_core(data, keep, self.core)
         return keep
+
+    def _rated_well(self, data: Interactions) -> np.ndarray:
+        if self.min_rating is None:
+            return np.ones(len(data), dtype=bool)
+        if not data.has_ratings:
+            raise InputError(f"dataset.min_rating needs ratings, and {self.title} has none.")
+        keep = data.ratings >= self.min_rating
+        if not keep.any():
+            raise InputError(
+                f"dataset.min_rating={self.min_rating:g} leaves nothing: the highest is {data.ratings.max():g}."
+            )
+        return keep
+
+    def _k_core(self, data: Interactions, keep: np.ndarray, k: int) -> np.ndarray:
+        user_count, item_count = data.shape
+        while True:
+            core = keep & _has_rows(data.users, keep, user_count, k) & _has_rows(data.items, keep, item_count, k)
+            if not core.any():
+                raise InputError(f"dataset.core={k} leaves nothing of {self.title}. Try a smaller core.")
+            if np.array_equal(core, keep):
+                return core
+            keep = core
+
+
+def _has_rows(indices: np.ndarray, keep: np.ndarray, id_count: int, fewest: int) -> np.ndarray:
+    """For each row, whether its user or item has at least `fewest` of the kept rows."""
+    return (np.bincount(indices[keep], minlength=id_count) >= fewest)[indices]

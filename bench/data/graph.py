@@ -23,8 +23,8 @@ class Graph:
     def from_links(cls, sources: Ids, targets: Ids, weights: np.ndarray) -> "Graph":
         """An edge weighs the sum of its links, in both directions."""
         ends, node_ids = index_together(sources, targets)
-        both, used = used_only(np.concatenate(ends), node_ids)
-        left, right = np.split(both, 2)
+        all_ends, used = used_only(np.concatenate(ends), node_ids)
+        left, right = np.split(all_ends, 2)
         pairs = (np.minimum(left, right), np.maximum(left, right))
         edges = sparse.csr_matrix((weights, pairs), shape=(len(used), len(used))).tocoo()
         # Rounded, so that the order in which links were added leaves no trace.
@@ -36,6 +36,7 @@ class Graph:
 
     @property
     def identity(self) -> str:
+        """A digest of all that a task reads, as a `Split` has one."""
         return self.digest
 
     @cached_property

@@ -6,16 +6,21 @@ from numba import njit
 
 @njit(cache=True, nogil=True)
 def group_rows(groups: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """`order` and `starts` such that group g is `order[starts[g]:starts[g + 1]]`, in row order."""
+    """`order` and `starts` such that group g is `order[starts[g]:starts[g + 1]]`, in row order.
+
+    Args:
+        groups: each row's group.
+        size: the number of groups.
+    """
     starts = np.zeros(size + 1, dtype=np.int64)
     for group in groups:
         starts[group + 1] += 1
     starts = np.cumsum(starts)
-    free = starts[:-1].copy()
+    next_place = starts[:-1].copy()
     order = np.empty(len(groups), dtype=np.int64)
     for row in range(len(groups)):
-        order[free[groups[row]]] = row
-        free[groups[row]] += 1
+        order[next_place[groups[row]]] = row
+        next_place[groups[row]] += 1
     return order, starts
 
 

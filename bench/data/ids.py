@@ -18,11 +18,15 @@ class Ids(NamedTuple):
 
 
 def all_integers(names: Sequence[str] | np.ndarray) -> bool:
+    """Whether every one of these texts spells an integer."""
     return _INTEGERS.fullmatch("\0".join([*names, ""])) is not None
 
 
 def as_text(names: np.ndarray) -> np.ndarray:
-    return names if names.dtype == object else np.array(list(map(str, names.tolist())), dtype=object)
+    """Ids as an array of Python strings."""
+    if names.dtype == object:
+        return names
+    return np.array([str(name) for name in names.tolist()], dtype=object)
 
 
 def ascending(names: np.ndarray) -> np.ndarray:
@@ -36,26 +40,33 @@ def ascending(names: np.ndarray) -> np.ndarray:
 
 def index_together(*columns: Ids) -> tuple[list[np.ndarray], np.ndarray]:
     """Each column as indices into one ascending array of ids, and that array."""
-    same_integers = len({column.names.dtype for column in columns}) == 1 and columns[0].names.dtype != object
-    names = [column.names if same_integers else as_text(column.names) for column in columns]
+    dtypes = {column.names.dtype for column in columns}
+    can_stay_integers = len(dtypes) == 1 and columns[0].names.dtype != object  # which is faster than text
+    names = [column.names if can_stay_integers else as_text(column.names) for column in columns]
     merged_codes, merged = pd.factorize(np.concatenate(names))
     order = ascending(merged)
     position = np.empty(len(order), dtype=np.int32)
     position[order] = np.arange(len(order))
-    lookups = np.split(position[merged_codes], np.cumsum([len(part) for part in names])[:-1])
+    column_ends = np.cumsum([len(column_names) for column_names in names])
+    lookups = np.split(position[merged_codes], column_ends[:-1])
     indices = [lookup.take(column.codes) for lookup, column in zip(lookups, columns, strict=True)]
     return indices, as_text(merged[order])
 
 
 def used_only(indices: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`indices` renumbered over the ids that occur, and the old index of each of those."""
-    used = np.flatnonzero(np.bincount(indices, minlength=len(names)))
-    if len(used) == len(names):
-        return indices, used
-    used = used[ascending(names[used])]
+    return renumbered(indices, names, np.bincount(indices, minlength=len(names)) > 0)
+
+
+def renumbered(indices: np.ndarray, names: np.ndarray, is_kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`indices`, which all point to kept ids, renumbered over those, and the old index of each kept id."""
+    kept = np.flatnonzero(is_kept)
+    if len(kept) == len(names):
+        return indices, kept
+    kept = kept[ascending(names[kept])]  # once an id of text is gone, the others may sort as numbers
     position = np.zeros(len(names), dtype=np.int32)
-    position[used] = np.arange(len(used))
-    return position[indices], used
+    position[kept] = np.arange(len(kept))
+    return position[indices], kept
 
 
 def id_hashes(names: np.ndarray, seed: int) -> np.ndarray:

@@ -2,15 +2,23 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from bench.data.grouping import sort_within_groups
-from bench.data.ids import Ids, index_together, used_only
+from bench.data.ids import Ids, index_together, renumbered, used_only
 from bench.support.digest import digest
+
+
+class Compacted(NamedTuple):
+    """Interactions over fewer ids, and the index that each of their users and items had before."""
+
+    interactions: "Interactions"
+    old_users: np.ndarray
+    old_items: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,8 +26,14 @@ class Interactions:
     """Rows of (user, item, rating, timestamp), with users and items as indices into the id arrays.
 
     An algorithm's `fit` gets one, and reads `matrix`, `frame`, `sequences`, `user_ids`, `item_ids` and
-    `item_features`. Without ratings every rating is 1, and without timestamps every timestamp is 0.
-    `positions` order a user's rows of one time, so that a shuffle of the rows leaves the sequences as they were.
+    `item_features`.
+
+    Attributes:
+        ratings: all 1 where the data has none.
+        timestamps: in seconds, and all 0 where the data has none.
+        user_ids, item_ids: text, in ascending order. An id needs no row.
+        item_features: a row for each of `item_ids`, from the data set's table of items.
+        positions: order a user's rows of one time, so that a shuffle of the rows leaves the sequences as they were.
     """
 
     users: np.ndarray
@@ -42,14 +56,15 @@ class Interactions:
     def from_columns(
         cls, users: Ids, items: Ids, ratings: np.ndarray | None, timestamps: np.ndarray | None
     ) -> "Interactions":
+        """From a file's columns. `ratings` and `timestamps` are None where it has none."""
         (user_indices,), user_ids = index_together(users)
         (item_indices,), item_ids = index_together(items)
-        rows = len(user_indices)
+        row_count = len(user_indices)
         return cls(
             user_indices,
             item_indices,
-            np.ones(rows) if ratings is None else ratings,
-            np.zeros(rows) if timestamps is None else timestamps,
+            np.ones(row_count) if ratings is None else ratings,
+            np.zeros(row_count) if timestamps is None else timestamps,
             user_ids,
             item_ids,
             has_ratings=ratings is not None,
@@ -63,6 +78,7 @@ class Interactions:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of user ids and of item ids."""
         return len(self.user_ids), len(self.item_ids)
 
     @property
@@ -88,18 +104,23 @@ class Interactions:
 
     @cached_property
     def user_counts(self) -> np.ndarray:
+        """Each user's number of rows."""
         return np.bincount(self.users, minlength=self.shape[0])
 
     @cached_property
     def item_counts(self) -> np.ndarray:
+        """Each item's number of rows."""
         return np.bincount(self.items, minlength=self.shape[1])
 
     @cached_property
     def digest(self) -> str:
+        """Of the content. Stored comparisons record it, so the same rows must keep giving the same one."""
         features = None if self.item_features is None else self.item_features.to_dict("split")
-        columns = (self.users, self.items, self.ratings, self.timestamps)
-        positions = () if self.positions is None else (self.positions,)
-        return digest(*columns, self.user_ids, self.item_ids, self.has_ratings, features, *positions)
+        content: list[Any] = [self.users, self.items, self.ratings, self.timestamps]
+        content += [self.user_ids, self.item_ids, self.has_ratings, features]
+        if self.positions is not None:
+            content.append(self.positions)
+        return digest(*content)
 
     def sequence_order(self) -> tuple[np.ndarray, np.ndarray]:
         """`order` and `starts` such that user u's rows, oldest first, are `order[starts[u]:starts[u + 1]]`.
@@ -120,7 +141,8 @@ class Interactions:
         """The rows by user, then item, and repeats in their own order."""
         keys = self.pair_keys()
         order = np.argsort(keys)  # several times as fast as a stable sort
-        return order if np.diff(keys[order]).all() else np.argsort(keys, kind="stable")
+        has_repeats = not np.diff(keys[order]).all()
+        return np.argsort(keys, kind="stable") if has_repeats else order
 
     def take(self, rows: np.ndarray) -> "Interactions":
         """These rows, in this order, over the same ids."""
@@ -141,7 +163,7 @@ class Interactions:
         """The rows whose user and item are among the ids of `other`, numbered as they are there."""
         users = pd.Index(other.user_ids).get_indexer(self.user_ids).astype(np.int32)[self.users]
         items = pd.Index(other.item_ids).get_indexer(self.item_ids).astype(np.int32)[self.items]
-        renumbered = replace(
+        over_other_ids = replace(
             self,
             users=users,
             items=items,
@@ -149,47 +171,61 @@ class Interactions:
             item_ids=other.item_ids,
             item_features=other.item_features,
         )
-        return renumbered.where((users >= 0) & (items >= 0))
+        return over_other_ids.where((users >= 0) & (items >= 0))
 
     def followed_by(self, *others: "Interactions | None") -> "Interactions":
         """These rows and then the others', which are over the same ids."""
-        parts = [self, *filter(None, others)]
+        parts = [self, *(other for other in others if other)]
         if len(parts) == 1:
             return self
         columns = ["users", "items", "ratings", "timestamps"]
         if all(part.positions is not None for part in parts):
             columns.append("positions")
-        joined: Any = {name: np.concatenate([getattr(part, name) for part in parts]) for name in columns}
-        return replace(self, **{"positions": None} | joined)
+        joined: dict[str, Any] = {"positions": None}
+        for name in columns:
+            joined[name] = np.concatenate([getattr(part, name) for part in parts])
+        return replace(self, **joined)
 
     def first_of_each_pair(self) -> "Interactions":
-        rows = np.unique(self.pair_keys(), return_index=True)[1]
+        """Without the rows that repeat the user and item of an earlier row."""
+        _, rows = np.unique(self.pair_keys(), return_index=True)
         return self if len(rows) == len(self) else self.take(np.sort(rows))
 
-    def compact(self) -> tuple["Interactions", np.ndarray, np.ndarray]:
-        """A copy over only the users and items that have a row, and their old indices.
+    def compact(self, item_mask: np.ndarray | None = None) -> Compacted:
+        """A copy over only the users and items that have a row.
 
         It shares nothing writable with this one, so an algorithm cannot alter the caller's data.
+
+        Args:
+            item_mask: the items to keep instead, with or without a row. The rows of all others are left out.
         """
-        users, old_users = used_only(self.users, self.user_ids)
-        items, old_items = used_only(self.items, self.item_ids)
+        if item_mask is None:
+            item_mask = self.item_counts > 0
+            rows = self
+        else:
+            rows = self.where(item_mask[self.items])
+        users, old_users = used_only(rows.users, self.user_ids)
+        items, old_items = renumbered(rows.items, self.item_ids, item_mask)
         features = self.item_features
         compacted = replace(
-            self,
+            rows,
             users=users,
             items=items,
             user_ids=self.user_ids[old_users],
             item_ids=self.item_ids[old_items],
             item_features=None if features is None else features.take(old_items).reset_index(drop=True),
         )
-        return compacted, old_users, old_items
+        return Compacted(compacted, old_users, old_items)
 
-    def with_features(self, catalog: pd.DataFrame | None) -> "Interactions":
-        """Attach the rows of `catalog`, which is indexed by item id, in the order of `item_ids`."""
-        if catalog is None:
-            return self
-        blanks = {name: "" for name, column in catalog.items() if pd.api.types.is_string_dtype(column)}
-        return replace(self, item_features=catalog.reindex(self.item_ids).fillna(blanks).reset_index(drop=True))
+    def with_features(self, items: pd.DataFrame) -> "Interactions":
+        """With the rows of a table of items, which is indexed by id, as `item_features`."""
+        return replace(self, item_features=reindexed(items, self.item_ids).reset_index(drop=True))
+
+
+def reindexed(table: pd.DataFrame, ids: np.ndarray | pd.Index) -> pd.DataFrame:
+    """A row of the table for each id. An id that it lacks gets empty text, and missing values in other columns."""
+    blanks = {name: "" for name, column in table.items() if pd.api.types.is_string_dtype(column)}
+    return table.reindex(ids).fillna(blanks)
 
 
 def concatenate(*parts: Interactions) -> Interactions:

@@ -7,9 +7,15 @@ from bench.support.messages import say, warn
 
 @dataclass(frozen=True)
 class Provenance:
-    """`difference` says how the file differs from the publisher's, if it does.
+    """Where the rows came from, and what became of some.
 
-    `repeated_pairs` counts the rows that were merged, and `held_out_repeats` those left out for repeating a known one.
+    Attributes:
+        difference: how the file differs from the publisher's, if it does.
+        only_timestamps_differ: that difference matters only to what reads the timestamps.
+        release: the publisher's, if there are several.
+        repeated_pairs: the rows that were merged into another of their user and item.
+        filtered_rows: the rows that the filters removed.
+        held_out_repeats: the held-out rows that were left out for repeating a known one.
     """
 
     file: str
@@ -26,6 +32,7 @@ class Provenance:
         return replace(self, difference=difference, only_timestamps_differ=False)
 
     def tell(self, name: str) -> None:
+        """Tell the user what is worth knowing about the data set called `name`."""
         if self.difference:
             warn(f"{self.difference} ({self.file}). It is used as it is.")
         if self.repeated_pairs:

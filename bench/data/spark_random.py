@@ -18,12 +18,13 @@ def _start(seed: int) -> np.ndarray:
 
 @njit(cache=True)
 def _bits(state: np.ndarray, count: int) -> int:
-    x = state[0]
-    x ^= x << np.uint64(21)
-    x ^= x >> np.uint64(35)
-    x ^= x << np.uint64(4)
-    state[0] = x
-    return int(np.int64(x & np.uint64((1 << count) - 1)))
+    """One step of XORShiftRandom, and the lowest `count` bits of its new state."""
+    value = state[0]
+    value ^= value << np.uint64(21)
+    value ^= value >> np.uint64(35)
+    value ^= value << np.uint64(4)
+    state[0] = value
+    return int(np.int64(value & np.uint64((1 << count) - 1)))
 
 
 @njit(cache=True)
@@ -40,6 +41,7 @@ def _fill_doubles(state: np.ndarray, out: np.ndarray) -> None:
 
 @njit(cache=True)
 def _fill_normals(state: np.ndarray, out: np.ndarray) -> None:
+    """Java's nextGaussian: the polar method, which gives two draws at a time."""
     filled = 0
     while filled < len(out):
         first = 2 * _double(state) - 1
@@ -52,14 +54,21 @@ def _fill_normals(state: np.ndarray, out: np.ndarray) -> None:
 
 
 def doubles(seed: int, count: int) -> np.ndarray:
+    """The first `count` uniform draws."""
     out = np.empty(count)
     _fill_doubles(_start(seed), out)
     return out
 
 
+def _signed_int(state: np.ndarray) -> int:
+    return (_bits(state, 32) + 2**31) % 2**32 - 2**31
+
+
 def first_long(seed: int) -> int:
+    """Java's nextLong, as an unsigned number."""
     state = _start(seed)
-    high, low = ((_bits(state, 32) + 2**31) % 2**32 - 2**31 for _ in range(2))
+    high = _signed_int(state)
+    low = _signed_int(state)
     return ((high << 32) + low) & _MASK
 
 

@@ -28,9 +28,10 @@ def scrambled(value: np.uint64) -> np.uint64:
 def row_hashes(data: Interactions, seed: int) -> np.ndarray:
     """A seeded number for each row, from its ids, rating and time. Neither its place nor another row changes it."""
     seed = stream_seed(seed, "row order")
-    ratings, times = (np.ascontiguousarray(column, np.float64) for column in (data.ratings, data.timestamps))
+    rating_bits = np.ascontiguousarray(data.ratings, np.float64).view(np.uint64)
+    time_bits = np.ascontiguousarray(data.timestamps, np.float64).view(np.uint64)
     user_hashes, item_hashes = id_hashes(data.user_ids, seed), id_hashes(data.item_ids, seed)
-    return _row_hashes(user_hashes, item_hashes, data.users, data.items, ratings.view(np.uint64), times.view(np.uint64))
+    return _row_hashes(user_hashes, item_hashes, data.users, data.items, rating_bits, time_bits)
 
 
 @njit(cache=True, nogil=True)

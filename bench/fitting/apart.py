@@ -17,12 +17,12 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 
 def compute_here(task: Task, data: Any, threads: int, watch: Watch | None) -> RunContents:
     """Compute a task in this process, and note the machine that did it."""
-    computed = task.compute(data, task.fixed_threads or threads, watch)
-    computed.tags["hardware"] = hardware(task.used_device)
-    return computed
+    contents = task.compute(data, task.fixed_threads or threads, watch)
+    contents.tags["hardware"] = hardware(task.used_device)
+    return contents
 
 
-def _in_the_process(task: Task, threads: int, folder: str | None, data: Any) -> RunContents | Recorded:
+def _compute_in_child(task: Task, threads: int, folder: str | None, data: Any) -> RunContents | Recorded:
     if folder:
         os.chdir(folder)
     if task.plugin is None:
@@ -48,13 +48,13 @@ def compute_apart(
         usage_of: tells what was used, if the plug-in ran from a copy of its files.
     """
     with processes.one_for(task.libraries) as process:
-        answer = process.call(pack(partial(_in_the_process, task, threads, folder)), data, watch)
+        answer = process.call(pack(partial(_compute_in_child, task, threads, folder)), data, watch)
     if isinstance(answer, RunContents):
         return answer
     assert task.plugin
     for path, source in answer.sources.items():  # so that later fits of this command run the same text
         task.plugin.sources.setdefault(path, source)
-    computed: RunContents = answer.value
+    contents: RunContents = answer.value
     usage = usage_of(answer) if usage_of else answer.usage(task.plugin)
-    computed.artifacts[dependencies.FILE_NAME] = dependencies.encode_usages([usage])
-    return computed
+    contents.artifacts[dependencies.FILE_NAME] = dependencies.encode_usages([usage])
+    return contents

@@ -12,6 +12,7 @@ from pyarrow import parquet
 from bench.data.interactions import Interactions
 from bench.metrics.outputs import Outputs
 
+# For each stored file, its columns and the fields of `Outputs` that they hold.
 _HELD_OUT = {
     "score": "held_scores",
     "mid_rank": "held_ranks",
@@ -25,19 +26,19 @@ _OF_NEGATIVES = {"negative_score": "negative_scores"}
 
 def to_parquet(columns: Mapping[str, Any]) -> bytes:
     """A two-dimensional array becomes a column of lists."""
-    arrays = {
-        name: pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
-        if getattr(values, "ndim", 1) == 2
-        else values
-        for name, values in columns.items()
-    }
+    arrays = dict(columns)
+    for name, values in columns.items():
+        if getattr(values, "ndim", 1) == 2:
+            arrays[name] = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
     buffer = io.BytesIO()
     parquet.write_table(pa.table(arrays), buffer, compression="zstd", row_group_size=1 << 17, use_dictionary=False)
     return buffer.getvalue()
 
 
 def from_parquet(content: bytes) -> dict[str, np.ndarray]:
-    table, columns = parquet.ParquetFile(pa.BufferReader(content)).read(), {}
+    """The columns that `to_parquet` wrote."""
+    table = parquet.ParquetFile(pa.BufferReader(content)).read()
+    columns = {}
     for name in table.column_names:
         if pa.types.is_fixed_size_list(table[name].type):
             parts = [chunk.flatten().to_numpy() for chunk in table[name].chunks]
@@ -47,8 +48,9 @@ def from_parquet(content: bytes) -> dict[str, np.ndarray]:
     return columns
 
 
-def _present(outputs: Outputs, names: Mapping[str, str]) -> dict[str, np.ndarray]:
-    return {column: getattr(outputs, name) for column, name in names.items() if getattr(outputs, name) is not None}
+def _present(outputs: Outputs, fields: Mapping[str, str]) -> dict[str, np.ndarray]:
+    columns = {column: getattr(outputs, field) for column, field in fields.items()}
+    return {column: values for column, values in columns.items() if values is not None}
 
 
 def encode_outputs(outputs: Outputs, test: Interactions) -> dict[str, bytes]:
@@ -65,8 +67,12 @@ def encode_outputs(outputs: Outputs, test: Interactions) -> dict[str, bytes]:
 
 
 def decode_outputs(artifacts: Mapping[str, bytes]) -> Outputs:
-    files = [f"{name}.parquet" for name in ("users", "held_out", "negatives")]
-    columns = {name: own for file in files if file in artifacts for name, own in from_parquet(artifacts[file]).items()}
+    """The outputs that `encode_outputs` wrote."""
+    columns: dict[str, np.ndarray] = {}
+    for file in ("users.parquet", "held_out.parquet", "negatives.parquet"):
+        if file in artifacts:
+            columns |= from_parquet(artifacts[file])
     if "shift_by_id" in columns:
         columns["shift_by_id"] = columns["shift_by_id"] + columns["items"]
-    return Outputs(**{name: columns.get(column) for column, name in (_OF_USERS | _HELD_OUT | _OF_NEGATIVES).items()})
+    fields = _OF_USERS | _HELD_OUT | _OF_NEGATIVES
+    return Outputs(**{field: columns.get(column) for column, field in fields.items()})

@@ -11,7 +11,7 @@ from bench.data.ids import Ids
 from bench.data.interactions import Interactions
 from bench.fitting.fit_task import FitTask
 from bench.fitting.fitted_model import Histories
-from bench.fitting.ranked import as_array
+from bench.fitting.scores import as_array
 from bench.fitting.task import RunContents
 from bench.metrics.outputs import NO_ITEM, Outputs
 from bench.plugins.model import Model
@@ -24,16 +24,16 @@ from bench.support.errors import RunError
 def _generated(users: int, items: int, density: float) -> Interactions:
     generator = np.random.default_rng(0)
     rows, columns = np.nonzero(generator.random((users, items)) < density)
-    genres = ["a|b", "b", "c"]
     data = Interactions.from_columns(
+        # Ids that are not their own indices, so that a model which confuses the two fails.
         Ids(rows, np.arange(users) * 7 + 3),
         Ids(columns, np.arange(items) ** 2),
-        generator.integers(1, 6, len(rows)).astype(np.float64),
-        1.6e9 + generator.integers(10**7, size=len(rows)),
-    ).compact()[0]
-    return data.with_features(
-        pd.DataFrame({"title": "generated", "genres": np.resize(genres, data.shape[1])}, index=data.item_ids)
+        ratings=generator.integers(1, 6, len(rows)).astype(np.float64),
+        timestamps=1.6e9 + generator.integers(10**7, size=len(rows)),
     )
+    data = data.compact().interactions
+    genres = np.resize(["a|b", "b", "c"], data.shape[1])
+    return data.with_features(pd.DataFrame({"title": "generated", "genres": genres}, index=data.item_ids))
 
 
 def _split(data: Interactions) -> Split:
@@ -45,9 +45,9 @@ def _require(condition: object, problem: str) -> None:
         raise RunError(problem)
 
 
-def _require_alike(scores: Callable[[np.ndarray], np.ndarray], users: int, whose: str) -> None:
-    together = scores(np.arange(users))
-    for rows in (np.array([users - 1]), np.array([5, 2, 9])):
+def _require_alike(scores: Callable[[np.ndarray], np.ndarray], user_count: int, whose: str) -> None:
+    together = scores(np.arange(user_count))
+    for rows in (np.array([user_count - 1]), np.array([5, 2, 9])):
         alike = np.allclose(scores(rows), together[rows], rtol=1e-3, atol=1e-5)
         _require(alike, f"{whose} scores depend on who else is in the batch, or change from call to call.")
 
@@ -56,16 +56,17 @@ class Contract:
     """Each public method is one check, and raises if the algorithm fails it."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.data = model, _generated(30, 45, 0.3)
+        self.model = model
+        self.data = _generated(users=30, items=45, density=0.3)
 
     def _task(self, seed: int) -> FitTask:
-        return FitTask(self.model, seed, "cpu", 1, 10)
+        return FitTask(self.model, seed, device="cpu", threads=1, depth=10)
 
     def _outputs(self, split: Split, seed: int = 0) -> Outputs:
         task = self._task(seed)
-        computed = task.compute(split, 1)
-        _require(not computed.error, str(computed.error))
-        outputs = task.decode(computed.artifacts, split)
+        contents = task.compute(split, 1)
+        _require(not contents.error, str(contents.error))
+        outputs = task.decode(contents.artifacts, split)
         assert outputs.lists is not None
         _require((outputs.lists != NO_ITEM).any(), "No user got a list, as every score is -inf.")
         return outputs
@@ -77,7 +78,7 @@ class Contract:
         self._outputs(_split(self.data))
 
     def takes_more_users_than_items(self) -> None:
-        self._outputs(_split(_generated(45, 20, 0.4)))
+        self._outputs(_split(_generated(users=45, items=20, density=0.4)))
 
     def takes_a_rating_of_zero(self) -> None:
         self._outputs(_split(replace(self.data, ratings=self.data.ratings - 1)))
@@ -94,13 +95,13 @@ class Contract:
             return
         split = NextItem(name="next_item", validation=True).apply(self.data)
         self._outputs(split)
-        with self._task(0).fitted(split, 1, RunContents()) as trained:
-            histories, items = Histories(split.known, trained), trained.train.shape[1]
+        with self._task(0).fitted(split, 1, RunContents()) as fitted:
+            histories = Histories(split.known, fitted)
+            item_count = fitted.train.shape[1]
 
             def scores(users: np.ndarray) -> np.ndarray:
-                return as_array(
-                    trained.recommender.score_histories(histories.of(users)), "score_histories", (len(users), items)
-                ).copy()
+                returned = fitted.recommender.score_histories(histories.of(users))
+                return as_array(returned, "score_histories", (len(users), item_count)).copy()
 
             _require_alike(scores, split.train.shape[0], "A history's")
 
@@ -118,13 +119,13 @@ class Contract:
             )
 
     def scores_alike_in_any_batch(self) -> None:
-        with self._task(0).fitted(_split(self.data), 1, RunContents()) as trained:
-            users, items = trained.train.shape
+        with self._task(0).fitted(_split(self.data), 1, RunContents()) as fitted:
+            user_count, item_count = fitted.train.shape
 
-            def scores(rows: np.ndarray) -> np.ndarray:
-                return as_array(trained.recommender.score(rows), "score", (len(rows), items)).copy()
+            def scores(users: np.ndarray) -> np.ndarray:
+                return as_array(fitted.recommender.score(users), "score", (len(users), item_count)).copy()
 
-            _require_alike(scores, users, "A user's")
+            _require_alike(scores, user_count, "A user's")
 
 
 CHECKS = [name for name in vars(Contract) if not name.startswith("_")]

@@ -1,6 +1,8 @@
 """The embedding of a graph as a task."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +20,17 @@ from bench.support.source_digests import source_of
 _CURVE_POINTS = 200
 
 
+class StoredEmbedding(NamedTuple):
+    """A vector for each node, and the `loss` and `training_loss`."""
+
+    vectors: np.ndarray
+    losses: dict[str, float]
+
+
 @dataclass(frozen=True, eq=False)
 class EmbeddingTask:
+    """Random walks and skip-gram with one seed. It is a `Task`."""
+
     spec: EmbeddingSpec
     seed: int
     title = "skip-gram"
@@ -36,13 +47,15 @@ class EmbeddingTask:
         return digest(data.digest, dict(self.spec), self.seed, source_of(__name__).digest)
 
     def compute(self, data: Graph, threads: int, watch: Watch | None = None) -> RunContents:
-        meter, generator, curve = Meter(), np.random.default_rng(self.seed), []
+        meter = Meter()
+        generator = np.random.default_rng(self.seed)
+        curve = []
         with limited_threads(threads, 1), progress_bar(self.title, unit=" batches") as bar:
 
             def log(batch: int, total: int, loss: float) -> None:
                 bar.total = total
                 bar.update(batch - bar.n)
-                if batch % -(-total // _CURVE_POINTS) == 0:
+                if batch % math.ceil(total / _CURVE_POINTS) == 0:
                     bar.set_postfix(loss=loss, refresh=False)
                     curve.append((batch, loss))
                     if watch:
@@ -61,6 +74,6 @@ class EmbeddingTask:
         }
         return RunContents(meter.readings, {"batch/loss": curve}, artifacts)
 
-    def decode(self, artifacts: dict[str, bytes], data: Graph) -> tuple[np.ndarray, dict[str, float]]:
+    def decode(self, artifacts: dict[str, bytes], data: Graph) -> StoredEmbedding:
         losses = {name: float(values[0]) for name, values in from_parquet(artifacts["losses.parquet"]).items()}
-        return from_parquet(artifacts["vectors.parquet"])["vector"], losses
+        return StoredEmbedding(from_parquet(artifacts["vectors.parquet"])["vector"], losses)

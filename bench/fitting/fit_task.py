@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, replace
-from types import ModuleType
+from types import ModuleType, TracebackType
 from typing import Any, NamedTuple
 
 from bench.fitting.artifacts import decode_outputs, encode_outputs
@@ -37,15 +37,21 @@ class EarlyStopping(NamedTuple):
 class Kept(NamedTuple):
     """A fitted model, and its plug-in's modules, which are no longer in sys.modules."""
 
-    trained: FittedModel
+    fitted: FittedModel
     modules: dict[str, ModuleType]
 
 
 @dataclass(frozen=True, eq=False)
 class FitTask:
-    """A depth of 0 ranks nothing. A tuning trial needs lists for the validated users alone, not for `everyone`,
-    and mostly no ranks of the `held_out` rows. With `keep`, it runs in the caller's process, and the result holds the
-    fitted model. `early_stopping` is for a model that stops early on a split without a validation part.
+    """One model and seed, to be fitted on a split. It is a `Task`.
+
+    Attributes:
+        depth: the length of the lists. With 0 nothing is ranked.
+        everyone: list for every training user. A tuning trial needs lists for the validated users alone.
+        held_out: also rank the test rows, which a trial mostly does not need.
+        refit: the tested model also trains on the validation part.
+        keep: run in the caller's process, and hand back the fitted model.
+        early_stopping: for a model that stops early, on a split without a validation part.
     """
 
     model: Model
@@ -82,6 +88,7 @@ class FitTask:
 
     @property
     def arguments(self) -> dict[str, Any]:
+        """For the recommender's constructor: the model's settings, and the seed, device or threads if it takes them."""
         return self.model.settings | {name: getattr(self, name) for name in self.model.constructor.from_the_run}
 
     def key(self, data: Split) -> str:
@@ -91,67 +98,82 @@ class FitTask:
             None if self.model.abilities.deterministic else self.seed,
             self.used_device,
             [self.fixed_threads, self.everyone, self.held_out, self.refit],
-            self.early_stopping and self.early_stopping.digest,
+            self.early_stopping.digest if self.early_stopping else None,
         )
 
     def compute(self, data: Split, threads: int, watch: Watch | None = None) -> RunContents:
-        record, code, modules = RunContents(error=self.model.broken), self.model.code, dict[str, ModuleType]()
-        if record.error:
-            return record
+        if self.model.broken:
+            return RunContents(error=self.model.broken)
+        contents = RunContents()
+        code = self.model.code
+        modules: dict[str, ModuleType] = {}
         try:
             require_device(self.used_device)
             with (
                 redirect_stdout(sys.stderr),
                 borrowing(code, modules) if self.keep else nullcontext(),
-                self.fitted(data, threads, record, watch) as trained,
+                self.fitted(data, threads, contents, watch) as fitted,
             ):
-                record.artifacts = encode_outputs(self.outputs_of(trained, record), data.test)
-                record.tags |= {"blind": "True"} if trained.is_blind else {}
+                contents.artifacts = encode_outputs(self._outputs(fitted, Meter(contents.metrics)), data.test)
+                if fitted.is_blind:
+                    contents.tags["blind"] = "True"
         except (RunError, InputError) as error:
-            record.error = str(error)
+            contents.error = str(error)
         except (Exception, SystemExit) as error:
-            record.error = self._traceback(error)
+            contents.error = self._traceback(error)
         else:
-            record.kept = Kept(trained, modules) if self.keep else None
+            contents.kept = Kept(fitted, modules) if self.keep else None
         if self.keep and code.is_plugin:  # nothing watched it, so no later command can rely on this fit
             unknown = Usage(code.place, Dependencies(is_complete=False))
-            record.artifacts[dependencies.FILE_NAME] = dependencies.encode_usages([unknown])
-        return record
+            contents.artifacts[dependencies.FILE_NAME] = dependencies.encode_usages([unknown])
+        return contents
 
     @contextmanager
     def fitted(
-        self, data: Split, threads: int, record: RunContents, watch: Watch | None = None
+        self, data: Split, threads: int, contents: RunContents, watch: Watch | None = None
     ) -> Iterator[FittedModel]:
-        """The model that is tested. One that stops early finds its epochs first, if it must train on all rows."""
-        trainer, arguments = Trainer(self.model, self.seed, threads, record, watch), self.arguments
+        """The model that is tested. One that stops early finds its epochs first, if it must train on all rows.
+
+        Args:
+            contents: gets the times and curves.
+        """
+        trainer = Trainer(self.model, self.seed, threads, contents, watch)
+        arguments = self.arguments
         is_refit = self.early_stopping is not None or (self.refit and self.model.stops_early)
         if is_refit:
-            with trainer.fitted(arguments, self.early_stopping.cut(data) if self.early_stopping else data):
-                pass
+            with_validation = self.early_stopping.cut(data) if self.early_stopping else data
+            with trainer.fitted(arguments, with_validation):
+                pass  # the trainer keeps the validation scores, which is all that this fit is for
             if trainer.best_epoch:
-                record.metrics["count/refit_epochs"] = trainer.best_epoch
+                contents.metrics["count/refit_epochs"] = trainer.best_epoch
                 if self.refit and not self.model.adapter and isinstance(arguments.get("epochs"), int):
                     arguments["epochs"] = trainer.best_epoch
-        with trainer.fitted(arguments, data.refitted if self.refit else data, is_refit) as trained:
-            yield trained
+        with trainer.fitted(arguments, data.refitted if self.refit else data, is_refit) as fitted:
+            yield fitted
 
-    def outputs_of(self, trained: FittedModel, record: RunContents) -> Outputs:
-        meter, outputs = Meter(record.metrics), Outputs()
+    def _outputs(self, fitted: FittedModel, meter: Meter) -> Outputs:
+        outputs = Outputs()
         if self.depth:
             with meter.phase("recommend"):
-                outputs = trained.rank(trained.split, self.depth, self.everyone, self.held_out, by_id_too=True)
+                outputs = fitted.rank(fitted.split, self.depth, self.everyone, self.held_out, by_id_too=True)
         if self.model.abilities.predicts:
             with meter.phase("predict"):
-                outputs = replace(outputs, predictions=trained.predict(trained.split.test))
+                outputs = replace(outputs, predictions=fitted.predict(fitted.split.test))
         return outputs
 
     def _traceback(self, error: BaseException) -> str:
         """From the first frame of the user's own code, if there is one."""
-        frames = error.__traceback__
-        while frames and (frames.tb_frame.f_globals.get("__name__") or "").partition(".")[0] in ("bench", "contextlib"):
-            frames = frames.tb_next
-        shown = error.__traceback__ if frames is None or self.model.code.built_in else frames
-        return "".join(traceback.format_exception(type(error), error, shown)).rstrip()
+        first_frame = error.__traceback__
+        while first_frame and _is_of_the_harness(first_frame):
+            first_frame = first_frame.tb_next
+        if first_frame is None or self.model.code.built_in:
+            first_frame = error.__traceback__
+        return "".join(traceback.format_exception(type(error), error, first_frame)).rstrip()
 
     def decode(self, artifacts: dict[str, bytes], data: Split) -> Outputs:
         return decode_outputs(artifacts)
+
+
+def _is_of_the_harness(frame: TracebackType) -> bool:
+    module = frame.tb_frame.f_globals.get("__name__") or ""
+    return module.partition(".")[0] in ("bench", "contextlib")

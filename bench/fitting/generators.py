@@ -22,7 +22,11 @@ class _AfterImport:
         if name != "torch":
             return None
         later_finders = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later_finders)), None)
+        spec = None
+        for finder in later_finders:
+            spec = finder.find_spec(name, path, target)
+            if spec:
+                break
         if spec and spec.loader:
             loader: Any = spec.loader
             execute = loader.exec_module
@@ -64,7 +68,8 @@ def generators_restored() -> Iterator[None]:
 def _torch_seeded(torch: Any, seed: int) -> Iterator[None]:
     """It also keeps torch from summing in an order that varies."""
     deterministic = torch.utils.deterministic
-    mode, fills = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
+    mode_before = torch.get_deterministic_debug_mode()
+    fill_before = deterministic.fill_uninitialized_memory
     gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats itself only with this
     with torch.random.fork_rng(gpus):
@@ -74,12 +79,13 @@ def _torch_seeded(torch: Any, seed: int) -> Iterator[None]:
         try:
             yield
         finally:
-            torch.set_deterministic_debug_mode(mode)
-            deterministic.fill_uninitialized_memory = fills
+            torch.set_deterministic_debug_mode(mode_before)
+            deterministic.fill_uninitialized_memory = fill_before
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
+    """In the block, all three generators start from this seed."""
     with generators_restored(), with_torch(lambda torch: _torch_seeded(torch, seed)):
         random.seed(seed)
         np.random.seed(seed)

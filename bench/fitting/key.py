@@ -13,11 +13,12 @@ _LIBRARIES = ("numpy", "scipy", "numba")
 
 
 def libraries_of(model: Model) -> dict[str, str]:
+    """The versions of the libraries that compute its fits."""
     return {name: library_version(name) for name in _LIBRARIES} | model.libraries
 
 
 def files_in(path: Path) -> dict[str, Path]:
-    """By their paths from `path`, which is . for a file."""
+    """The files in a folder, by their paths from it. A file gives itself, under the name "."."""
     files = [path] if path.is_file() else sorted(path.rglob("*"))
     return {str(file.relative_to(path)): file for file in files if file.is_file()}
 
@@ -35,7 +36,9 @@ def _exactly(value: Any) -> Any:
         return {repr(key): _exactly(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
         return [_exactly(part) for part in value]
-    return value if isinstance(value, str | int | float | None) else uuid.uuid4().hex
+    if isinstance(value, str | int | float | None):
+        return value
+    return uuid.uuid4().hex
 
 
 def model_digest(model: Model) -> str:

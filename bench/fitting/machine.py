@@ -48,7 +48,8 @@ def limited_threads(threads: int, blas_threads: int) -> Iterator[None]:
 
 def _processor() -> str:
     with suppress(OSError, IndexError):
-        return Path("/proc/cpuinfo").read_text().split("model name")[1].split(":")[1].splitlines()[0].strip()
+        from_first_name = Path("/proc/cpuinfo").read_text().split("model name")[1]
+        return from_first_name.split(":")[1].splitlines()[0].strip()
     return platform.processor() or platform.machine()
 
 
@@ -63,13 +64,15 @@ def hardware(device: str = "cpu") -> str:
 
 
 def require_device(device: str) -> None:
+    """Refuse a GPU that this machine lacks."""
     if device == "cpu":
         return
     import torch
 
-    found = torch.cuda.device_count()
-    if int(device.partition(":")[2] or 0) >= found:
-        raise InputError(f"device={device} is not there: torch {torch.__version__} sees {found} CUDA devices.")
+    gpu_count = torch.cuda.device_count()
+    index = int(device.partition(":")[2] or 0)
+    if index >= gpu_count:
+        raise InputError(f"device={device} is not there: torch {torch.__version__} sees {gpu_count} CUDA devices.")
 
 
 class Meter:
@@ -83,23 +86,30 @@ class Meter:
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
-        process, done = psutil.Process(), threading.Event()
+        """Measure the block. A phase that comes again adds to its seconds."""
+        process = psutil.Process()
+        done = threading.Event()
 
-        def sample() -> None:
+        def sample_memory() -> None:
             peak = max(self.readings.get("memory/peak_mb", 0), process.memory_info().rss / 2**20)
             self.readings["memory/peak_mb"] = peak
 
-        def watch() -> None:
+        def keep_sampling() -> None:
             while not done.wait(_SAMPLE_SECONDS):
-                sample()
+                sample_memory()
 
-        threading.Thread(target=watch, daemon=True).start()
-        start, compiling = time.perf_counter(), list[float]()
+        threading.Thread(target=keep_sampling, daemon=True).start()
+        compile_seconds: list[float] = []
+        start = time.perf_counter()
         try:
-            with install_timer("numba:compiler_lock", compiling.append):
+            with install_timer("numba:compiler_lock", compile_seconds.append):
                 yield
         finally:
-            for phase, seconds in ((name, time.perf_counter() - start - sum(compiling)), ("compile", sum(compiling))):
-                self.readings[f"time/{phase}_seconds"] = self.readings.get(f"time/{phase}_seconds", 0) + seconds
+            self._add_seconds(name, time.perf_counter() - start - sum(compile_seconds))
+            self._add_seconds("compile", sum(compile_seconds))
             done.set()
-            sample()
+            sample_memory()
+
+    def _add_seconds(self, phase: str, seconds: float) -> None:
+        name = f"time/{phase}_seconds"
+        self.readings[name] = self.readings.get(name, 0) + seconds

@@ -1,50 +1,63 @@
-"""What ranking fills in, and the checks on what a model returned."""
+"""The arrays that ranking fills in."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from bench.support.errors import RunError
+from bench.data.grouping import group_rows
+from bench.metrics.outputs import NO_ITEM
+
+
+class HeldOutRows(NamedTuple):
+    """The item of each held-out row. User u's rows are `order[starts[u]:starts[u + 1]]`."""
+
+    items: np.ndarray
+    order: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, users: np.ndarray, items: np.ndarray, user_count: int) -> "HeldOutRows":
+        order, starts = group_rows(users, user_count)
+        return cls(items, order, starts)
 
 
 @dataclass(frozen=True)
 class Ranked:
-    """Arrays to be filled: the lists; for each held-out row its score, mean rank and place; the negatives' scores."""
+    """Lists and ranks, filled in a batch of users at a time. What is not filled in stays NO_ITEM or NaN.
+
+    Attributes:
+        lists: each user's best items, users x depth.
+        scores: the scores of those items.
+        held_scores: the score of each held-out row.
+        held_ranks: its mean rank among the candidates of equal score, from 1.
+        held_places: its place in the user's whole list, once ties are broken, from 1.
+        negative_scores: the score of each sampled candidate.
+        by_id: the same with equal scores in the order of ids. It differs only in `lists` and `held_places`.
+    """
 
     lists: np.ndarray
     scores: np.ndarray
-    held: np.ndarray
-    held_items: np.ndarray
-    held_order: np.ndarray
-    held_starts: np.ndarray
+    held_out: HeldOutRows
+    held_scores: np.ndarray
+    held_ranks: np.ndarray
+    held_places: np.ndarray
     negative_scores: np.ndarray | None = None
-    by_id: "Ranked | None" = None  # the same with equal scores in the order of ids
+    by_id: "Ranked | None" = None
 
-
-def as_array(values: Any, method: str, shape: tuple[int, ...]) -> np.ndarray:
-    """What a model's method returned, as floats of the promised shape. A masked score is -inf."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = values.float() if values.element_size() < 4 and values.is_floating_point() else values
-    if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
-        values = np.ma.stack(values)
-    array = np.asarray(values.toarray() if sparse.issparse(values) else values)
-    if array.dtype.kind not in "biuf":
-        raise RunError(f"{method} returned {type(values).__name__}, not an array of numbers.")
-    check_shape(array.shape, method, shape)
-    if array.dtype.kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > 2**53:
-        raise RunError(f"{method} returned integers beyond 2**53, which floats cannot tell apart. Scale them down.")
-    array = np.ascontiguousarray(array, dtype=np.float32 if array.dtype == np.float32 else np.float64)
-    return np.where(np.ma.getmaskarray(values), -np.inf, array) if np.ma.is_masked(values) else array
-
-
-def check_shape(found: tuple[int, ...], method: str, shape: tuple[int, ...]) -> None:
-    if found != shape:
-        meaning = "(len(users), number of items)" if len(shape) == 2 else "(len(users),)"
-        raise RunError(f"{method} returned the shape {found}, where {meaning} is {shape}.")
-
-
-def nan_error() -> RunError:
-    return RunError("score returned NaN. Training may have diverged; to rule an item out, return -inf.")
+    @classmethod
+    def blank(cls, shape: tuple[int, int], held_out: HeldOutRows, negatives: int | None, by_id_too: bool) -> "Ranked":
+        """For lists of this shape, and this many sampled candidates."""
+        rows = len(held_out.items)
+        ranked = cls(
+            lists=np.full(shape, NO_ITEM, dtype=np.int32),
+            scores=np.full(shape, np.nan),
+            held_out=held_out,
+            held_scores=np.full(rows, np.nan),
+            held_ranks=np.full(rows, np.nan),
+            held_places=np.full(rows, np.nan),
+            negative_scores=None if negatives is None else np.full(negatives, np.nan),
+        )
+        if by_id_too:
+            return replace(ranked, by_id=cls.blank(shape, held_out, None, by_id_too=False))
+        return ranked

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from bench.fitting.ranked import Ranked, check_shape, nan_error
+from bench.fitting.ranked import Ranked
+from bench.fitting.scores import check_shape, nan_error
 from bench.fitting.ties import TieOrder
 from bench.metrics.outputs import NO_ITEM
 
@@ -17,6 +18,7 @@ def _tie_keys(ties: TieOrder, users: np.ndarray, device: torch.device) -> torch.
 
     user_hashes = torch.tensor(ties.users[users].view(np.int64), device=device)
     keys = user_hashes[:, None] + torch.tensor(ties.items.view(np.int64), device=device)
+    # `streams.scrambled`, and then a flip of the sign bit, which orders signed numbers as the unsigned ones.
     keys = (keys ^ shifted(keys, 30)) * (0xBF58476D1CE4E5B9 - 2**64)
     keys = (keys ^ shifted(keys, 27)) * (0x94D049BB133111EB - 2**64)
     return keys ^ shifted(keys, 31) ^ -(2**63)
@@ -27,38 +29,46 @@ def rank_on_device(
 ) -> None:
     """Fill in `ranked` for `users`, who have one row of `scores` each."""
     check_shape(tuple(scores.shape), "score", (len(users), seen.shape[1]))
-    scores = (
-        scores.detach().float()
-        if scores.is_floating_point() and scores.element_size() <= 4
-        else scores.detach().double()
-    )
+    fits_float32 = scores.is_floating_point() and scores.element_size() <= 4
+    scores = scores.detach().float() if fits_float32 else scores.detach().double()
     if scores.isnan().any():
         raise nan_error()
 
-    def on_device(*arrays: np.ndarray) -> tuple[torch.Tensor, ...]:
-        return tuple(torch.tensor(array, dtype=torch.int64, device=scores.device) for array in arrays)
-
+    # Ascending costs are descending scores. An item that is never recommended costs infinity.
     costs = -scores
-    costs[on_device(*seen[users].nonzero())] = torch.inf
+    seen_rows, seen_items = seen[users].nonzero()
+    costs[_index(seen_rows, seen_items, scores.device)] = torch.inf
     if ties is None:
-        ordered, items = costs.sort(dim=1, stable=True)
+        sorted_costs, items = costs.sort(dim=1, stable=True)
     else:
         by_key = _tie_keys(ties, users, scores.device).argsort(dim=1)
-        ordered, slots = costs.gather(1, by_key).sort(dim=1, stable=True)
+        sorted_costs, slots = costs.gather(1, by_key).sort(dim=1, stable=True)
         items = by_key.gather(1, slots)
     depth = ranked.lists.shape[1]
-    never = ordered[:, :depth] == torch.inf
+    never = sorted_costs[:, :depth] == torch.inf
     ranked.lists[users] = items[:, :depth].masked_fill(never, NO_ITEM).cpu().numpy()
-    ranked.scores[users] = (-ordered[:, :depth]).masked_fill(never, torch.nan).cpu().numpy()
+    ranked.scores[users] = (-sorted_costs[:, :depth]).masked_fill(never, torch.nan).cpu().numpy()
 
-    counts = np.diff(ranked.held_starts)[users]
-    rows = np.concatenate(
-        [ranked.held_order[ranked.held_starts[user] : ranked.held_starts[user + 1]] for user in users]
-    )
-    held = on_device(np.repeat(np.arange(len(users)), counts), ranked.held_items[rows])
-    above, up_to = (torch.searchsorted(ordered, costs, right=right)[held].cpu().numpy() for right in (False, True))
-    values, places = scores[held].cpu().numpy(), items.argsort(dim=1)[held].cpu().numpy() + 1
-    up_to -= (values == -np.inf) * np.repeat(np.diff(seen.indptr)[users], counts)  # seen items are no rivals
-    ranked.held[:, rows] = values, (above + up_to + 1) / 2, np.where(values > -np.inf, places, np.nan)
-    is_seen = (costs[held] == torch.inf).cpu().numpy() & (values > -np.inf)
-    ranked.held[:, rows[is_seen]] = np.nan
+    held_items, order, starts = ranked.held_out
+    counts = np.diff(starts)[users]
+    rows = np.concatenate([order[starts[user] : starts[user + 1]] for user in users])
+    held = _index(np.repeat(np.arange(len(users)), counts), held_items[rows], scores.device)
+
+    def at_held_out(values: torch.Tensor) -> np.ndarray:
+        return values[held].cpu().numpy()
+
+    held_scores = at_held_out(scores)
+    is_ruled_out = held_scores == -np.inf
+    above = at_held_out(torch.searchsorted(sorted_costs, costs))
+    above_or_level = at_held_out(torch.searchsorted(sorted_costs, costs, right=True))
+    seen_counts = np.repeat(np.diff(seen.indptr)[users], counts)
+    above_or_level -= np.where(is_ruled_out, seen_counts, 0)  # seen items cost as much, but are no rivals
+    places = at_held_out(items.argsort(dim=1)) + 1
+    is_seen = (at_held_out(costs) == np.inf) & ~is_ruled_out
+    ranked.held_scores[rows] = np.where(is_seen, np.nan, held_scores)
+    ranked.held_ranks[rows] = np.where(is_seen, np.nan, (above + above_or_level + 1) / 2)
+    ranked.held_places[rows] = np.where(is_seen | is_ruled_out, np.nan, places)
+
+
+def _index(rows: np.ndarray, columns: np.ndarray, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    return torch.tensor(rows, dtype=torch.int64, device=device), torch.tensor(columns, dtype=torch.int64, device=device)

@@ -4,17 +4,20 @@ import numpy as np
 
 from bench.fitting.fitted_model import FittedModel
 
-_DISCOUNTS = 1 / np.log2(np.arange(2, 12))
+_K = 10
+_DISCOUNTS = 1 / np.log2(np.arange(2, _K + 2))
 
 
-def validation_score(trained: FittedModel) -> float:
-    split = trained.split.on_validation
-    lists, users = (
-        trained.rank(split, len(_DISCOUNTS), everyone=False, held_out=False).lists,
-        split.test.user_counts > 0,
-    )
-    assert lists is not None
-    keys = np.flatnonzero(users)[:, None] * split.test.shape[1] + lists[users]
-    hits = np.isin(keys, split.test.pair_keys()) & (lists[users] >= 0)
-    ideal = np.cumsum(_DISCOUNTS)[np.minimum(split.test.user_counts[users], len(_DISCOUNTS)) - 1]
-    return float((hits @ _DISCOUNTS[: hits.shape[1]] / ideal).mean())
+def validation_score(fitted: FittedModel) -> float:
+    """It does not call `bench.metrics`, so that an edit of a metric leaves every fit's key as it is."""
+    split = fitted.split.on_validation
+    validation = split.test
+    outputs = fitted.rank(split, _K, everyone=False, held_out=False)
+    assert outputs.lists is not None
+    users = np.flatnonzero(validation.user_counts)
+    lists = outputs.lists[users]
+    listed_pairs = users[:, None] * validation.shape[1] + lists
+    hits = np.isin(listed_pairs, validation.pair_keys()) & (lists >= 0)
+    gains = hits @ _DISCOUNTS[: hits.shape[1]]
+    ideal_gains = np.cumsum(_DISCOUNTS)[np.minimum(validation.user_counts[users], _K) - 1]
+    return float((gains / ideal_gains).mean())

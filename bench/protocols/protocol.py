@@ -1,26 +1,31 @@
-"""How a data set becomes the split that models are judged on, and how that is put in words."""
+"""How a data set becomes the split that models are judged on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import Any, Literal
 
 from bench.data.provenance import Provenance
 from bench.data.sources.source import DataSource, RatingsSource
-from bench.data.specs import source_name
 from bench.protocols.candidates.choice import Candidates, CandidatesSpec
 from bench.protocols.split import Split
-from bench.protocols.splits.splitter import Loaded, SplitSpec, Splitter
+from bench.protocols.splits.splitter import LoadDataset, SplitSpec, Splitter
 from bench.protocols.splits.trials import tuning_split
+from bench.protocols.wording import filters_in_words, splitter_in_words, validation_in_words
 from bench.support.digest import digest
 from bench.support.errors import InputError
 from bench.support.messages import say
 from bench.support.spec import Spec
 
-_NOT_LISTED = ("name", "validation", "stored_by")
-
 
 class Protocol(Spec):
+    """The settings that decide what a model sees and what it is ranked on.
+
+    Attributes:
+        exclude_seen: a user's known items are never recommended to them.
+        ties: whether equal scores go by id or by a seeded order. None leaves it to the convention.
+        refit: the tested model also trains on the validation part.
+    """
+
     split: SplitSpec
     candidates: CandidatesSpec
     exclude_seen: bool
@@ -31,20 +36,29 @@ class Protocol(Spec):
     @property
     def has_seeded_ties(self) -> bool:
         """Unless `ties` says otherwise, the paper's convention and the libraries' keep their order by id."""
-        return self.convention == "standard" if self.ties is None else self.ties == "seed"
+        if self.ties is None:
+            return self.convention == "standard"
+        return self.ties == "seed"
 
-    def prepare(self, dataset: DataSource, splits: int = 1, loaded: Loaded | None = None) -> list["PreparedSplit"]:
-        """Each of `splits` splits. The data is read once, and `loaded` stands for `dataset.load`."""
-        ratings = dataset.as_ratings()
-        first = self.split.but(validation=True) if self.refit and self.split.validation is False else self.split
-        reader = first.reader(ratings, loaded)
-        prepared = [self.of(ratings, splitter, *splitter.load(ratings, reader)) for splitter in first.repeated(splits)]
+    def prepare(self, source: DataSource, splits: int = 1, load: LoadDataset | None = None) -> list["PreparedSplit"]:
+        """Read the data once, and split it `splits` times.
+
+        Args:
+            load: stands for `source.load`, so that several protocols can share one reading.
+        """
+        ratings = source.as_ratings()
+        first = self.split
+        if self.refit and first.validation is False:
+            first = first.but(validation=True)
+        load = first.loader(ratings, load)
+        prepared = [self._prepared(ratings, splitter, load) for splitter in first.repeated(splits)]
         if splits > 1:
             first.check_repeated([data.split.test for data in prepared])
         return prepared
 
-    def of(self, dataset: RatingsSource, splitter: Splitter, split: Split, provenance: Provenance) -> "PreparedSplit":
-        """The split that `rule` made, with this protocol's rules for seen items, ties and candidates."""
+    def _prepared(self, source: RatingsSource, splitter: Splitter, load: LoadDataset) -> "PreparedSplit":
+        """The splitter's split, with this protocol's rules for seen items, ties and candidates."""
+        split, provenance = splitter.load(source, load)
         split = replace(
             split,
             exclude_seen=self.exclude_seen,
@@ -52,45 +66,37 @@ class Protocol(Spec):
             ties_by_id=not self.has_seeded_ties,
             by_history=split.by_history or (not self.refit and splitter.scores_from_validation(split)),
         )
-        if dataset.duplicates == "keep":
-            split, provenance = _without_repeats(split, provenance, dataset, splitter)
-        split = replace(split, negatives=self.candidates.negatives(split.refitted if self.refit else split, dataset))
-        if cold := split.cold_counts()["cold_users"]:
+        if source.duplicates == "keep":
+            split, provenance = _without_repeats(split, provenance, source.title, splitter)
+        tested = split.refitted if self.refit else split
+        split = replace(split, negatives=self.candidates.negatives(tested, source))
+        cold_users = split.cold_counts()["cold_users"]
+        if cold_users:
+            test_users = int((split.test.user_counts > 0).sum())
             say(
-                f"{dataset.title}: {cold:,} of {int((split.test.user_counts > 0).sum()):,} test users have no "
+                f"{source.title}: {cold_users:,} of {test_users:,} test users have no "
                 "training row. They get no list and count as 0, unless warm_only=true leaves them out."
             )
-        return PreparedSplit(dataset, splitter, split, provenance, self.candidates, self.refit)
+        return PreparedSplit(source, splitter, split, provenance, self.candidates, self.refit)
 
 
-def _without_repeats(
-    split: Split, provenance: Provenance, dataset: RatingsSource, splitter: Splitter
-) -> tuple[Split, Provenance]:
+def _without_repeats(split: Split, provenance: Provenance, title: str, splitter: Splitter) -> tuple[Split, Provenance]:
     """Where repeats are kept, an item is still relevant only once, and only if it could be a true hit."""
     new_rows = split.new_test_rows()
-    if left_out := len(split.test) - len(new_rows):
-        what = "repeat an item that their user has seen" if split.exclude_seen else "are copies of a known row"
+    left_out = len(split.test) - len(new_rows)
+    if left_out:
+        fault = "repeat an item that their user has seen" if split.exclude_seen else "are copies of a known row"
         remedy = " With exclude_seen=false, a repeat at a later time counts." if split.exclude_seen else ""
         if not new_rows:
-            raise InputError(f"All {left_out:,} test rows of {dataset.title} {what}.{remedy}")
-        say(f"{dataset.title}: {left_out:,} test rows {what}, and were left out.{remedy}")
+            raise InputError(f"All {left_out:,} test rows of {title} {fault}.{remedy}")
+        say(f"{title}: {left_out:,} test rows {fault}, and were left out.{remedy}")
         provenance = replace(provenance, held_out_repeats=left_out)
         if splitter.stored_by:
             provenance = provenance.differing(
-                f"release {splitter.stored_by} counted {left_out:,} test rows that {what}"
+                f"release {splitter.stored_by} counted {left_out:,} test rows that {fault}"
             )
-    validation = split.validation and split.validation.first_of_each_pair()
+    validation = None if split.validation is None else split.validation.first_of_each_pair()
     return replace(split, test=new_rows.first_of_each_pair(), validation=validation), provenance
-
-
-def _text(value: Any) -> str:
-    return "|".join(value) if isinstance(value, tuple) else PurePath(source_name(value)).name
-
-
-def _listed(values: dict[str, Any]) -> str:
-    return ", ".join(
-        f"{name}={value if isinstance(value, int | float) else _text(value)}" for name, value in values.items()
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +111,7 @@ class PreparedSplit:
     refit: bool = False
 
     def for_trials(self, validation_users: int | None) -> "PreparedSplit":
+        """The one that tuning uses, which tests on the validation rows of all users or of a sample of that many."""
         split = tuning_split(self.split, self.splitter, validation_users)
         candidates = self.candidates.for_validation(self.split.negatives)
         split = replace(split, negatives=candidates.negatives(split, self.source))
@@ -116,50 +123,49 @@ class PreparedSplit:
 
     @property
     def in_words(self) -> str:
-        split, dataset = self.split, self.source
-        settings = {name: value for name, value in self.splitter if value is not None and name not in _NOT_LISTED}
-        for name in ("shuffle_train", "filter_on"):  # listed only where they were changed
-            if name in settings and settings[name] == type(self.splitter).model_fields[name].default:
-                del settings[name]
-        left_out = self.provenance.held_out_repeats
-        filters = {name: value for name in ("min_rating", "item_core", "core") if (value := getattr(dataset, name))}
-        filters |= {"duplicates": dataset.duplicates} if dataset.duplicates != "latest" else {}
-        filters |= getattr(dataset, "where", None) or {}
-        rows = f"{len(split.validation or ()):,} validation rows"
-        parts = [
-            f"Split {self.splitter.name} ({_listed(settings)})",
-            "no validation part"
-            if not split.validation
-            else f"refitted with the {rows}"
-            if self.refit
-            else f"{rows}, not trained on",
-            f"filters {_listed(filters)}" if filters else "no filters",
-            *([f"{left_out:,} held-out rows left out as repeats"] if left_out else []),
-            f"ranked among {self.candidates.describe()}"
-            + ("" if split.exclude_seen else "; seen items are not excluded"),
-            *([] if split.ties_by_id else ["ties in a seeded order"]),
+        """The protocol in one line, for a table's notes."""
+        clauses = [
+            splitter_in_words(self.splitter),
+            validation_in_words(self.split, self.refit),
+            filters_in_words(self.source),
         ]
-        return "; ".join(parts)
+        if self.provenance.held_out_repeats:
+            clauses.append(f"{self.provenance.held_out_repeats:,} held-out rows left out as repeats")
+        clauses.append(f"ranked among {self.candidates.describe()}")
+        if not self.split.exclude_seen:
+            clauses.append("seen items are not excluded")
+        if not self.split.ties_by_id:
+            clauses.append("ties in a seeded order")
+        return "; ".join(clauses)
 
     @property
     def params(self) -> dict[str, Any]:
-        specs = {"dataset": dict(self.source), "split": dict(self.splitter), "candidates": dict(self.candidates)}
-        rules = {"exclude_seen": self.split.exclude_seen, "ties": "id" if self.split.ties_by_id else "seed"}
-        return specs | rules | {"refit": self.refit, "data_digest": self.split.digest}
+        """The settings that its runs record."""
+        return {
+            "dataset": dict(self.source),
+            "split": dict(self.splitter),
+            "candidates": dict(self.candidates),
+            "exclude_seen": self.split.exclude_seen,
+            "ties": "id" if self.split.ties_by_id else "seed",
+            "refit": self.refit,
+            "data_digest": self.split.digest,
+        }
 
     @property
     def as_input(self) -> dict[str, Any]:
-        sizes = {f"{name}_rows": len(part) for name, part in self.split.parts.items()}
-        profile = dict(zip(("users", "items"), self.split.train.shape, strict=True)) | sizes
-        parts = {name: (part.digest, len(part)) for name, part in self.split.parts.items()}
+        """What its runs record as their input data."""
+        parts = self.split.parts
+        users, items = self.split.train.shape
+        sizes = {f"{name}_rows": len(part) for name, part in parts.items()}
         return {
             "name": self.title,
             "digest": self.split.digest,
             "source": self.provenance.file,
-            "profile": profile,
-            "parts": parts,
+            "profile": {"users": users, "items": items} | sizes,
+            "parts": {name: (part.digest, len(part)) for name, part in parts.items()},
         }
 
 
 def splits_digest(splits: Sequence[PreparedSplit]) -> str:
+    """Of their rows and sampled candidates. A comparison's folder records it, to tell if it gets the same again."""
     return digest([[data.split.digest, data.split.negatives_digest] for data in splits])[:32]

@@ -23,14 +23,19 @@ class Unfiltered(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Parts over the same ids. In a tuning trial, the validation part is also the test part.
+    """Parts over the same ids, and which items may be recommended.
 
-    `history` and `validation_history` are rows that no model trains on, but that are known when the test or
-    the validation part is ranked. With `by_history`, users are scored from their known rows.
-    `tie_seed` orders equal scores, unless `ties_by_id`. A fit stores both orders.
-    `negatives` are the sampled candidates.
-    `whole_train` is the training part before the validation part was cut from it. `unfiltered` lets a cut in
-    time start from the training rows as they were read, so that validation rows change nothing before them.
+    Attributes:
+        validation: in a tuning trial, it is also the test part.
+        history: rows that no model trains on, but that are known when the test part is ranked.
+        validation_history: the same for the validation part.
+        by_history: users are scored from their known rows, and not from who they are.
+        exclude_seen: a user's known items are never recommended to them.
+        tie_seed: orders equal scores, unless `ties_by_id`. A fit stores both orders.
+        negatives: the sampled candidates, users x items. None stands for every recommendable item.
+        whole_train: the training part before the validation part was cut from it.
+        unfiltered: lets a cut in time start from the training rows as they were read, so that validation rows change
+            nothing before them.
     """
 
     train: Interactions
@@ -48,19 +53,31 @@ class Split:
 
     @property
     def parts(self) -> dict[str, Interactions]:
-        names = ("train", "validation_history", "validation", "history", "test")
-        return {name: part for name in names if (part := getattr(self, name)) is not None}
+        """Those that it has, by name."""
+        parts = {
+            "train": self.train,
+            "validation_history": self.validation_history,
+            "validation": self.validation,
+            "history": self.history,
+            "test": self.test,
+        }
+        return {name: part for name, part in parts.items() if part is not None}
 
     def with_parts(self, parts: dict[str, Interactions]) -> "Split":
         """This split with other rows in the named parts."""
         changes: dict[str, Any] = parts
         return replace(self, **changes)
 
+    def over_ids_of(self, ids: Interactions) -> "Split":
+        """With every part numbered over the ids of `ids`. Rows of other users or items are left out."""
+        return self.with_parts({name: part.over_ids_of(ids) for name, part in self.parts.items()})
+
     @cached_property
     def digest(self) -> str:
         """Of the rows alone."""
         others = [part.digest for part in (self.history, self.validation_history, self.whole_train) if part]
-        return digest(self.train.digest, self.test.digest, self.validation and self.validation.digest, *others)
+        validation = None if self.validation is None else self.validation.digest
+        return digest(self.train.digest, self.test.digest, validation, *others)
 
     @cached_property
     def negatives_digest(self) -> str | None:
@@ -80,7 +97,10 @@ class Split:
 
     @cached_property
     def recommendable(self) -> np.ndarray:
-        """For each item, whether a list may hold it: only an item with a training row can be scored."""
+        """For each item, whether a list may hold it: only an item with a training row can be scored.
+
+        The rule stands here alone. A model's items, the sampled candidates and the count of cold items follow it.
+        """
         return self.train.item_counts > 0
 
     @cached_property
@@ -97,9 +117,8 @@ class Split:
         if self.exclude_seen:
             is_known = np.isin(test.pair_keys(), known.pair_keys())
         elif known.followed_by(test).has_timestamps:
-            test_events, known_events = (
-                pd.MultiIndex.from_arrays([part.pair_keys(), part.timestamps]) for part in (test, known)
-            )
+            test_events = pd.MultiIndex.from_arrays([test.pair_keys(), test.timestamps])
+            known_events = pd.MultiIndex.from_arrays([known.pair_keys(), known.timestamps])
             is_known = test_events.isin(known_events)
         else:  # without times, a copy cannot be told from a repeat
             return test
@@ -132,10 +151,10 @@ class Split:
         return int(((self.test.user_counts > 0) & (self.served > 0) & (self.train.user_counts == 0)).sum())
 
     def cold_counts(self) -> dict[str, int]:
-        """How many of the test part's users and items no model can know."""
+        """How many of the test part's users cannot be scored, and how many of its items cannot be recommended."""
         return {
             "cold_users": int(((self.test.user_counts > 0) & (self.served == 0)).sum()),
-            "cold_items": int(((self.test.item_counts > 0) & (self.train.item_counts == 0)).sum()),
+            "cold_items": int(((self.test.item_counts > 0) & ~self.recommendable).sum()),
         }
 
 

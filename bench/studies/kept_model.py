@@ -21,7 +21,9 @@ class KeptModel:
     """`fitted` is the model's own object, whose attributes also show through this one."""
 
     def __init__(self, kept: Kept, model: Model) -> None:
-        self.fitted, self._trained, self._modules = kept.trained.recommender, kept.trained, kept.modules
+        self.fitted = kept.fitted.recommender
+        self._fitted_model = kept.fitted
+        self._modules = kept.modules
         self._model = model
 
     def __getattr__(self, name: str) -> Any:
@@ -36,38 +38,45 @@ class KeptModel:
             raise InputError("Give users or history, one of the two.")
         if not isinstance(k, int | np.integer) or k < 1:
             raise InputError(f"k={k} should be a whole number from 1 on.")
-        split = self._of_users(users) if history is None else self._of_history(history)
-        by_id = self._trained.split.ties_by_id
+        split = self._split_for_users(users) if history is None else self._split_for_history(history)
+        split = replace(split, negatives=None)
+        ties_by_id = self._fitted_model.split.ties_by_id
         with borrowing(self._model.code, self._modules):  # for what it imports while scoring
-            outputs = self._trained.rank(
-                replace(split, negatives=None), k, everyone=False, held_out=False, by_id_too=by_id
-            )
+            outputs = self._fitted_model.rank(split, k, everyone=False, held_out=False, by_id_too=ties_by_id)
         outputs = outputs.with_ties_by_id()
         assert outputs.lists is not None
         rows = pd.DataFrame(list_rows(outputs, outputs.lists, split.test))
         return rows if history is None else rows.drop(columns="user")
 
     def _rows(self, users: np.ndarray, items: np.ndarray) -> Interactions:
-        train = self._trained.split.train
-        values = {
-            "ratings": np.full(len(users), train.ratings.mean()),
-            "timestamps": np.full(len(users), train.timestamps.max()),
-        }
-        return replace(train, users=users.astype(np.int32), items=items.astype(np.int32), **values)  # type: ignore[arg-type]
+        """These pairs over the split's ids, with the training part's mean rating and its latest time."""
+        train = self._fitted_model.split.train
+        return replace(
+            train,
+            users=users.astype(np.int32),
+            items=items.astype(np.int32),
+            ratings=np.full(len(users), train.ratings.mean()),
+            timestamps=np.full(len(users), train.timestamps.max()),
+        )
 
-    def _of_users(self, users: Any) -> Split:
-        split, ids = self._trained.split, _texts(users)
-        found = pd.Index(split.train.user_ids).get_indexer(ids)
-        if (lacking := (found < 0) | (split.served[found] == 0)).any():
-            raise InputError(f"The model does not know the user {ids[np.argmax(lacking)]!r}. Give their history=[...].")
-        return replace(split, test=self._rows(found, np.zeros(len(found))))
+    def _split_for_users(self, users: Any) -> Split:
+        """The model's split with a test row for each of these users, since only tested users are ranked."""
+        split = self._fitted_model.split
+        ids = _as_ids(users)
+        indices = pd.Index(split.train.user_ids).get_indexer(ids)
+        is_unknown = (indices < 0) | (split.served[indices] == 0)
+        if is_unknown.any():
+            unknown_id = ids[np.argmax(is_unknown)]
+            raise InputError(f"The model does not know the user {unknown_id!r}. Give their history=[...].")
+        return replace(split, test=self._rows(indices, np.zeros(len(indices))))
 
-    def _of_history(self, history: Sequence[Any]) -> Split:
+    def _split_for_history(self, history: Sequence[Any]) -> Split:
+        """A split of one user, whose known rows are this history."""
         if not self._model.abilities.scores_histories or self._model.abilities.lists_only:
             raise InputError(f"{self._model.label} has no score_histories method, so it serves only its own users.")
-        split = self._trained.split
-        items = pd.Index(split.train.item_ids).get_indexer(_texts(history))
-        known = items[(items >= 0) & (split.train.item_counts[items] > 0)]
+        split = self._fitted_model.split
+        items = pd.Index(split.train.item_ids).get_indexer(_as_ids(history))
+        known = items[(items >= 0) & split.recommendable[items]]
         if not len(known):
             raise InputError("No item of this history has a training row.")
         if len(known) < len(items):
@@ -76,5 +85,8 @@ class KeptModel:
         return Split(rows, rows, by_history=True, exclude_seen=split.exclude_seen, tie_seed=split.tie_seed)
 
 
-def _texts(ids: Any) -> list[str]:
-    return [str(own) for own in ids] if isinstance(ids, Iterable) and not isinstance(ids, str) else [str(ids)]
+def _as_ids(values: Any) -> list[str]:
+    """One id or several, as text."""
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [str(value) for value in values]
+    return [str(values)]

@@ -39,13 +39,14 @@ NAMES = [
 
 
 def brief(name):
+    """Settings with which a fit is short."""
     return QUICK.get(name, {}) | ({"epochs": 2} if "epochs" in algorithm(name).settings else {})
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_shipped_suite(name):
     checks = bench.check_algorithm({"name": name} | brief(name)).checks
-    assert len(checks) == 10 and set(checks.values()) == {None}
+    assert len(checks) == 9 and set(checks.values()) == {None}
 
 
 @pytest.mark.parametrize(
@@ -54,24 +55,25 @@ def test_the_shipped_suite(name):
         ("self.counts = train.matrix.getnnz(axis=1)", "takes more items than users"),
         ("self.counts = np.random.default_rng().random(train.shape[1])", "repeats under one seed"),
         (
-            "self.counts = train.item_counts; type(self).score_histories = lambda _, own: "
-            "own.matrix.toarray() * own.shape[0]",
+            "self.counts = train.item_counts; type(self).score_histories = lambda _, batch: "
+            "batch.matrix.toarray() * batch.shape[0]",
             "scores histories",
         ),
     ],
 )
 def test_the_suite_fails_a_faulty_model(fault, check):
     source = MOST_RATED.replace("self.counts = train.matrix.getnnz(axis=0)", fault)
-    Path("faulty.py").write_text(source + "    score_histories = lambda self, own: self.score(own.sequences)\n")
+    Path("faulty.py").write_text(source + "    score_histories = lambda self, batch: self.score(batch.sequences)\n")
     with pytest.raises(bench.RunError, match=check):
         bench.check_algorithm("faulty.py:MostRated")
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_seen_items_stay_out_and_short_lists_are_not_padded(name):
+def test_a_short_list_holds_just_the_unseen_items(name):
     rows = [(1, 0, 5), (1, 12, 0), (2, 12, 3), (2, 23, 4), (2, 79, 1), (3, 80, 2), (3, 0, 4), (1, 23, 5)]
     data = load(pd.DataFrame(rows, columns=["user", "item", "rating"]))
-    split, before = Split(data.take(np.arange(7)), data.take(np.array([7]))), data.take(np.arange(7)).digest
+    split = Split(data.take(np.arange(7)), data.take(np.array([7])))
+    before = data.take(np.arange(7)).digest
     outputs, _ = fit(name, split, **brief(name))
     listed = [sorted(int(data.item_ids[item]) for item in row if item >= 0) for row in outputs.lists]
     assert listed == [[23, 79, 80], [0, 80], [12, 23, 79]]
@@ -84,14 +86,23 @@ def test_it_finds_the_two_camps(name, small_split):
     assert (lists % 2 == np.arange(len(lists))[:, None] % 2).mean() > 0.85
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_seed_and_each_setting_change_the_scores(name, small_split):
-    def scores(seed=0, **changes):
-        return fit(name, small_split, seed, **brief(name) | changes)[0].held_scores
+@pytest.fixture(scope="module")
+def scores_of(small_split):
+    """The held-out scores of a brief fit. That without changes is made only once."""
+    unchanged = {}
 
-    own, base = algorithm(name, **brief(name)), scores()
-    assert np.array_equal(scores(seed=1), base) == own.deterministic
-    others = {
+    def scores(name, **changes):
+        if changes:
+            return fit(name, small_split, **brief(name) | changes)[0].held_scores
+        if name not in unchanged:
+            unchanged[name] = fit(name, small_split, **brief(name))[0].held_scores
+        return unchanged[name]
+
+    return scores
+
+
+def another_value(name, setting, value):
+    chosen = {
         "similarity": "jaccard",
         "layers": [8, 4] if name == "ncf" else 1,
         "rating_scale": [3, 3.1],
@@ -104,29 +115,40 @@ def test_the_seed_and_each_setting_change_the_scores(name, small_split):
         "dropout": 0.3,
         "factors": 6,
     }
-    others |= {setting: not value for setting, value in own.settings.items() if isinstance(value, bool)}
-    for setting, value in own.settings.items():
+    if isinstance(value, bool):
+        return not value
+    if setting in chosen:
+        return chosen[setting]
+    return value + 1 if isinstance(value, int) else value * 2 + 0.01
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_seed_changes_the_scores_unless_it_is_deterministic(name, scores_of):
+    assert np.array_equal(scores_of(name, seed=1), scores_of(name)) == algorithm(name).abilities.deterministic
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_setting_changes_the_scores(name, scores_of):
+    for setting, value in algorithm(name, **brief(name)).settings.items():
         if setting != "patience":
-            changed = (
-                others[setting] if setting in others else value + 1 if isinstance(value, int) else value * 2 + 0.01
-            )
-            assert not np.array_equal(scores(**{setting: changed}), base), setting
+            changed = scores_of(name, **{setting: another_value(name, setting, value)})
+            assert not np.array_equal(changed, scores_of(name)), setting
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_threads_change_nothing_where_that_is_claimed(name, small_split):
     runs = [fit(name, small_split, threads=threads, **brief(name))[0].held_scores for threads in (2, 2, 1)]
     assert np.array_equal(runs[0], runs[1])
-    assert np.array_equal(runs[0], runs[2]) or not algorithm(name).thread_independent
+    assert np.array_equal(runs[0], runs[2]) or not algorithm(name).abilities.thread_independent
 
 
 @pytest.mark.parametrize("name", ["ncf", "bivae", "lightgcn", "multvae", "sasrec"])
 def test_early_stopping_keeps_the_best_epoch(name):
     split = paper_split(load(generated_ratings()), validation=True)
     settings = QUICK[name] | {"epochs": 500}
-    stopped, computed = fit(name, split, patience=3, **settings)
-    best_epoch, best = max(computed.curves["epoch/validation"], key=lambda point: point[1])
-    assert len(computed.curves["epoch/loss"]) == best_epoch + 3 < 500
+    stopped, contents = fit(name, split, patience=3, **settings)
+    best_epoch, best = max(contents.curves["epoch/validation"], key=lambda point: point[1])
+    assert len(contents.curves["epoch/loss"]) == best_epoch + 3 < 500
     assert np.array_equal(stopped.lists, fit(name, split, patience=None, **settings | {"epochs": best_epoch})[0].lists)
     on_validation = fit(name, Split(split.train, split.validation), **settings | {"epochs": best_epoch})[0]
     assert ranking.ndcg(Evidence(split.validation, on_validation, 10)).value == pytest.approx(best)

@@ -118,17 +118,20 @@ def test_cornac_gives_its_own_scores(small_split):
 def test_implicit_gives_its_own_scores(small_split):
     from implicit.nearest_neighbours import BM25Recommender
 
-    rated, model = (small_split.train.matrix > 0).astype(float), BM25Recommender(K=10)
+    rated = (small_split.train.matrix > 0).astype(float)
+    model = BM25Recommender(K=10)
     model.fit(rated, show_progress=False)
     outputs = fit("implicit.nearest_neighbours:BM25Recommender", small_split, K=10)[0]
     assert outputs.list_scores[5, :3] == pytest.approx(model.recommend(5, rated[5], 3)[1])
 
 
-def test_a_users_subclass_and_a_misspelt_setting(cli):
-    Path("own.py").write_text(
+def test_a_users_subclass_runs(cli):
+    Path("mine.py").write_text(
         "import surprise\nclass Three(surprise.AlgoBase):\n    def estimate(self, user, item):\n        return 3\n"
     )
-    assert cli("run", "dataset=ratings.csv", "algorithm=own.py:Three", "metrics=mae", "format=json").json["metrics"][
-        "mae"
-    ] == pytest.approx(1.5, abs=0.15)
+    finished = cli("run", "dataset=ratings.csv", "algorithm=mine.py:Three", "metrics=mae", "format=json")
+    assert finished.json["metrics"]["mae"] == pytest.approx(1.5, abs=0.15)
+
+
+def test_a_misspelt_setting_gets_the_nearest_name(cli):
     assert "Did you mean 'n_factors'" in cli("run", "algorithm=surprise:SVD", "algorithm.nfactors=3", status=2).err

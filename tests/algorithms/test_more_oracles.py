@@ -25,8 +25,8 @@ def dense(split):
 
 
 def scores(name, split, **settings):
-    with fitted(name, split, **settings) as trained:
-        return np.asarray(trained.model.score(np.arange(split.train.shape[0])))
+    with fitted(name, split, **settings) as fitted_model:
+        return np.asarray(fitted_model.recommender.score(np.arange(split.train.shape[0])))
 
 
 @pytest.mark.parametrize(("alpha", "l1_ratio"), [(0.05, 1e-5), (0.01, 0.5)])
@@ -34,7 +34,8 @@ def test_slim_against_elastic_net(alpha, l1_ratio):
     from sklearn.linear_model import ElasticNet
 
     split = paper_split(load(generated_ratings(150, 200)))
-    rated, net = dense(split), ElasticNet(alpha, l1_ratio=l1_ratio, positive=True, fit_intercept=False, tol=1e-8)
+    rated = dense(split)
+    net = ElasticNet(alpha, l1_ratio=l1_ratio, positive=True, fit_intercept=False, tol=1e-8)
     weights = np.array([net.fit(rated * (np.arange(200) != item), rated[:, item]).coef_.copy() for item in range(20)]).T
     np.testing.assert_allclose(
         scores("slim", split, alpha=alpha, l1_ratio=l1_ratio)[:, :20], rated @ weights, atol=1e-3
@@ -53,18 +54,22 @@ def test_markov_against_counting():
     assert scores("markov", Split(train, train), smoothing=0)[3] == pytest.approx([1 / 3, 0, 0, 2 / 3])
 
 
-def test_dice_and_shrinkage_in_the_denominator(small_split):
+def test_dice_against_scipy(small_split):
     from scipy.spatial.distance import cdist
 
     rated = dense(small_split)
-    dice, shared, sizes = 1 - cdist(rated.T > 0, rated.T > 0, "dice"), rated.T @ rated, rated.sum(axis=0)
-    shrunk = shared / (sizes + sizes[:, None] - shared + 7)
-    for settings, weights in (
-        ({"similarity": "dice"}, dice),
-        ({"similarity": "jaccard", "shrinkage": 7, "shrink": "denominator"}, shrunk),
-    ):
-        np.fill_diagonal(weights, 0)
-        np.testing.assert_allclose(scores("itemknn", small_split, **settings), rated @ weights)
+    weights = 1 - cdist(rated.T > 0, rated.T > 0, "dice")
+    np.fill_diagonal(weights, 0)
+    np.testing.assert_allclose(scores("itemknn", small_split, similarity="dice"), rated @ weights)
+
+
+def test_shrinkage_in_the_denominator(small_split):
+    rated = dense(small_split)
+    shared, sizes = rated.T @ rated, rated.sum(axis=0)
+    weights = shared / (sizes + sizes[:, None] - shared + 7)
+    np.fill_diagonal(weights, 0)
+    actual = scores("itemknn", small_split, similarity="jaccard", shrinkage=7, shrink="denominator")
+    np.testing.assert_allclose(actual, rated @ weights)
 
 
 def test_normalised_rp3beta(small_split):
@@ -80,23 +85,29 @@ def test_normalised_rp3beta(small_split):
     "name", ["popularity", "itemknn", "ease", "rp3beta", "sar", "slim", "puresvd", "markov", "multvae", "sasrec"]
 )
 def test_a_training_users_history_gets_that_users_scores(name, small_split):
-    with fitted(name, small_split, **({"epochs": 2} if name in ("multvae", "sasrec") else {})) as trained:
+    with fitted(name, small_split, **({"epochs": 2} if name in ("multvae", "sasrec") else {})) as fitted_model:
         users = np.array([7, 2, 30])
-        found = trained.model.score_histories(Histories(small_split.train, trained).of(users))
-        np.testing.assert_allclose(found, trained.model.score(users), atol=1e-6)
+        actual = fitted_model.recommender.score_histories(Histories(small_split.train, fitted_model).of(users))
+        np.testing.assert_allclose(actual, fitted_model.recommender.score(users), atol=1e-6)
 
 
-def test_folding_in_and_a_new_users_neighbours(small_split):
-    rated, users = dense(small_split), np.array([4])
-    with fitted("ials", small_split, factors=4) as trained:
-        items, weights = trained.model.item_factors.T, 1 + rated[4]
+def test_ials_folds_a_history_in(small_split):
+    rated = dense(small_split)
+    users = np.array([4])
+    with fitted("ials", small_split, factors=4) as fitted_model:
+        items, weights = fitted_model.recommender.item_factors.T, 1 + rated[4]
         vector = np.linalg.solve(items.T * weights @ items + 10 * np.eye(4), items.T @ (weights * rated[4]))
-        found = trained.model.score_histories(Histories(small_split.train, trained).of(users))
-        np.testing.assert_allclose(found[0], items @ vector, atol=1e-4)
-    with fitted("userknn", small_split) as trained:
+        actual = fitted_model.recommender.score_histories(Histories(small_split.train, fitted_model).of(users))
+        np.testing.assert_allclose(actual[0], items @ vector, atol=1e-4)
+
+
+def test_userknn_finds_the_neighbours_of_a_history(small_split):
+    rated = dense(small_split)
+    users = np.array([4])
+    with fitted("userknn", small_split) as fitted_model:
         unit = rated / np.linalg.norm(rated, axis=1, keepdims=True)
-        found = trained.model.score_histories(Histories(small_split.train, trained).of(users))
-        np.testing.assert_allclose(found[0], (unit @ unit[4] * (rated > rated[4]).any(axis=1)) @ rated)
+        actual = fitted_model.recommender.score_histories(Histories(small_split.train, fitted_model).of(users))
+        np.testing.assert_allclose(actual[0], (unit @ unit[4] * (rated > rated[4]).any(axis=1)) @ rated)
 
 
 @pytest.mark.parametrize("name, side", [("itemknn", "scored"), ("userknn", "voter")])
@@ -107,14 +118,16 @@ def test_neighbours_that_the_other_side_keeps(name, side, small_split):
     dice = 2 * shared / (shared.diagonal()[:, None] + shared.diagonal())
     np.fill_diagonal(dice, 0)
     kept = dice * (np.argsort(np.argsort(-dice, kind="stable")) < 5)
-    with fitted(name, small_split, similarity="dice", neighbors=5, neighbors_of=side) as trained:
+    with fitted(name, small_split, similarity="dice", neighbors=5, neighbors_of=side) as fitted_model:
         expected = rated @ kept.T if name == "itemknn" else kept.T @ rated
-        np.testing.assert_allclose(trained.model.score(np.arange(len(rated))), expected)
+        np.testing.assert_allclose(fitted_model.recommender.score(np.arange(len(rated))), expected)
         if name == "userknn":
             votes = dice[4] * (dice[4] >= np.sort(kept)[:, -5]) * (rated > rated[4]).any(axis=1)
-            found = trained.model.score_histories(Histories(small_split.train, trained).of(np.array([4])))
+            actual = fitted_model.recommender.score_histories(
+                Histories(small_split.train, fitted_model).of(np.array([4]))
+            )
             assert votes.any()
-            np.testing.assert_allclose(found[0], votes @ rated)
+            np.testing.assert_allclose(actual[0], votes @ rated)
 
 
 @given(seed=st.integers(0, 10**6), rows=st.integers(1, 600))
@@ -126,8 +139,8 @@ def test_the_log_partition_and_its_gradients_against_torch(seed, rows):
     ours = log_partition(hidden, table, weights, sparse.csr_matrix(observed.numpy()) if seed % 2 else None)
     theirs = logits.logsumexp(dim=1) @ weights - logits[observed].sum()
 
-    found, expected = ([total, *torch.autograd.grad(total, (hidden, table))] for total in (ours, theirs))
-    torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
+    actual, expected = ([total, *torch.autograd.grad(total, (hidden, table))] for total in (ours, theirs))
+    torch.testing.assert_close(actual, expected, rtol=1e-3, atol=1e-3)
 
 
 @pytest.fixture
@@ -145,8 +158,8 @@ def test_the_gpus_log_partition_and_its_gradients_against_torch(observed_share, 
     ours = log_partition(hidden, table, weights, sparse.csr_matrix(observed.numpy()) if observed_share else None)
     theirs = logits.logsumexp(dim=1) @ weights - logits[observed].sum()
 
-    found, expected = ([total, *torch.autograd.grad(total / 2, (hidden, table))] for total in (ours, theirs))
-    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+    actual, expected = ([total, *torch.autograd.grad(total / 2, (hidden, table))] for total in (ours, theirs))
+    torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-4)
 
 
 def test_the_gpus_log_partition_holds_one_block_of_logits_at_a_time(as_on_a_gpu):
@@ -190,11 +203,15 @@ def test_sasrec_against_torchs_own_attention():
     )
 
 
-def test_dropout_keeps_the_mean_and_passes_the_gradient_through_its_mask():
+def test_dropout_keeps_the_mean():
+    dropped = Dropout(0.2, 0)(torch.ones(300, 100))
+    assert dropped.unique().tolist() == [0, 1.25] and dropped.mean().item() == pytest.approx(1, abs=0.01)
+
+
+def test_dropout_passes_the_gradient_through_its_mask():
     values = torch.ones(300, 100, requires_grad=True)
     dropped = Dropout(0.2, 0)(values)
     dropped.sum().backward()
-    assert dropped.unique().tolist() == [0, 1.25] and dropped.mean().item() == pytest.approx(1, abs=0.01)
     assert torch.equal(values.grad, dropped)
 
 

@@ -16,8 +16,8 @@ from tests.helpers import fit, paper_split
 
 
 def all_scores(name, split, **settings):
-    with fitted(name, split, **settings) as trained:
-        return np.asarray(trained.model.score(np.arange(split.train.shape[0])))
+    with fitted(name, split, **settings) as fitted_model:
+        return np.asarray(fitted_model.recommender.score(np.arange(split.train.shape[0])))
 
 
 def keep_best(weights, count):
@@ -50,17 +50,17 @@ def test_the_seven_run_on_amazon_reviews(name, real_data):
 
 
 def test_als_solves_its_normal_equations(small_split):
-    with fitted("als", small_split) as trained:
+    with fitted("als", small_split) as fitted_model:
         row = small_split.train.matrix[3]
-        items = trained.model.item_factors[row.indices].astype(float)
+        items = fitted_model.recommender.item_factors[row.indices].astype(float)
         expected = np.linalg.solve(items.T @ items + 0.05 * row.nnz * np.eye(10), items.T @ row.data)
-        np.testing.assert_allclose(trained.model.user_factors[3], expected, rtol=1e-5, atol=1e-6)
+        np.testing.assert_allclose(fitted_model.recommender.user_factors[3], expected, rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize(("ours", "stock"), [("bivae", "bivae_cornac"), ("lightgcn", "lightgcn_pyg")])
 def test_our_torch_models_match_the_stock_ones(ours, stock, small_split):
-    found, expected = (all_scores(name, small_split, epochs=3, batch_size=32) for name in (ours, stock))
-    np.testing.assert_allclose(1 / (1 + np.exp(-found)) if ours == "bivae" else found, expected, atol=2e-5)
+    actual, expected = (all_scores(name, small_split, epochs=3, batch_size=32) for name in (ours, stock))
+    np.testing.assert_allclose(1 / (1 + np.exp(-actual)) if ours == "bivae" else actual, expected, atol=2e-5)
 
 
 def test_sar_recommenders_matches_ours(small_split):
@@ -101,7 +101,8 @@ def test_neighbourhoods_against_dense_measures(measure, small_split, monkeypatch
 def test_itemknn_matches_implicit(small_split):
     from implicit.nearest_neighbours import CosineRecommender
 
-    rated, model = binary(small_split.train), CosineRecommender(K=100)
+    rated = binary(small_split.train)
+    model = CosineRecommender(K=100)
     with pytest.warns(Warning):
         model.fit(rated, show_progress=False)
     model.similarity.setdiag(0)
@@ -115,9 +116,13 @@ def test_rp3beta_against_dense_walks(small_split):
     np.testing.assert_allclose(all_scores("rp3beta", small_split, alpha=0.7, neighbors=5), expected)
 
 
-def test_negatives_are_lacked_distinct_and_uniform():
+def test_distinct_negatives_are_the_items_that_a_user_lacks():
     rated = sparse.csr_matrix([[1, 0, 1, 0, 0], [1, 1, 1, 1, 1]])
     assert sorted(negatives.distinct_negatives(rated.indptr, rated.indices, 5, np.array([3, 0]), 0)) == [1, 3, 4]
+
+
+def test_even_draws_give_each_rated_or_lacked_item_equally_often():
+    rated = sparse.csr_matrix([[1, 0, 1, 0, 0], [1, 1, 1, 1, 1]])
     draws = np.tile(np.arange(6) / 6 + 0.01, (2, 1))
     had, lacked = negatives.one_of_each(rated.indptr, rated.indices, 5, np.zeros(6, np.int64), draws)
     assert (had.tolist(), lacked.tolist()) == ([0, 0, 0, 2, 2, 2], [1, 1, 3, 3, 4, 4])

@@ -26,7 +26,7 @@ PRODUCTS = [
 
 def metadata(path, **settings):
     return AmazonMetadata(
-        name="own", reader="amazon_metadata", category="Books", path=str(path), **settings
+        name="books", reader="amazon_metadata", category="Books", path=str(path), **settings
     ).load_graph()
 
 
@@ -44,10 +44,16 @@ def test_the_graph_by_hand():
     assert edges_of(metadata(write(PRODUCTS))[0]) == {("A", "B"): 3.2, ("A", "C"): 1, ("B", "D"): 1.5}
 
 
-def test_the_2018_release_is_told_apart_and_repeats_count_once():
-    product = json.dumps({"asin": "a", "title": "A", "also_buy": ["b", "c"], "also_view": ["b"]})
-    graph, provenance = metadata(write([product, product]))
-    assert (edges_of(graph), provenance.release) == ({("A", "B"): 1.5, ("A", "C"): 1}, "2018")
+PRODUCT_OF_2018 = json.dumps({"asin": "a", "title": "A", "also_buy": ["b", "c"], "also_view": ["b"]})
+
+
+def test_the_2018_release_is_told_apart():
+    assert metadata(write([PRODUCT_OF_2018]))[1].release == "2018"
+
+
+def test_a_product_that_is_listed_twice_counts_once():
+    graph, _ = metadata(write([PRODUCT_OF_2018, PRODUCT_OF_2018]))
+    assert edges_of(graph) == {("A", "B"): 1.5, ("A", "C"): 1}
 
 
 def test_the_cache_follows_the_content(monkeypatch):
@@ -69,7 +75,7 @@ def test_the_cache_follows_the_content(monkeypatch):
     ],
     ids=lambda line: line[:25],
 )
-def test_a_bad_line_is_refused_and_nothing_runs(line):
+def test_a_bad_line_is_refused_without_being_run(line):
     with pytest.raises(InputError, match=r"meta\.json, line 2"):
         metadata(write([PRODUCTS[0], line]))
     assert not Path("ran").exists()
@@ -83,18 +89,29 @@ def test_a_bad_line_is_refused_and_nothing_runs(line):
     ],
 )
 def test_fingerprints(real_data, name, require_title, expected):
-    graph, facts = amazon_metadata.parse_metadata(real_data / "samples/amazon-2014" / name, require_title)
-    assert (facts["kept"], len(graph.node_ids), len(graph), round(graph.weights.sum(), 1)) == expected
+    graph, contents = amazon_metadata.parse_metadata(real_data / "samples/amazon-2014" / name, require_title)
+    assert (contents.kept, len(graph.node_ids), len(graph), round(graph.weights.sum(), 1)) == expected
 
 
-def test_real_samples_of_other_kinds(real_data):
+def test_real_metadata_of_2018_is_told_apart(real_data):
+    assert metadata(real_data / "samples/amazon-2018/meta_Magazine_Subscriptions.json.gz")[1].release == "2018"
+
+
+@pytest.mark.parametrize(
+    "name", ["amazon-2014/meta_Amazon_Instant_Video.json.gz", "amazon-2023/meta_Subscription_Boxes.jsonl.gz"]
+)
+def test_real_metadata_that_leaves_no_graph_is_refused(real_data, name):
+    with pytest.raises(InputError, match="leaves an empty graph"):
+        metadata(real_data / "samples" / name)
+
+
+@pytest.mark.parametrize(("name", "edges"), [("amazon-photo", 119_081), ("amazon-computers", 245_861)])
+def test_the_subgraphs_have_their_published_edges(real_data, name, edges):
+    assert len(AmazonSubgraph(name=name, reader="amazon_subgraph").load_graph()[0]) == edges
+
+
+def test_real_reviews_of_each_layout(real_data):
     samples = real_data / "samples"
-    assert metadata(samples / "amazon-2018/meta_Magazine_Subscriptions.json.gz")[1].release == "2018"
-    for name in ("amazon-2014/meta_Amazon_Instant_Video.json.gz", "amazon-2023/meta_Subscription_Boxes.jsonl.gz"):
-        with pytest.raises(InputError, match="leaves an empty graph"):
-            metadata(samples / name)
-    for name, edges in (("amazon-photo", 119_081), ("amazon-computers", 245_861)):
-        assert len(AmazonSubgraph(name=name, reader="amazon_subgraph").load_graph()[0]) == edges
     instruments = read_reviews(samples / "amazon-2014/reviews_Musical_Instruments_5.json.gz")
     assert (len(instruments), *instruments.shape) == (10_261, 1_429, 900)
     assert read_reviews(samples / "amazon-2014/ratings_Electronics.head.csv").item_ids[0] == "0132793040"
@@ -115,13 +132,18 @@ def test_every_review_format_gives_the_same_row(content):
     assert rows_of(read_reviews(write([content]))) == [("AU1", "007", 4, 1_600_000_000)]
 
 
+EDGE_LIST = Edges(name="edges", reader="edges", path="edges.csv")
+
+
 def test_an_edge_list_sums_both_directions():
     Path("edges.csv").write_text("Source;Target;Weight\n007;7;1,5\n7;007;2\n")
-    spec = Edges(name="edges", reader="edges", path="edges.csv")
-    assert edges_of(spec.load_graph()[0]) == {("007", "7"): 3.5}
+    assert edges_of(EDGE_LIST.load_graph()[0]) == {("007", "7"): 3.5}
+
+
+def test_an_edge_without_weight_is_refused():
     Path("edges.csv").write_text("source,target,weight\na,b,0\n")
     with pytest.raises(InputError, match=r"line 2: .* is not above 0"):
-        spec.load_graph()
+        EDGE_LIST.load_graph()
 
 
 def test_an_adjacency_file_is_never_unpickled(monkeypatch, tmp_path):

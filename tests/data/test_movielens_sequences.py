@@ -21,15 +21,15 @@ def load(**settings):
 
 def test_the_download_keeps_its_row_order(mirror):
     (mirror / "ml-1m.txt").write_text(ROWS)
-    data, _ = load(stand_in=True)
+    data = load(stand_in=True).interactions
     assert [data.item_ids[items].tolist() for items in data.sequences] == [["30", "10", "20"], ["20", "30", "10"]]
 
 
 def test_only_the_file_with_the_authors_git_id_counts_as_theirs(mirror, monkeypatch):
     (mirror / "ml-1m.txt").write_text(ROWS)
-    assert load()[1].difference == "this ml-1m.txt is not the authors' file"
+    assert load().provenance.difference == "this ml-1m.txt is not the authors' file"
     monkeypatch.setattr(movielens_sequences, "_GIT_ID_PREFIX", GIT_ID_OF_ROWS[:8])
-    assert load()[1].difference is None
+    assert load().provenance.difference is None
 
 
 @pytest.mark.parametrize("stand_in", [False, True])
@@ -54,5 +54,5 @@ def test_without_the_authors_file_the_papers_cells_are_measured_and_not_comparab
 
 
 def test_the_stand_in_has_the_counts_of_the_authors_file(real_data):
-    data, _ = load(stand_in=True)
+    data = load(stand_in=True).interactions
     assert (len(data), *data.shape) == (999_611, 6_040, 3_416)

@@ -53,12 +53,15 @@ def test_what_is_part_of_the_key():
     assert not run().reused
 
 
-def test_a_deterministic_model_ignores_the_seed_and_others_heed_threads():
-    assert [run("algorithm=ease", "metrics=ndcg", other).reused for other in ("threads=1", "threads=2")] == [
-        False,
-        False,
-    ]
-    assert run("algorithm=ease", "metrics=ndcg", "threads=1", "seed=7").reused
+def test_a_deterministic_model_ignores_the_seed():
+    run("algorithm=ease", "metrics=ndcg")
+    assert run("algorithm=ease", "metrics=ndcg", "seed=7").reused
+
+
+def test_threads_are_part_of_the_key_where_they_change_the_result():
+    assert not run("algorithm=ease", "metrics=ndcg", "threads=1").reused
+    assert not run("algorithm=ease", "metrics=ndcg", "threads=2").reused
+    assert run("algorithm=ease", "metrics=ndcg", "threads=1").reused
 
 
 def test_a_setting_that_names_a_file_counts_by_content():
@@ -68,12 +71,10 @@ def test_a_setting_that_names_a_file_counts_by_content():
         Path(name).write_text(content)
         return bench.run("dataset=ratings.csv", "algorithm=my_model.py:MostRated", f"algorithm.path={name}").reused
 
-    assert [reused("a.txt", "1"), reused("a.txt", "1"), reused("b.txt", "1"), reused("a.txt", "2")] == [
-        False,
-        True,
-        False,
-        False,
-    ]
+    assert not reused("a.txt", "1")
+    assert reused("a.txt", "1")
+    assert not reused("b.txt", "1")
+    assert not reused("a.txt", "2")
 
 
 @pytest.mark.parametrize("where", ["top", "in_fit"])
@@ -87,10 +88,10 @@ def test_an_upgrade_of_a_library_that_it_loads_retrains(monkeypatch, where):
 
 def test_an_edited_metric_is_computed_again_without_training():
     def first_is_even(remainder):
-        Path("own.py").write_text(
+        Path("mine.py").write_text(
             f"def even(recommended, relevant, k):\n    return (int(recommended[0]) % 2 == {remainder}) * k\n"
         )
-        return run("metrics=[own.py:even,ranking]", "k=1")
+        return run("metrics=[mine.py:even,ranking]", "k=1")
 
     first, second = first_is_even(0), first_is_even(1)
     assert second.reused and first.metrics["even@1"] + second.metrics["even@1"] == pytest.approx(1)
@@ -123,32 +124,28 @@ def test_what_mlflow_holds():
     assert evaluation.inputs.dataset_inputs[0].dataset.digest == data.params["data_digest"][:12]
     assert len(client.get_metric_history(fit.info.run_id, "epoch/training_rmse")) == 20
     bench.write_report()
-    assert [own.tags[0].value for own in fit.inputs.dataset_inputs if own.tags] in (
-        ["training", "testing"],
-        ["testing", "training"],
-    )
+    contexts = [data_input.tags[0].value for data_input in fit.inputs.dataset_inputs if data_input.tags]
+    assert sorted(contexts) == ["testing", "training"]
     names = {artifact.path for artifact in client.list_artifacts(result.run_id)}
     assert {"config.json", "lists.parquet", "per_user.parquet", "sample_lists.json", "metrics-by-k.png"} <= names
     assert sorted(path.name for path in Path().iterdir()) == ["my_model.py", "ratings.csv", "results"]
 
 
-def test_a_module_found_through_sys_path_and_a_default_folder_count_too(monkeypatch):
+@pytest.mark.parametrize(
+    "edited", ["elsewhere/far_helper.py", "vectors/a.txt"], ids=["a module on sys.path", "a default folder"]
+)
+def test_an_edit_of_a_file_that_no_setting_names_retrains(monkeypatch, edited):
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    for name in ("elsewhere/far_helper.py", "vectors/a.txt"):
-        Path(name).parent.mkdir()
-        Path(name).write_text("")
     imports = "import os, sys\nsys.path.insert(0, os.path.abspath('elsewhere'))\nimport far_helper\n"
-    Path("my_model.py").write_text(
-        imports + MOST_RATED + "\n    def __init__(self, folder='vectors', mark='.'): pass\n"
-    )
+    constructor = "\n    def __init__(self, folder='vectors', mark='.'): pass\n"
+    write({"elsewhere/far_helper.py": "", "vectors/a.txt": "", "my_model.py": imports + MOST_RATED + constructor})
 
     def reused():
         return bench.run("dataset=ratings.csv", "algorithm=my_model.py:MostRated", "metrics=ndcg").reused
 
     assert [reused(), reused()] == [False, True]
-    for name in ("elsewhere/far_helper.py", "vectors/a.txt"):
-        Path(name).write_text("EDITED = 1")
-        assert not reused()
+    Path(edited).write_text("EDITED = 1")
+    assert not reused()
 
 
 @pytest.mark.parametrize(
@@ -157,7 +154,9 @@ def test_a_module_found_through_sys_path_and_a_default_folder_count_too(monkeypa
     ids=["a metric", "what the metrics are shown", "what a model is shown"],
 )
 def test_an_edit_of_our_source_redoes_what_it_decides(monkeypatch, function, is_trained):
-    first, edited, digest_of = run(), Path(inspect.getfile(function)).read_bytes(), tracing.syntax_digest
+    first = run()
+    edited = Path(inspect.getfile(function)).read_bytes()
+    digest_of = tracing.syntax_digest
     with monkeypatch.context() as patch:
         patch.setattr(tracing, "syntax_digest", lambda source: "edited" if source == edited else digest_of(source))
         tracing.source_of.cache_clear()
@@ -191,8 +190,8 @@ def test_one_fit_serves_both_orders_of_ties():
     options = {"dataset": "ratings.csv", "algorithm": "popularity", "metrics": ["ndcg", "r_precision"], "k": 3}
     seeded = bench.run(**options, keep_model=True)
     by_id = bench.run(**options, ties="id")
-    counts = dict(zip(seeded.model._trained.train.item_ids, seeded.model.counts, strict=True))
-    unseen = seeded.model.recommend(1, k=100)["item"]
-    expected = sorted(unseen, key=lambda item: (-counts[item], int(item)))[:3]
+    unseen = seeded.model.recommend(1, k=100)
+    counts = dict(zip(unseen["item"], unseen["score"], strict=True))
+    expected = sorted(counts, key=lambda item: (-counts[item], int(item)))[:3]
     assert by_id.reused and by_id.metrics != seeded.metrics
     assert list(by_id.recommendations.query("user == '1'")["item"]) == expected

@@ -41,7 +41,9 @@ def test_lists_and_ranks_against_a_full_sort(is_seeded, seed, items, depth):
         for row, row_keys, is_seen in zip(scores, keys, seen, strict=True)
     ]
     assert [row[row >= 0].tolist() for row in ranked.lists] == [order[:depth] for order in orders]
-    for (user, item), (score, rank, place) in zip(np.transpose(held), ranked.held.T, strict=True):
+    for (user, item), score, rank, place in zip(
+        np.transpose(held), ranked.held_scores, ranked.held_ranks, ranked.held_places, strict=True
+    ):
         assert score == scores[user, item]
         assert rank == stats.rankdata(-scores[user, ~seen[user]])[(~seen[user, :item]).sum()]
         assert place == orders[user].index(item) + 1 if item in orders[user] else np.isnan(place)
@@ -51,32 +53,55 @@ def test_lists_and_ranks_against_a_full_sort(is_seeded, seed, items, depth):
 @given(seed=st.integers(0, 10**6))
 def test_the_code_for_devices_agrees_when_run_on_the_cpu(is_seeded, seed):
     scores, seen, held = case(seed, 40)
-    seen, ties = sparse.csr_matrix(seen), seeded_ties(seed, 40) if is_seeded else None
-    expected, found = (
-        topk.rank_items(lambda rows: scores[rows], seen, 30, np.arange(size), held, ties=ties) for size in (9, 0)
-    )
-    rank_on_device(torch.tensor(scores), np.arange(9), seen, found, ties)
-    for name in ("lists", "scores", "held"):
-        np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
+    seen = sparse.csr_matrix(seen)
+    ties = seeded_ties(seed, 40) if is_seeded else None
+    expected = topk.rank_items(lambda rows: scores[rows], seen, 30, np.arange(9), held, ties=ties)
+    on_device = topk.rank_items(lambda rows: scores[rows], seen, 30, np.arange(0), held, ties=ties)  # still blank
+    rank_on_device(torch.tensor(scores), np.arange(9), seen, on_device, ties)
+    for name in ("lists", "scores", "held_scores", "held_ranks", "held_places"):
+        np.testing.assert_array_equal(getattr(on_device, name), getattr(expected, name))
 
 
-def test_memory_follows_the_batch_and_the_result_does_not(monkeypatch):
-    users, items = 135_000, 4_600
-    scores, seen = (
-        np.random.default_rng(0).random((97, items), dtype=np.float32),
-        sparse.csr_matrix((users, items), dtype=bool),
-    )
+USERS, ITEMS = 135_000, 4_600
 
-    def lists(count, threads):
-        return topk.rank_items(lambda rows: scores[rows % 97], seen, 10, np.arange(count), threads=threads).lists
 
-    few = lists(500, 1)
+@pytest.fixture(scope="module")
+def lists_of():
+    """The lists of the first users of a large data set."""
+    scores = np.random.default_rng(0).random((97, ITEMS), dtype=np.float32)
+    seen = sparse.csr_matrix((USERS, ITEMS), dtype=bool)
+
+    def lists(users, threads):
+        return topk.rank_items(lambda rows: scores[rows % 97], seen, 10, np.arange(users), threads=threads).lists
+
+    lists(1, threads=1)  # compiling would count as memory
+    return lists
+
+
+@pytest.fixture(scope="module")
+def of_everyone(lists_of):
+    """All lists, made by two threads, and the peak of memory."""
     tracemalloc.start()
-    everyone, peak = lists(users, 2), tracemalloc.get_traced_memory()[1]
+    lists = lists_of(USERS, threads=2)
+    _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 60e6 < users * items
+    return lists, peak
+
+
+def test_memory_follows_the_batch(of_everyone):
+    _, peak = of_everyone
+    assert peak < 60e6 < USERS * ITEMS
+
+
+def test_threads_change_no_list(lists_of, of_everyone):
+    lists, _ = of_everyone
+    assert np.array_equal(lists[:500], lists_of(500, threads=1)[:500])
+
+
+def test_the_size_of_a_batch_changes_no_list(lists_of, monkeypatch):
+    expected = lists_of(500, threads=1)
     monkeypatch.setattr(topk, "SCORES_AT_ONCE", 1)
-    assert np.array_equal(everyone[:500], few[:500]) and np.array_equal(lists(500, 1), few)
+    assert np.array_equal(lists_of(500, threads=1), expected)
 
 
 @pytest.mark.parametrize("place", [0, 50, 99])

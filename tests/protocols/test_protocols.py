@@ -12,8 +12,8 @@ from scipy import stats
 import bench
 from bench.commands.run import RunSettings
 from bench.config.composer import Composer
-from bench.data import splitting
 from bench.fitting.fit_task import FitTask
+from bench.protocols import splits as splits_package
 from bench.protocols.split import pattern
 from bench.support.validating import typed
 from bench.tracking.opening import open_store
@@ -39,22 +39,22 @@ class Spy:
 
     def fit(self, train):
         self.counts, self.ids = train.item_counts**self.power, train.item_ids
-        self.note("fit", [self.ids[own].tolist() for own in train.sequences])
+        self.note("fit", [self.ids[items].tolist() for items in train.sequences])
 
     def score(self, users):
         return np.tile(self.counts, (len(users), 1))
 
     def score_histories(self, histories):
-        assert np.array_equal(histories.matrix.getnnz(axis=1), [len(set(own)) for own in histories.sequences])
-        self.note("histories", [self.ids[own].tolist() for own in histories.sequences])
+        assert np.array_equal(histories.matrix.getnnz(axis=1), [len(set(items)) for items in histories.sequences])
+        self.note("histories", [self.ids[items].tolist() for items in histories.sequences])
         return self.score(histories.sequences)
 """
 
 
-def spied(job=bench.run, **options):
+def spied(command=bench.run, **options):
     Path("spy.py").write_text(SPY)
     Path("seen.jsonl").write_text("")
-    result = job(**{"algorithm": "spy.py:Spy", "metrics": "ndcg", "force": True} | options)
+    result = command(**{"algorithm": "spy.py:Spy", "metrics": "ndcg", "force": True} | options)
     return result, [json.loads(line) for line in Path("seen.jsonl").read_text().splitlines()]
 
 
@@ -64,7 +64,7 @@ def prepared(frame, splits=1, **options):
 
 
 def in_order():
-    return generated_ratings().assign(timestamp=lambda own: 1.6e9 + np.random.default_rng(0).permutation(len(own)))
+    return generated_ratings().assign(timestamp=lambda rows: 1.6e9 + np.random.default_rng(0).permutation(len(rows)))
 
 
 def test_the_next_item_by_hand():
@@ -76,15 +76,15 @@ def test_the_next_item_by_hand():
 
 @pytest.mark.parametrize("split", ["next_item", "held_out_users", "per_user"])
 @pytest.mark.parametrize("candidates", ["all", {"name": "popular", "count": 5}])
-def test_changing_a_test_row_changes_no_history_no_fit_and_no_tuning_choice(split, candidates):
+def test_changing_a_test_row_changes_nothing_that_a_tuned_model_sees(split, candidates):
     frame = in_order().sort_values(["user", "item"], ignore_index=True)
     test = prepared(frame, split=split)[0].split.test
     # Ids of 3n + 1 are new, and keep the rows' order, on which the seeded draw depends.
     changed = frame.copy()
-    rows = frame["timestamp"].isin(test.timestamps)
-    changed.loc[rows, ["item", "rating"]] += 1
+    is_test = frame["timestamp"].isin(test.timestamps)
+    changed.loc[is_test, ["item", "rating"]] += 1
     first, second = (
-        spied(bench.tune, dataset=own, split=split, candidates=candidates, trials=3) for own in (frame, changed)
+        spied(bench.tune, dataset=rows, split=split, candidates=candidates, trials=3) for rows in (frame, changed)
     )
     assert first[1] == second[1] and first[0].trials.equals(second[0].trials)
     assert first[0].metrics["ndcg@10"] > 0 == second[0].metrics["ndcg@10"]
@@ -96,37 +96,38 @@ def test_no_splits_test_rows_reach_its_tuning():
         assert sorted([*rows_of(trial.train), *rows_of(trial.test)]) == sorted(rows_of(data.split.train))
 
 
-def test_equal_times_go_by_seed_or_by_file():
-    frame = generated_ratings().assign(timestamp=lambda own: own["user"] % 2)
+def last_rows(frame, **split):
+    """The test rows under next_item, when all of a user's rows have one time."""
+    frame = frame.assign(timestamp=frame["user"] % 2)
+    return sorted(rows_of(prepared(frame, split={"name": "next_item", **split})[0].split.test))
 
-    def last(rows, **split):
-        return sorted(rows_of(prepared(rows, split={"name": "next_item", **split})[0].split.test))
 
-    assert last(frame) == last(frame[::-1]) != last(frame, seed=1)
-    assert [int(row[1]) for row in last(frame, ties="file")] == frame.groupby(frame["user"].astype(str))[
-        "item"
-    ].last().tolist()
+def test_equal_times_go_by_the_seed():
+    frame = generated_ratings()
+    assert last_rows(frame) == last_rows(frame[::-1]) != last_rows(frame, seed=1)
+
+
+def test_equal_times_can_go_by_the_file():
+    frame = generated_ratings()
+    last_in_file = frame.groupby(frame["user"].astype(str))["item"].last().tolist()
+    assert [int(row[1]) for row in last_rows(frame, ties="file")] == last_in_file
 
 
 @given(seed=st.integers(0, 10**6), name=st.sampled_from(["uniform", "popular"]), count=st.integers(1, 40))
 def test_no_negative_is_an_item_of_its_user(seed, name, count):
     candidates = {"name": name, "count": count, "seed": seed}
-    split = prepared(generated_ratings(12, 30), split={"name": "per_user", "validation": True}, candidates=candidates)[
-        0
-    ].split
-    own, drawn = pattern(split.known.followed_by(split.test)).toarray(), split.negatives.toarray()
-    left = (~own & (split.train.item_counts > 0)).sum(axis=1)
-    assert not (own & drawn).any() and np.array_equal(
-        drawn.sum(axis=1), np.minimum(left, count) * (split.test.user_counts > 0)
-    )
+    (data,) = prepared(generated_ratings(12, 30), split={"name": "per_user", "validation": True}, candidates=candidates)
+    split = data.split
+    rated, drawn = pattern(split.known.followed_by(split.test)).toarray(), split.negatives.toarray()
+    left = (~rated & (split.train.item_counts > 0)).sum(axis=1)
+    assert not (rated & drawn).any()
+    assert np.array_equal(drawn.sum(axis=1), np.where(split.test.user_counts > 0, np.minimum(left, count), 0))
 
 
 @pytest.mark.parametrize(("name", "weights"), [("uniform", [1, 1, 1]), ("popular", [1, 3, 6])])
 def test_negatives_follow_their_weights(name, weights):
-    train = pairs(
-        {f"t{user}": "C B A"[: 1 + 2 * (user < 3) + 2 * (user < 1)] for user in range(6)}
-        | {str(user): "X" for user in range(3_000)}
-    )
+    one_three_and_six_rows = {"t0": "C B A", "t1": "C B", "t2": "C B", "t3": "C", "t4": "C", "t5": "C"}
+    train = pairs(one_three_and_six_rows | {str(user): "X" for user in range(3_000)})
     files = {"name": "files", "train": train, "test": pairs({str(user): "Y" for user in range(3_000)})}
     counts = prepared("file", split=files, candidates={"name": name, "count": 1})[0].split.negatives.getnnz(axis=0)[:3]
     assert stats.chisquare(counts, 3_000 * np.array(weights) / sum(weights)).pvalue > 0.01
@@ -138,8 +139,8 @@ def test_listed_candidates_by_hand_in_both_layouts(cli):
         "train": pairs({"1": "X", "2": "A B C", "3": "A B", "4": "A D"}),
         "test": pairs({"1": "C"}),
     }
-    Path("own.negative").write_text("(1,C)\tB\tD\tB\tC\n")
-    for path in ("own.negative", pairs({"1": "B D B C"})):
+    Path("mine.negative").write_text("(1,C)\tB\tD\tB\tC\n")
+    for path in ("mine.negative", pairs({"1": "B D B C"})):
         result = bench.run(split=files, candidates={"name": "file", "path": path}, metrics=["mrr", "auc"])
         assert result.metrics == {"mrr@10": 1 / 2, "auc": 0.25} and result.full_ranking["mrr@10"] == 1 / 3
 
@@ -164,10 +165,16 @@ def test_a_comparison_says_when_the_two_rankings_disagree():
     assert "put far ahead of near, and the full ranking reverses that" in str(result)
 
 
-def test_new_users_need_score_histories_and_others_are_marked_blind(cli, stored):
-    run = ("run", "dataset=ratings.csv", "algorithm=my_model.py:MostRated", "format=json")
-    assert "no score_histories" in cli(*run, "split=held_out_users", status=2).err and not stored(None)
-    finished = cli(*run, "split=next_item")
+RUN_WITHOUT_HISTORIES = ("run", "dataset=ratings.csv", "algorithm=my_model.py:MostRated", "format=json")
+
+
+def test_new_users_need_score_histories(cli, stored):
+    assert "no score_histories" in cli(*RUN_WITHOUT_HISTORIES, "split=held_out_users", status=2).err
+    assert not stored(None)
+
+
+def test_a_model_without_score_histories_is_marked_blind(cli):
+    finished = cli(*RUN_WITHOUT_HISTORIES, "split=next_item")
     assert finished.json["blind"] and "blind" in finished.err
 
 
@@ -181,15 +188,21 @@ def test_a_history_file_adds_to_the_training_rows():
     assert seen[1] == ["histories", [["A", "B", "C"], ["B"]]] and result.metrics == {"ndcg@1": 1}
 
 
-def test_items_that_come_again():
-    frame = pairs({"u": "A B A B A B", "v": "C A C A C A"})
-    options = {"dataset": {"path": frame, "duplicates": "keep"}, "split": "next_item", "algorithm": "markov", "k": 1}
-    assert bench.run(**options, exclude_seen=False, metrics="ndcg").metrics == {"ndcg@1": 1}
+def run_on_items_that_come_again(**options):
+    dataset = {"path": pairs({"u": "A B A B A B", "v": "C A C A C A"}), "duplicates": "keep"}
+    return bench.run(dataset=dataset, split="next_item", algorithm="markov", k=1, **options)
+
+
+def test_an_item_that_comes_again_is_a_hit_if_seen_items_are_listed():
+    assert run_on_items_that_come_again(exclude_seen=False, metrics="ndcg").metrics == {"ndcg@1": 1}
+
+
+def test_a_test_part_of_seen_items_alone_is_refused():
     with pytest.raises(bench.InputError, match=r"All 2 test rows .* exclude_seen=false"):
-        bench.run(**options)
+        run_on_items_that_come_again()
 
 
-def test_folds_are_averaged_and_each_is_a_run():
+def test_a_result_over_folds_is_the_mean_of_their_runs():
     options = {"dataset": "ratings.csv", "split": "kfold", "metrics": ["ndcg", "catalog_coverage"]}
     result = bench.compare(algorithms=["ease", "popularity"], splits=3, **options)
     runs = [bench.run(f"split.fold={fold}", algorithm="ease", **options) for fold in range(3)]
@@ -204,12 +217,15 @@ def test_splits_that_cannot_be_had(cli, arguments):
     assert "splits=" in cli("compare", "dataset=ratings.csv", "algorithms=[ease]", *arguments.split(), status=2).err
 
 
-def test_refitting_uses_both_parts_and_the_epochs_that_validation_chose(stored):
+def test_refitting_trains_on_both_parts():
     options = {"dataset": "ratings.csv", "metrics": "ndcg"}
     refitted = bench.run(algorithm="ease", refit=True, **options)
     assert refitted.metrics == bench.run(algorithm="ease", **options).metrics and "refitted with" in str(refitted)
+
+
+def test_refitting_trains_for_the_epochs_that_validation_chose(stored):
     model = {"name": "multvae", "factors": 4, "hidden": 8, "learning_rate": 0.05, "patience": 2}
-    bench.run(algorithm=model, refit=True, **options)
+    bench.run(dataset="ratings.csv", algorithm=model, refit=True, metrics="ndcg")
     with open_store("results") as store:
         curves = {name: store.history(stored(kind="fit")[0], name) for name in ("epoch/validation", "refit/loss")}
     assert len(curves["refit/loss"]) == max(curves["epoch/validation"], key=lambda point: point[1])[0] < 100
@@ -254,7 +270,7 @@ def test_a_refit_keeps_the_listed_candidates_whose_rows_fell_into_validation():
     assert result.recommendations.query("user == 'u'")["item"].tolist() == ["C"]
 
 
-def test_a_sampled_value_has_its_full_ranking_in_latex_and_in_the_list_of_runs(cli):
+def test_a_sampled_value_is_never_shown_without_its_full_ranking(cli):
     candidates = {"name": "uniform", "count": 5}
     result = bench.compare(
         dataset="ratings.csv", algorithms=["ease", "popularity"], candidates=candidates, metrics="ndcg"
@@ -266,31 +282,39 @@ def test_a_sampled_value_has_its_full_ranking_in_latex_and_in_the_list_of_runs(c
     assert listed["full_ranking/ndcg@10"][0] == pytest.approx(full) and "5 sampled" in listed["protocol"][0]
 
 
-def test_data_tells_of_shared_times_and_of_the_future(cli):
-    pairs({"u": "A B C", "v": "A B"}).assign(timestamp=[1, 1, 9, 2, 3]).to_csv("own.csv", index=False)
-    facts = cli("data", "dataset=own.csv", "split=leave_last_out", "format=json").json
-    assert (facts["rows_sharing_a_time"], facts["train_rows_after_a_test_row"]) == (2, 0)
-    pairs({"u": "A B C", "v": "A B"}).assign(timestamp=[4, 5, 9, 2, 3]).to_csv("own.csv", index=False)
-    assert (
-        cli("data", "dataset=own.csv", "split=leave_last_out", "format=json").json["train_rows_after_a_test_row"] == 2
-    )
+def facts_about(cli, timestamps):
+    pairs({"u": "A B C", "v": "A B"}).assign(timestamp=timestamps).to_csv("log.csv", index=False)
+    return cli("data", "dataset=log.csv", "split=leave_last_out", "format=json").json
+
+
+def test_data_counts_the_rows_that_share_a_time(cli):
+    assert facts_about(cli, [1, 1, 9, 2, 3])["rows_sharing_a_time"] == 2
+
+
+@pytest.mark.parametrize(("timestamps", "later_rows"), [([1, 1, 9, 2, 3], 0), ([4, 5, 9, 2, 3], 2)])
+def test_data_counts_the_training_rows_after_a_test_row(cli, timestamps, later_rows):
+    assert facts_about(cli, timestamps)["train_rows_after_a_test_row"] == later_rows
 
 
 def test_a_new_split_is_one_file_and_one_config(monkeypatch):
-    Path("own/split").mkdir(parents=True)
-    Path("own/split/every_nth.yaml").write_text("name: every_nth\nstep: 4\n")
-    Path("own/every_nth.py").write_text(
-        "import numpy as np\nfrom bench.protocols.splits.splitter import Rule\n"
-        "class EveryNth(Rule):\n    step: int\n"
-        "    def cut(self, data):\n        return np.arange(len(data)), np.arange(len(data)) % self.step == 0\n"
+    Path("mine/split").mkdir(parents=True)
+    Path("mine/split/every_nth.yaml").write_text("name: every_nth\nstep: 4\n")
+    Path("mine/every_nth.py").write_text(
+        "import numpy as np\nfrom bench.protocols.splits.splitter import Cut, Splitter\n"
+        "class EveryNth(Splitter):\n    step: int\n"
+        "    def cut(self, data):\n        return Cut(np.arange(len(data)), np.arange(len(data)) % self.step == 0)\n"
     )
-    monkeypatch.setattr(splitting, "__path__", [*splitting.__path__, str(Path("own").resolve())])
+    monkeypatch.setattr(splits_package, "__path__", [*splits_package.__path__, str(Path("mine").resolve())])
     frame = generated_ratings()
     by_hand = bench.run(split={"name": "files", "train": frame[frame.index % 3 > 0], "test": frame[::3]})
-    assert bench.run("split=every_nth", "split.step=3", dataset=frame, config_dir="own").metrics == by_hand.metrics
-    Path("own/split/lost.yaml").write_text("name: lost\n")
+    assert bench.run("split=every_nth", "split.step=3", dataset=frame, config_dir="mine").metrics == by_hand.metrics
+
+
+def test_a_splits_config_must_name_a_module():
+    Path("mine/split").mkdir(parents=True)
+    Path("mine/split/lost.yaml").write_text("name: lost\n")
     with pytest.raises(bench.InputError, match="Unknown name: 'lost'"):
-        bench.run("split=lost", dataset=frame, config_dir="own")
+        bench.run("split=lost", dataset="ratings.csv", config_dir="mine")
 
 
 @pytest.mark.parametrize(
@@ -298,7 +322,7 @@ def test_a_new_split_is_one_file_and_one_config(monkeypatch):
 )
 @pytest.mark.parametrize("every", [1, 5])
 def test_the_best_epoch_however_a_model_logs_and_validates(steps, every):
-    Path("own.py").write_text(f"""
+    Path("mine.py").write_text(f"""
 import numpy as np
 class Model:
     def __init__(self, epochs=17): self.epochs = epochs
@@ -309,7 +333,7 @@ class Model:
         for epoch in range(1, self.epochs + 1): {steps}
     def score(self, users): return self.scores[users]
 """)
-    task = FitTask(algorithm("own.py:Model"), 0, "cpu", 1, 10, refit=True)
+    task = FitTask(algorithm("mine.py:Model"), 0, "cpu", 1, 10, refit=True)
     assert task.compute(paper_split(load(generated_ratings()), validation=True), 1).metrics["count/refit_epochs"] == 10
 
 
@@ -330,15 +354,24 @@ def test_a_constant_scorer_is_at_chance_on_movielens(real_data):
     )
 
 
-def test_a_file_of_lists_meets_the_datas_ids_or_fails(cli):
-    files = {"name": "files", "train": pairs({"01": "003", "02": "003 005 007"}), "test": pairs({"01": "007"})}
-    for name, user in (("own.csv", "1"), ("other.csv", "u1")):
-        pairs({user: "5 7"}, "rank").to_csv(name, index=False)
-    assert bench.run(split=files, algorithm={"name": "own.csv", "ids": "numbers"}, metrics="mrr").metrics == {
-        "mrr@10": 0.5
-    }
+PADDED_IDS = {"name": "files", "train": pairs({"01": "003", "02": "003 005 007"}), "test": pairs({"01": "007"})}
+
+
+def lists_for(user):
+    pairs({user: "5 7"}, "rank").to_csv("lists.csv", index=False)
+    return {"name": "lists.csv", "ids": "numbers"}
+
+
+def test_a_file_of_lists_meets_the_datas_ids_as_numbers():
+    assert bench.run(split=PADDED_IDS, algorithm=lists_for("1"), metrics="mrr").metrics == {"mrr@10": 0.5}
+
+
+def test_a_file_of_lists_for_other_users_fails():
     with pytest.raises(bench.RunError, match="No user of"):
-        bench.run(split=files, algorithm={"name": "other.csv", "ids": "numbers"})
-    assert (
-        "lists of one split" in cli("compare", "dataset=ratings.csv", "algorithms=[own.csv]", "splits=2", status=2).err
-    )
+        bench.run(split=PADDED_IDS, algorithm=lists_for("u1"))
+
+
+def test_a_file_of_lists_cannot_serve_several_splits(cli):
+    lists_for("1")
+    refusal = cli("compare", "dataset=ratings.csv", "algorithms=[lists.csv]", "splits=2", status=2)
+    assert "lists of one split" in refusal.err

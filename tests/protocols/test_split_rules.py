@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from tests.data.test_splits import rule
 
 from bench.commands.run import RunSettings
 from bench.config.composer import Composer
@@ -21,15 +20,20 @@ from bench.support.errors import InputError
 from bench.support.locations import config_names
 from bench.support.validating import typed
 from tests.helpers import pairs, rows_of
+from tests.protocols.test_splits import splitter
 
 DAY, START = 86_400, 1_735_689_600  # 2025-01-01
 SPLITS = sorted(config_names("split"))
 CUT_HERE = [name for name in SPLITS if name not in ("files", "published")]
-BY_TIME = [name for name in CUT_HERE if isinstance(rule(name), ByTime)]
-FILTERS = [
-    *({"duplicates": duplicates} for duplicates in ("latest", "mean", "sum", "keep")),
+BY_TIME = [name for name in CUT_HERE if isinstance(splitter(name), ByTime)]
+FILTERS_OF_SINGLE_PAIRS = [
+    *({"duplicates": duplicates} for duplicates in ("latest", "mean", "sum")),
     {"min_rating": 3},
     {"duplicates": "sum", "min_rating": 4},
+]
+FILTERS = [
+    *FILTERS_OF_SINGLE_PAIRS,
+    {"duplicates": "keep"},
     {"item_core": 8},
     {"core": 5},
     {"duplicates": "keep", "core": 5, "min_rating": 2},
@@ -38,7 +42,7 @@ FILTERS = [
 
 class WithPublishedParts(RatingsFile):
     def read_parts(self):
-        return [self.read_file(part) for part in train_and_test(self.path)], self.read()[1]
+        return [self.read_file(part) for part in train_and_test(self.path)], self.read().provenance
 
 
 def train_and_test(frame):
@@ -48,7 +52,8 @@ def train_and_test(frame):
 
 
 def prepared(frame, name, splits=1, filters=None, split=None, **options):
-    dataset, split = {"path": frame} | (filters or {}), {"name": name} | (split or {})
+    dataset = {"path": frame} | (filters or {})
+    split = {"name": name} | (split or {})
     if name == "files" and "train" not in split:
         split |= dict(zip(("train", "test"), train_and_test(frame), strict=True))
     if name == "files":
@@ -87,7 +92,7 @@ class Constant:
 
 
 def constant_model(split):
-    return FittedModel(Constant(int((split.train.item_counts > 0).sum())), split, 1)
+    return FittedModel(Constant(int(split.recommendable.sum())), split, 1)
 
 
 def assert_at_chance(outputs):
@@ -101,21 +106,35 @@ def assert_at_chance(outputs):
 
 def test_the_lists_of_splits_leave_none_out():
     assert set(BY_TIME) >= {"global_time", "leave_last_out", "next_item"}
-    assert not any(isinstance(rule(name), GivenParts) for name in CUT_HERE)
+    assert not any(isinstance(splitter(name), GivenParts) for name in CUT_HERE)
 
 
 # Later rows change nothing before them
 
 
-def test_a_later_repeat_stays_in_the_training_part_and_is_no_hit():
-    dates = ["2025-01-01", "2025-01-02", "2025-01-03", "2025-01-04", "2025-03-01", "2025-03-02"]
-    frame = pd.DataFrame({"user": list("aabbab"), "item": list("xyxyxz"), "timestamp": dates})
-    data = prepared(frame, "global_time", split={"date": "2025-02-01"})
-    assert sorted(rows_of(data.split.train))[0] == ("a", "x", 1, START) and len(data.split.train) == 4
+WITH_A_LATER_REPEAT = pd.DataFrame(
+    {
+        "user": list("aabbab"),
+        "item": list("xyxyxz"),
+        "timestamp": ["2025-01-01", "2025-01-02", "2025-01-03", "2025-01-04", "2025-03-01", "2025-03-02"],
+    }
+)
+
+
+def test_a_pair_that_comes_again_later_keeps_its_training_row():
+    train = prepared(WITH_A_LATER_REPEAT, "global_time", split={"date": "2025-02-01"}).split.train
+    assert sorted(rows_of(train))[0] == ("a", "x", 1, START) and len(train) == 4
+
+
+def test_a_later_repeat_is_left_out_of_the_test_part():
+    data = prepared(WITH_A_LATER_REPEAT, "global_time", split={"date": "2025-02-01"})
     assert [row[:2] for row in rows_of(data.split.test)] == [("b", "z")]
     assert "1 held-out rows left out as repeats" in data.in_words
+
+
+def test_a_future_of_repeats_alone_is_refused():
     with pytest.raises(InputError, match="leaves the test part empty"):
-        prepared(frame[:5], "global_time", split={"date": "2025-02-01"})
+        prepared(WITH_A_LATER_REPEAT[:5], "global_time", split={"date": "2025-02-01"})
 
 
 def merged_and_filtered(frame, duplicates="latest", min_rating=0, item_core=0, core=0):
@@ -143,15 +162,13 @@ def rows_before(frame, held_out, name):
 
 
 @pytest.mark.parametrize("name", BY_TIME)
-@pytest.mark.parametrize(
-    "filters", [one for one in FILTERS if not {"core", "item_core", "keep"} & {*one, *one.values()}]
-)
+@pytest.mark.parametrize("filters", FILTERS_OF_SINGLE_PAIRS)
 def test_each_training_part_is_made_of_the_rows_before_its_cut_alone(name, filters):
     frame = log(40, 30, 20, repeats=True)
     data = prepared(frame, name, filters=filters, split={"validation": False})
     before_test = rows_before(frame, data.split.test, name)
     assert sorted(rows_of(data.split.train)) == merged_and_filtered(before_test, **filters)
-    for split in (data.rule.with_validation(data.split), data.for_trials(None).split):
+    for split in (data.splitter.with_validation(data.split), data.for_trials(None).split):
         before_validation = rows_before(before_test, split.validation, name)
         assert sorted(rows_of(split.train)) == merged_and_filtered(before_validation, **filters)
 
@@ -172,7 +189,8 @@ def test_rows_after_a_date_change_nothing_before_it(filters):
 @pytest.mark.parametrize("validation", [False, True])
 def test_a_core_counts_no_held_out_row(name, filters, validation):
     frame = log(60, 90, 24)
-    whole, core = (prepared(frame, name, 1, one, {"validation": validation}).split for one in ({}, filters))
+    whole = prepared(frame, name, split={"validation": validation}).split
+    core = prepared(frame, name, filters=filters, split={"validation": validation}).split
     known = frame[frame["timestamp"].isin(whole.train.timestamps)]
     assert sorted(rows_of(core.train)) == merged_and_filtered(known, **filters) != sorted(rows_of(whole.train))
     assert core.cold_counts()["cold_items"] == 0
@@ -211,13 +229,13 @@ def test_no_held_out_row_repeats_a_known_pair(name, duplicates):
 @pytest.mark.parametrize("filters", [{}, {"duplicates": "mean"}, {"duplicates": "keep"}, {"core": 5}])
 def test_refitting_gives_back_the_whole_training_part(name, filters):
     data = prepared(log(40, 30, 20, days=5, repeats=True), name, 1, filters, {"validation": False})
-    assert rows_of(data.rule.with_validation(data.split).refitted.train) == rows_of(data.split.train)
+    assert rows_of(data.splitter.with_validation(data.split).refitted.train) == rows_of(data.split.train)
 
 
 # Copies of known rows
 
 
-def test_a_copy_of_a_training_row_is_left_out_and_a_later_repeat_stays():
+def test_of_repeats_only_the_copy_of_a_training_row_is_left_out():
     train = pairs({"u": "A B C"}).assign(timestamp=[1, 2, 3])
     test = pairs({"u": "A B D"}).assign(timestamp=[1, 9, 9])
     data = prepared(None, "files", 1, {"duplicates": "keep"}, {"train": train, "test": test}, exclude_seen=False)
@@ -281,14 +299,14 @@ def test_ties_follow_the_convention_unless_overruled(options, is_by_id):
 def hit_rate_of_popularity(frame, name):
     """Of a model that only tells the more popular half of the items from the rest, so that many tie."""
     split = prepared(frame, name).split
-    trained = constant_model(split)
-    trained.model.scores = (trained.train.item_counts > np.median(trained.train.item_counts)).astype(float)
-    places = trained.rank(split, 10, everyone=False).held_places
+    fitted = constant_model(split)
+    fitted.recommender.scores = (fitted.train.item_counts > np.median(fitted.train.item_counts)).astype(float)
+    places = fitted.rank(split, 10, everyone=False).held_places
     return (places <= 10).mean(), len(places)
 
 
 @pytest.mark.parametrize("name", SPLITS)
-def test_other_ids_and_another_order_of_rows_move_a_result_by_noise_alone(many_users, name):
+def test_renaming_and_reordering_move_a_result_by_noise_alone(many_users, name):
     renamed = many_users.assign(user="u" + many_users["user"].astype(str), item=999 - many_users["item"])
     rate, rows = hit_rate_of_popularity(many_users.sort_values(["user", "item"]), name)
     other_rate, _ = hit_rate_of_popularity(renamed.sample(frac=1, random_state=0), name)
@@ -361,7 +379,7 @@ def test_streams_are_independent_though_their_seeds_are_equal(many_users, name):
 def test_the_validated_users_are_not_drawn_by_the_splits_generator(name):
     data = prepared(log(400, 40, 12), name)
     everyone, sample = (data.for_trials(users).split.test for users in (None, 20))
-    by_the_split = np.random.RandomState(data.rule.seed).permutation(np.flatnonzero(everyone.user_counts))[:20]
+    by_the_split = np.random.RandomState(data.splitter.seed).permutation(np.flatnonzero(everyone.user_counts))[:20]
     assert len(set(sample.users)) == 20 and len(set(sample.users) & set(by_the_split)) < 14
 
 

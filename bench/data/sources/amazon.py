@@ -26,19 +26,25 @@ _CATEGORIES = (
 
 
 def category_name(name: str) -> str:
+    """As the publisher's file names spell it: "toys & games" is Toys_and_Games."""
     spelled = re.sub(r"[ ,_-]+", "_", name.strip()).replace("&", "and")
     if not re.fullmatch(r"\w+", spelled):
         raise unknown("Amazon category", name, _CATEGORIES)
-    return next((known for known in _CATEGORIES if known.lower() == spelled.lower()), spelled)
+    by_lower_case = {known.lower(): known for known in _CATEGORIES}
+    return by_lower_case.get(spelled.lower(), spelled)
 
 
-def amazon_file(category: str, pattern: str, *others: str) -> Published:
-    name, *other_names = (template.format(category_name(category)) for template in (pattern, *others))
+def amazon_file(category: str, pattern: str, *other_patterns: str) -> Published:
+    """A category's file. In a pattern, {} stands for the category; the others name copies that may lie on disk."""
+    spelled = category_name(category)
+    name = pattern.format(spelled)
+    other_names = tuple(other.format(spelled) for other in other_patterns)
     size, md5 = CHECKSUMS.get(name, (None, None))
-    return Published(name, _BASES, size, md5, other_names=tuple(other_names), in_first_line=b"asin")
+    return Published(name, _BASES, size, md5, other_names=other_names, in_first_line=b"asin")
 
 
 def fetch_category(published: Published, category: str) -> Path:
+    """Like `fetch`, but a missing file of an unknown category also gets the nearest known one."""
     try:
         return fetch(published)
     except MissingData as missing:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.data.dataset import Dataset
 from bench.data.ids import Ids
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
@@ -27,14 +28,16 @@ _FIELDS = ("reviewerID", "asin", "overall", "unixReviewTime")
 # 2023 has an asin for each colour or size; the product is the parent.
 _FIELDS_2023 = ("user_id", "parent_asin", "rating", "timestamp")
 
-_LATER_NAMES = tuple(
-    name + packing
-    for name in ("{}_5.json", "{}.jsonl", "ratings_{}.csv", "{}.csv", "{}.json")
-    for packing in (".gz", "")
+# Other releases' files, which serve if they lie on disk.
+_LATER_NAMES = (
+    *("{}_5.json.gz", "{}_5.json", "{}.jsonl.gz", "{}.jsonl", "ratings_{}.csv.gz", "ratings_{}.csv"),
+    *("{}.csv.gz", "{}.csv", "{}.json.gz", "{}.json"),
 )
 
 
 class AmazonReviews(RatingsSource):
+    """The 5-core reviews of a `category`, or the file at `path`."""
+
     category: str | None = None
     path: str | None = None
 
@@ -46,26 +49,39 @@ class AmazonReviews(RatingsSource):
     def published(self) -> list[Published]:
         if self.path is None and self.category is None:
             raise InputError("Give dataset.category=NAME, such as Musical_Instruments, or dataset.path=FILE.")
-        return [] if self.path else [amazon_file(str(self.category), "reviews_{}_5.json.gz", *_LATER_NAMES)]
+        if self.path:
+            return []
+        return [amazon_file(str(self.category), "reviews_{}_5.json.gz", *_LATER_NAMES)]
 
-    def read(self) -> tuple[Interactions, Provenance]:
-        published = next(iter(self.published()), None)
-        path = fetch_category(published, str(self.category)) if published else self.locate()
-        data, release, difference = read_reviews(path), _release(path), None
+    def read(self) -> Dataset:
+        published = self.published()
+        path = fetch_category(published[0], str(self.category)) if published else self.locate()
+        reviews = read_reviews(path)
+        release = _release(path)
         say(f"{path.name} is read as the {release} release.")
-        if published and (release != "2014" or not path.name.startswith("reviews_")):
-            difference = f"{path.name} is of the {release} release, and not the 5-core reviews of 2014"
-        elif published and published.md5 and path.name == published.name and file_digest(path, "md5") != published.md5:
-            difference = f"this {path.name} lacks the publisher's checksum"
-        return data, Provenance(str(path), difference, release=release)
+        difference = _difference(published[0], path, release) if published else None
+        return Dataset.of(reviews, Provenance(str(path), difference, release=release))
+
+
+def _difference(published: Published, path: Path, release: str) -> str | None:
+    if release != "2014" or not path.name.startswith("reviews_"):
+        return f"{path.name} is of the {release} release, and not the 5-core reviews of 2014"
+    if published.md5 and path.name == published.name and file_digest(path, "md5") != published.md5:
+        return f"this {path.name} lacks the publisher's checksum"
+    return None
+
+
+def _first_lines(path: Path) -> list[str]:
+    return [line.strip() for _, line in islice(read_lines(path), 100)]
 
 
 def _release(path: Path) -> str:
-    head = [line.strip() for _, line in islice(read_lines(path), 100)]
+    head = _first_lines(path)
     if "parent_asin" in head[0]:
         return "2023"
-    is_2018 = re.search("[\"']verified[\"']:", head[0]) if head[0].startswith("{") else not _users_first(head)
-    return "2018" if is_2018 else "2014"
+    if head[0].startswith("{"):
+        return "2018" if re.search("[\"']verified[\"']:", head[0]) else "2014"
+    return "2014" if _users_first(head) else "2018"
 
 
 def _users_first(head: list[str]) -> bool:
@@ -74,7 +90,8 @@ def _users_first(head: list[str]) -> bool:
 
 
 def read_reviews(path: Path) -> Interactions:
-    head = [line.strip() for _, line in islice(read_lines(path), 100)]
+    """A file of any release, as JSON or CSV."""
+    head = _first_lines(path)
     if not head:
         raise InputError(f"{path} is empty.")
     if head[0].startswith("{"):
@@ -84,32 +101,36 @@ def read_reviews(path: Path) -> Interactions:
         return interactions_of(read_table(path, {role: Column((name,), required=True) for role, name in roles}))
     if "rating" in head[0].lower():
         return read_known_layout(path, None)
-    return read_known_layout(
-        path, (*(("user", "item") if _users_first(head) else ("item", "user")), "rating", "timestamp")
-    )
+    if _users_first(head):
+        return read_known_layout(path, ("user", "item", "rating", "timestamp"))
+    return read_known_layout(path, ("item", "user", "rating", "timestamp"))
 
 
 def _read_json(path: Path) -> Interactions:
     users: dict[str, int] = {}
     items: dict[str, int] = {}
-    user_codes, item_codes, ratings, seconds = array("i"), array("i"), array("d"), array("d")
+    user_codes, item_codes = array("i"), array("i")
+    ratings, timestamps = array("d"), array("d")
+    earliest, latest = PLAUSIBLE
     for number, review in read_records(path):
-        fields = _FIELDS_2023 if "user_id" in review else _FIELDS
-        user, item, rating, time = values = [review.get(field) for field in fields]
-        for field, value, is_id in zip(fields, values, (True, True, False, False), strict=True):
-            if not (_is_id(value) if is_id else _is_number(value)):
+        is_of_2023 = "user_id" in review
+        fields = _FIELDS_2023 if is_of_2023 else _FIELDS
+        for field, is_valid in zip(fields, (_is_id, _is_id, _is_number, _is_number), strict=True):
+            if not is_valid(review.get(field)):
                 raise bad_line(path, number, f"is not a review: it has no valid '{field}'")
-        user_codes.append(users.setdefault(str(user), len(users)))
-        item_codes.append(items.setdefault(str(item), len(items)))
-        ratings.append(float(str(rating)))
-        seconds.append(float(str(time)) / (1000 if fields is _FIELDS_2023 else 1))
-        if not PLAUSIBLE[0] <= seconds[-1] < PLAUSIBLE[1]:
+        user, item, rating, time = (review[field] for field in fields)
+        seconds = time / 1000 if is_of_2023 else time
+        if not earliest <= seconds < latest:
             raise bad_line(path, number, f"has an implausible '{fields[3]}', outside the years 1900 to 2100")
+        user_codes.append(users.setdefault(user, len(users)))
+        item_codes.append(items.setdefault(item, len(items)))
+        ratings.append(rating)
+        timestamps.append(seconds)
     return Interactions.from_columns(
         Ids(np.array(user_codes), np.array(list(users), dtype=object)),
         Ids(np.array(item_codes), np.array(list(items), dtype=object)),
         np.array(ratings),
-        np.array(seconds),
+        np.array(timestamps),
     )
 
 

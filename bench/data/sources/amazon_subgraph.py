@@ -30,4 +30,5 @@ class AmazonSubgraph(DataSource):
         except (ValueError, KeyError, TypeError, *DAMAGE) as error:
             raise InputError(f"{path} is not a readable adjacency file: {error}. Get a fresh copy.") from error
         nodes = np.arange(adjacency.shape[0])
-        return Graph.from_links(Ids(edges.row, nodes), Ids(edges.col, nodes), np.ones(edges.nnz)), Provenance(str(path))
+        graph = Graph.from_links(Ids(edges.row, nodes), Ids(edges.col, nodes), np.ones(edges.nnz))
+        return graph, Provenance(str(path))

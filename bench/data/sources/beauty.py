@@ -1,7 +1,6 @@
 """Amazon Beauty as in BERT4Rec, from Klenitskiy and Vasilev. Its rows are in order of time."""
 
-from bench.data.interactions import Interactions
-from bench.data.provenance import Provenance
+from bench.data.dataset import Dataset
 from bench.data.sources.downloads import checked_provenance
 from bench.data.sources.publishers import KLENITSKIY, Published
 from bench.data.sources.ratings_file import read_known_layout
@@ -14,6 +13,6 @@ class Beauty(RatingsSource):
     def published(self) -> list[Published]:
         return [_FILE]
 
-    def read(self) -> tuple[Interactions, Provenance]:
+    def read(self) -> Dataset:
         path = self.locate()
-        return read_known_layout(path, ("user", "item")), checked_provenance({_FILE: path})
+        return Dataset.of(read_known_layout(path, ("user", "item")), checked_provenance({_FILE: path}))

@@ -18,6 +18,8 @@ _ROLES = {
 
 
 class Edges(DataSource, FileFormat):
+    """`source`, `target` and `weight` name the columns, where their headings are not the usual ones."""
+
     path: RequiredSource
     source: str | None = None
     target: str | None = None

@@ -1,12 +1,12 @@
 """The MovieLens data sets, and how a local copy differs from the publisher's."""
 
-from itertools import compress
 from pathlib import Path
 from typing import Any, cast
 
 import pandas as pd
 
 from bench.data.catalog import read_catalog
+from bench.data.dataset import Dataset
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import member_of
@@ -37,42 +37,49 @@ class MovieLens(RatingsSource):
             raise unknown("data set", self.name, MOVIELENS)
         return [MOVIELENS[self.name]]
 
-    def read(self) -> tuple[Interactions, Provenance]:
+    def read(self) -> Dataset:
         path = self.locate()
-        ratings = member_of(path, MOVIELENS[self.name])
-        header = None if ratings.name.endswith(".csv") else ("user", "item", "rating", "timestamp")
-        data = read_known_layout(ratings, header).with_features(_movies(self.name, cast(Any, ratings).parent))
-        return data, _provenance(self.name, path, ratings, data)
+        ratings_file = member_of(path, MOVIELENS[self.name])
+        header = None if ratings_file.name.endswith(".csv") else ("user", "item", "rating", "timestamp")
+        ratings = read_known_layout(ratings_file, header)
+        movies = _read_movies(self.name, cast(Any, ratings_file).parent)
+        dataset = Dataset.of(ratings, _provenance(self.name, path, ratings_file, ratings))
+        return dataset if movies is None else dataset.with_items(movies)
 
 
 def rows_digest(data: Interactions) -> str:
+    """Of the users, items and ratings, so that a copy in another layout or with other times is recognised."""
     return digest(data.users, data.items, data.ratings, data.user_ids, data.item_ids)[:32]
 
 
-def _provenance(name: str, path: Path, ratings: File, data: Interactions) -> Provenance:
+def _provenance(name: str, path: Path, ratings_file: File, ratings: Interactions) -> Provenance:
     published = MOVIELENS[name]
     if name in ROWS_DIGESTS:
-        if rows_digest(data) != ROWS_DIGESTS[name]:
+        if rows_digest(ratings) != ROWS_DIGESTS[name]:
             return Provenance(str(path), f"the ratings of this copy of {name} differ from the publisher's")
         if name == "ml-100k":
-            same_times = digest(data.timestamps)[:32] == ML_100K_TIMESTAMPS_DIGEST
+            same_times = digest(ratings.timestamps)[:32] == ML_100K_TIMESTAMPS_DIGEST
         else:
-            same_times = file_digest(ratings, "md5") == ML_1M_RATINGS_MD5
+            same_times = file_digest(ratings_file, "md5") == ML_1M_RATINGS_MD5
         if not same_times:
             difference = f"the timestamps of this copy of {name} differ from the publisher's"
             return Provenance(str(path), difference, only_timestamps_differ=True)
     elif path.suffix == ".zip":
         if published.md5 and file_digest(path, "md5") != published.md5:
             return Provenance(str(path), f"this {published.name} does not have the publisher's checksum")
-    elif name == "ml-10m" and (len(data), *data.shape) != ML_10M_SIZES:
+    elif name == "ml-10m" and (len(ratings), *ratings.shape) != ML_10M_SIZES:
         return Provenance(str(path), "this copy of ml-10m differs from the publisher's in its rows or ids")
     return Provenance(str(path))
 
 
-def _movies(name: str, folder: Any) -> pd.DataFrame | None:
+def _read_movies(name: str, folder: Any) -> pd.DataFrame | None:
+    """The titles and genres that lie beside the ratings, in a folder on disk or in a zip archive."""
     if (folder / "u.item").is_file():
-        rows = _split_lines(folder / "u.item", "|", 5 + len(_GENRES_100K), "latin-1")
-        rows = [[*row[:2], "|".join(compress(_GENRES_100K, (flag == "1" for flag in row[5:])))] for row in rows]
+        rows = []
+        for fields in _split_lines(folder / "u.item", "|", 5 + len(_GENRES_100K), "latin-1"):
+            item, title, genre_flags = fields[0], fields[1], fields[5:]
+            genres = [genre for genre, flag in zip(_GENRES_100K, genre_flags, strict=True) if flag == "1"]
+            rows.append([item, title, "|".join(genres)])
     elif (folder / "movies.dat").is_file():
         rows = _split_lines(folder / "movies.dat", "::", 3, "latin-1" if name == "ml-1m" else "utf-8")
     elif (folder / "movies.csv").is_file():
@@ -82,10 +89,11 @@ def _movies(name: str, folder: Any) -> pd.DataFrame | None:
     return read_catalog(pd.DataFrame(rows, columns=["item", "title", "genres"]))
 
 
-def _split_lines(file: File, separator: str, fields: int, encoding: str) -> list[list[str]]:
+def _split_lines(file: File, separator: str, field_count: int, encoding: str) -> list[list[str]]:
     rows = []
     for number, line in read_lines(file, encoding):
-        rows.append(line.split(separator))
-        if len(rows[-1]) != fields:
-            raise InputError(f"{file}, line {number}: expected {fields} fields. Get a fresh copy.")
+        fields = line.split(separator)
+        if len(fields) != field_count:
+            raise InputError(f"{file}, line {number}: expected {field_count} fields. Get a fresh copy.")
+        rows.append(fields)
     return rows

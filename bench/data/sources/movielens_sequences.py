@@ -4,9 +4,10 @@ Many of ML-1M's ratings share a timestamp. This file fixes their order, on which
 """
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
-from bench.data.interactions import Interactions
+from bench.data.dataset import Dataset
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import can_download, fetch, find
 from bench.data.sources.movielens import MovieLens
@@ -29,7 +30,7 @@ class MovieLensSequences(RatingsSource):
         is_out_of_reach = not (find(_FILE) or can_download(_FILE))
         return _SAME_ROWS.published() if self.stand_in and is_out_of_reach else [_FILE]
 
-    def read(self) -> tuple[Interactions, Provenance]:
+    def read(self) -> Dataset:
         try:
             path = fetch(_FILE)
         except MissingData as missing:
@@ -38,19 +39,19 @@ class MovieLensSequences(RatingsSource):
             return _read_stand_in(missing)
         is_the_authors = _git_id(path).startswith(_GIT_ID_PREFIX)
         difference = None if is_the_authors else f"this {_FILE.name} is not the authors' file"
-        return read_known_layout(path, ("user", "item")), Provenance(str(path), difference)
+        return Dataset.of(read_known_layout(path, ("user", "item")), Provenance(str(path), difference))
 
 
-def _read_stand_in(missing: MissingData) -> tuple[Interactions, Provenance]:
+def _read_stand_in(missing: MissingData) -> Dataset:
     try:
-        data, provenance = _SAME_ROWS.load()
+        dataset = _SAME_ROWS.load()
     except MissingData:
         raise missing from None  # the authors' file is the one to get
     difference = (
         f"the authors' {_FILE.name} is not at hand, so its rows come from ML-1M, "
         "where those of equal timestamps lie in another order"
     )
-    return data, Provenance(provenance.file, difference)
+    return replace(dataset, provenance=Provenance(dataset.provenance.file, difference))
 
 
 def _git_id(path: Path) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator
 
+from bench.data.dataset import Dataset
 from bench.data.given.item_lists import one_item_a_row
 from bench.data.ids import as_text
 from bench.data.interactions import Interactions
@@ -27,6 +28,7 @@ _ROLES = {"user": USER.needed(), "item": ITEM.needed(), "rating": RATING, "times
 
 
 def interactions_of(table: Table) -> Interactions:
+    """Of a table with the roles user and item, and perhaps rating and timestamp."""
     return Interactions.from_columns(
         table.ids("user"),
         table.ids("item"),
@@ -47,25 +49,29 @@ def _conditions(where: Any) -> Any:
         if "=" not in where:
             raise ValueError("should be COLUMN=VALUE, or {COLUMN:[VALUE,VALUE]}")
         where = dict([where.split("=", 1)])
-    return (
-        {name: [str(one) for one in as_list(values) or ()] for name, values in where.items()}
-        if isinstance(where, dict)
-        else where
-    )
+    if not isinstance(where, dict):
+        return where
+    return {column: [str(value) for value in as_list(values) or ()] for column, values in where.items()}
+
+
+def _comparable(value: str) -> str:
+    return as_number(value.strip()).casefold()
 
 
 def _meets(table: Table, column: str, values: tuple[str, ...]) -> np.ndarray:
-    found = table.labels(f"where {column}", blanks=True)
-    spelled = [as_number(name.strip()).casefold() for name in as_text(found.names)]
-    wanted = [as_number(value.strip()).casefold() for value in values]
-    for value, spelling in zip(values, wanted, strict=True):
-        if spelling not in spelled:
-            raise unknown(f"value of {column} in dataset.where:", value, as_text(found.names)[:50])
-    return np.isin(spelled, wanted)[found.codes]
+    """For each row, whether its cell in `column` is one of `values`."""
+    cells = table.labels(f"where {column}", blanks=True)
+    labels = as_text(cells.names)
+    present = [_comparable(label) for label in labels]
+    for value in values:
+        if _comparable(value) not in present:
+            raise unknown(f"value of {column} in dataset.where:", value, labels[:50])
+    return np.isin(present, [_comparable(value) for value in values])[cells.codes]
 
 
 def _rows_where(table: Table, where: dict[str, tuple[str, ...]]) -> Table:
-    kept = np.flatnonzero(np.all([_meets(table, *condition) for condition in where.items()], axis=0))
+    masks = [_meets(table, column, values) for column, values in where.items()]
+    kept = np.flatnonzero(np.all(masks, axis=0))
     if not len(kept):
         raise InputError(f"dataset.where leaves nothing of {table.origin}.")
     say(f"{table.origin}: dataset.where kept {len(kept):,} of {len(table):,} rows.")
@@ -73,6 +79,15 @@ def _rows_where(table: Table, where: dict[str, tuple[str, ...]]) -> Table:
 
 
 class RatingsFile(RatingsSource, FileFormat):
+    """A user's file, or a table in memory.
+
+    Attributes:
+        path: None under split=files, which names a file for each part.
+        user, item, rating, timestamp: the columns' headings, where they are not the usual ones.
+        outcome: the column that says whether a row is an interaction at all, such as a click.
+        where: for each of some columns, the values whose rows are kept.
+    """
+
     name: str = "file"
     reader: str = "ratings_file"
     path: OptionalSource = None
@@ -83,17 +98,20 @@ class RatingsFile(RatingsSource, FileFormat):
     outcome: str | None = None
     where: Annotated[dict[str, Names] | None, BeforeValidator(_conditions)] = None
 
-    def read(self) -> tuple[Interactions, Provenance]:
+    def read(self) -> Dataset:
         if self.path is None:
             raise InputError("Give the file to read: dataset.path=FILE.")
-        data = self.read_file(self.path)
-        beside = (
-            Path(self.path).expanduser().with_suffix(".item") if source_name(self.path).endswith(".inter") else None
-        )
-        if beside and beside.is_file() and self.items is None:
-            say(f"The items' features are read from {beside}. dataset.items=FILE overrules that.")
-            data = self.but(items=str(beside)).with_items(data)
-        return data, Provenance(source_name(self.path))
+        return Dataset.of(self.read_file(self.path), Provenance(source_name(self.path)))
+
+    def items_file(self) -> Source | None:
+        """Without `dataset.items`, RecBole's NAME.item serves if it lies beside NAME.inter."""
+        if self.items is not None or not source_name(self.path).endswith(".inter"):
+            return self.items
+        beside = Path(self.path).expanduser().with_suffix(".item")
+        if not beside.is_file():
+            return None
+        say(f"The items' features are read from {beside}. dataset.items=FILE overrules that.")
+        return str(beside)
 
     def read_file(self, source: Source) -> Interactions:
         return self.read_files([source])[0]
@@ -110,21 +128,25 @@ class RatingsFile(RatingsSource, FileFormat):
         conditions = {f"where {name}": Column((name,), required=True) for name in self.where or ()}
         table = read_table(source, wanted | conditions, self, "dataset.")
         if self.path is not None:
-            name = source_name(source)
-            is_text_file = isinstance(source, str) and is_text(source)
-            applies = {"sheet": kind_of(name) in (".xlsx", ".xlsm"), "layout": is_text_file, "separator": is_text_file}
-            for key, does_apply in applies.items():
-                if getattr(self, key) and not does_apply:
-                    raise InputError(f"dataset.{key} does not apply to {name}.")
+            self._refuse_keys_of_other_formats(source)
         return _rows_where(table, self.where) if self.where else table
+
+    def _refuse_keys_of_other_formats(self, source: Source) -> None:
+        name = source_name(source)
+        is_text_file = isinstance(source, str) and is_text(source)
+        applies = {"sheet": kind_of(name) in (".xlsx", ".xlsm"), "layout": is_text_file, "separator": is_text_file}
+        for key, does_apply in applies.items():
+            if getattr(self, key) and not does_apply:
+                raise InputError(f"dataset.{key} does not apply to {name}.")
 
     def _interactions(self, table: Table, outcome: Outcome | None) -> Interactions:
         unused = [name for name in table.unused if outcome is None or name != outcome.heading]
         absent = [role for role in _ROLES if role not in table and getattr(self, role) is None]
         if unused and absent:
+            keys = " or ".join(f"dataset.{role}=COLUMN" for role in absent)
             say(
                 f"{table.origin}: no {' or '.join(absent)} column was recognised among {', '.join(unused[:8])}. "
-                f"If there is one, name it with {' or '.join(f'dataset.{role}=COLUMN' for role in absent)}."
+                f"If there is one, name it with {keys}."
             )
         if outcome and outcome.heading == table.headings.get("rating"):
             table = table.with_column("rating", outcome.values)

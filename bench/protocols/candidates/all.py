@@ -1,4 +1,4 @@
-"""Every unseen training item."""
+"""Every recommendable item that the user has not seen."""
 
 from bench.data.sources.source import RatingsSource
 from bench.protocols.candidates.choice import Candidates
@@ -8,7 +8,7 @@ from bench.protocols.split import Split
 class AllItems(Candidates):
     name: str = "all"
 
-    def negatives(self, split: Split, dataset: RatingsSource) -> None:
+    def negatives(self, split: Split, source: RatingsSource) -> None:
         return None
 
     def describe(self) -> str:

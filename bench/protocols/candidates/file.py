@@ -1,12 +1,12 @@
 """Negatives from a file: rows of user and item, or the layout of NCF."""
 
 import re
-from itertools import islice
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bench.data.ids import as_text
+from bench.data.ids import Ids, as_text
 from bench.data.sources.source import RatingsSource
 from bench.data.specs import OptionalSource
 from bench.data.spelling import check_spelling
@@ -22,44 +22,60 @@ from bench.support.messages import say, warn
 _NCF_LINE = re.compile(r"\(\s*([^,()]+?)\s*,[^()]+\)(.*)")
 
 
-def _from_ncf_layout(source: Source) -> Source:
-    """Lines of (user,item) and then the negatives become a table. Any other source is left as it is."""
-    if not isinstance(source, str) or not source.removesuffix(".gz").lower().endswith(("negative", ".txt", ".tsv")):
-        return source
-    path, rows = existing_file(source), []
-    if not any(_NCF_LINE.match(line) for _, line in islice(read_lines(path), 1)):
-        return source
+def _from_ncf_layout(file: Source) -> Source:
+    """Lines of (user,item) and then the negatives become a table. Any other file is left as it is."""
+    if not isinstance(file, str) or not file.removesuffix(".gz").lower().endswith(("negative", ".txt", ".tsv")):
+        return file
+    path = existing_file(file)
+    _, first_line = next(iter(read_lines(path)), (0, ""))
+    if not _NCF_LINE.match(first_line):
+        return file
+    rows = []
     for number, line in read_lines(path):
-        if not (found := _NCF_LINE.fullmatch(line.strip())):
+        match = _NCF_LINE.fullmatch(line.strip())
+        if not match:
             raise InputError(f"{path}, line {number}: it should start with (user,item), as the first line does.")
-        rows += [(found[1], item) for item in found[2].split()]
+        user, negatives = match.groups()
+        rows += [(user, item) for item in negatives.split()]
     return pd.DataFrame(rows, columns=["user", "item"])
 
 
+def _indices(listed: Ids, kind: str, known_ids: np.ndarray, source: RatingsSource) -> np.ndarray:
+    """Each listed user or item as an index into the data's ids, or -1."""
+    check_spelling(kind, {"candidates.path": listed.names, source.title: known_ids}, source.ids, "dataset.ids")
+    return pd.Index(known_ids).get_indexer(as_text(listed.names))[listed.codes]
+
+
 class FromFile(Candidates):
+    """Without `path`, the file is the one that the data set's publisher made."""
+
     path: OptionalSource = None
 
-    def negatives(self, split: Split, dataset: RatingsSource) -> sparse.csr_matrix:
-        source = _from_ncf_layout(str(dataset.negatives_file()) if self.path is None else self.path)
-        table = read_table(source, {"user": USER.needed(), "item": ITEM.needed()}, dataset.side_format)
-        indices = []
-        for kind, known in (("user", split.test.user_ids), ("item", split.test.item_ids)):
-            ids = table.ids(kind)
-            check_spelling(kind, {"candidates.path": ids.names, dataset.title: known}, dataset.ids, "dataset.ids")
-            indices.append(pd.Index(known).get_indexer(as_text(ids.names))[ids.codes])
-        users, items = indices
-        usable = (users >= 0) & (items >= 0) & (split.train.item_counts[items] > 0)
-        listed = sparse.csr_matrix((usable[usable], (users[usable], items[usable])), split.test.shape)
+    def negatives(self, split: Split, source: RatingsSource) -> sparse.csr_matrix:
+        file = str(source.negatives_file()) if self.path is None else self.path
+        table = read_table(_from_ncf_layout(file), {"user": USER.needed(), "item": ITEM.needed()}, source.side_format)
+        users = _indices(table.ids("user"), "user", split.test.user_ids, source)
+        items = _indices(table.ids("item"), "item", split.test.item_ids, source)
+        usable = (users >= 0) & (items >= 0) & split.recommendable[items]
+        listed = sparse.csr_matrix(
+            (np.ones(usable.sum(), dtype=bool), (users[usable], items[usable])), split.test.shape
+        )
+
         tested = split.test.user_counts > 0
-        if (without := tested & (listed.getnnz(axis=1) == 0)).any():
+        unlisted_ids = split.test.user_ids[tested & (listed.getnnz(axis=1) == 0)]
+        if len(unlisted_ids):
             raise InputError(
-                f"{without.sum():,} test users, such as {split.test.user_ids[without][0]!r}, have no candidate in "
+                f"{len(unlisted_ids):,} test users, such as {unlisted_ids[0]!r}, have no candidate in "
                 "candidates.path, so their held-out items would have no rival. Was it made for another split?"
             )
-        if unknown := int((~usable).sum()):
-            say(f"{unknown:,} listed candidates are left out, as their user or item has no training row.")
-        if seen := listed.multiply(split.seen).nnz:
-            warn(f"{seen:,} listed candidates are items that their user has seen, and are left out.")
+        unusable_count = int((~usable).sum())
+        if unusable_count:
+            say(f"{unusable_count:,} listed candidates are left out, as their user or item has no training row.")
+        seen_count = listed.multiply(split.seen).nnz
+        if seen_count:
+            warn(f"{seen_count:,} listed candidates are items that their user has seen, and are left out.")
+
+        # Between sparse masks, a > b is "a and not b".
         negatives = (listed > split.seen + pattern(split.test)).multiply(tested[:, None]).tocsr()
         negatives.eliminate_zeros()
         return negatives.sorted_indices()

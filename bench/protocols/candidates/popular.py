@@ -3,8 +3,9 @@
 import numpy as np
 
 from bench.protocols.candidates.uniform import Uniform
+from bench.protocols.split import Split
 
 
 class Popular(Uniform):
-    def weights(self, counts: np.ndarray) -> np.ndarray:
-        return counts
+    def weights(self, split: Split) -> np.ndarray:
+        return split.train.item_counts

@@ -6,13 +6,14 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from bench.data.dataset import Dataset
 from bench.data.filters import Filters
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.source import RatingsSource
 from bench.data.streams import row_hashes
 from bench.protocols.split import Split, Unfiltered
-from bench.protocols.splits.splitter import Loaded, Splitter
+from bench.protocols.splits.splitter import LoadDataset, Splitter
 from bench.support.errors import InputError
 
 FilterOn = Literal["train", "all"]
@@ -56,28 +57,28 @@ class ByTime(Splitter):
                 f"nearly the same rows: two of them share {shared:,} of {len(first):,}. Leave splits out."
             )
 
-    def reader(self, dataset: RatingsSource, loaded: Loaded | None = None) -> Loaded:
-        return cache(dataset.read_with_items)
+    def loader(self, source: RatingsSource, load: LoadDataset | None = None) -> LoadDataset:
+        return cache(source.load_unfiltered)
 
-    def load(self, dataset: RatingsSource, reader: Loaded | None = None) -> tuple[Split, Provenance]:
-        rows, provenance = (reader or self.reader(dataset))()
-        filters = dataset.filters
+    def split_dataset(self, dataset: Dataset, filters: Filters) -> tuple[Split, Provenance]:
+        rows = dataset.interactions
         merged = filters.merged(rows)
         passing = merged.where(filters.passing(merged))
-        provenance = replace(provenance, repeated_pairs=len(rows) - len(merged))
+        provenance = replace(dataset.provenance, repeated_pairs=len(rows) - len(merged))
         if len(merged) == len(rows) and not (filters.counts_rows and self.filter_on == "train"):
             # Without repeats and without a core, no row's fate depends on a later one.
             provenance = replace(provenance, filtered_rows=len(merged) - len(passing))
-            provenance.tell(dataset.title)
-            return self.apply(passing.compact()[0]), provenance
+            provenance.tell(filters.title)
+            return self.apply(passing.compact().interactions), provenance
 
         if self.filter_on == "all":
-            rows, filters = filters.among_survivors(rows, passing), filters.without_cores
+            rows = filters.among_survivors(rows, passing)
+            filters = filters.without_cores
         split = self._split_unfiltered(rows, filters)
         provenance = self._counted(provenance, rows, len(merged), split)
-        provenance.tell(dataset.title)
+        provenance.tell(filters.title)
         if self.stored_by:
-            stored = self.apply(passing.compact()[0])
+            stored = self.apply(passing.compact().interactions)
             if _hold_the_same_rows(stored, split):
                 return stored, provenance
             provenance = provenance.differing(
@@ -86,17 +87,18 @@ class ByTime(Splitter):
             )
         return split, provenance
 
-    def divided_again(self, split: Split) -> Split:
+    def divide_training_part(self, split: Split) -> Split:
         if split.unfiltered is None:
-            return super().divided_again(split)
-        return self._divided_unfiltered(*split.unfiltered, "validation")
+            return super().divide_training_part(split)
+        return self._divide_unfiltered(split.unfiltered.rows, split.unfiltered.filters, "validation")
 
     def _split_unfiltered(self, rows: Interactions, filters: Filters) -> Split:
-        split = self._divided_unfiltered(rows, filters, "test")
+        """Like `apply`, for rows that are still to be merged and filtered."""
+        split = self._divide_unfiltered(rows, filters, "test")
         assert split.unfiltered is not None
         past = split.unfiltered.rows
-        ids = past.followed_by(split.test).compact()[0]  # a validation cut needs the filtered rows too
-        split = split.with_parts({name: part.over_ids_of(ids) for name, part in split.parts.items()})
+        ids = past.followed_by(split.test).compact().interactions  # a validation cut needs the filtered rows too
+        split = split.over_ids_of(ids)
         split = self.arranged(replace(split, unfiltered=Unfiltered(past.over_ids_of(ids), filters)))
         if not self.validation:
             return split
@@ -105,10 +107,11 @@ class ByTime(Splitter):
         self.check_parts(len(split.train), len(test), "test")
         return replace(split, test=test)
 
-    def _divided_unfiltered(self, rows: Interactions, filters: Filters, held_part: str) -> Split:
+    def _divide_unfiltered(self, rows: Interactions, filters: Filters, held_part: str) -> Split:
         """A pair falls on the side of its first row. Rows after the cut that repeat an earlier pair are left out."""
         rows = self.with_positions(rows)
-        moments, merged = self.moments(rows), filters.merged(rows)
+        moments = self.moments(rows)
+        merged = filters.merged(rows)
         rated_well = merged.where(filters.without_cores.passing(merged))
         pairs = rows.pair_keys()
         if filters.duplicates == "keep":
@@ -119,8 +122,8 @@ class ByTime(Splitter):
             is_first = first_row_of == np.arange(len(rows))
             first_rows = np.flatnonzero(is_first & np.isin(pairs, rated_well.pair_keys()))
 
-        order, held = self.cut(rows.take(first_rows))
-        train_rows, held_rows = first_rows[order[~held]], first_rows[order[held]]
+        order, is_held = self.cut(rows.take(first_rows))
+        train_rows, held_rows = first_rows[order[~is_held]], first_rows[order[is_held]]
         self.check_parts(len(train_rows), len(held_rows), held_part)
         is_past = moments < self.cut_moments(rows, moments, held_rows)[rows.users]
         # The cut may fall among rows of one time.
@@ -128,7 +131,8 @@ class ByTime(Splitter):
 
         past = rows.where(is_past)
         train = filters.applied(past)
-        test = filters.among_survivors(filters.merged(rows.where(np.isin(first_row_of, held_rows))), train)
+        of_held_pairs = rows.where(np.isin(first_row_of, held_rows))
+        test = filters.among_survivors(filters.merged(of_held_pairs), train)
         self.check_parts(len(train), len(test), held_part)
         return Split(train, test, by_history=self.by_history, unfiltered=Unfiltered(past, filters))
 
@@ -152,8 +156,9 @@ class InSequence(ByTime):
     """A split that goes by each row's place in its user's sequence, which needs no timestamps."""
 
     def moments(self, data: Interactions) -> np.ndarray:
+        order, _ = data.sequence_order()
         places = np.empty(len(data))
-        places[data.sequence_order()[0]] = np.arange(len(data))
+        places[order] = np.arange(len(data))
         return places
 
 
@@ -166,8 +171,10 @@ def _first_rows(pairs: np.ndarray, moments: np.ndarray) -> np.ndarray:
     return first_rows
 
 
-def _hold_the_same_rows(one: Split, other: Split) -> bool:
+def _hold_the_same_rows(first: Split, second: Split) -> bool:
+    def sorted_hashes(part: Interactions) -> np.ndarray:
+        return np.sort(row_hashes(part, 0))
+
     return all(
-        np.array_equal(np.sort(row_hashes(part, 0)), np.sort(row_hashes(other.parts[name], 0)))
-        for name, part in one.parts.items()
+        np.array_equal(sorted_hashes(part), sorted_hashes(second.parts[name])) for name, part in first.parts.items()
     )

@@ -10,5 +10,5 @@ class CoinFlip(Splitter):
     test_share: Share
 
     def cut(self, data: Interactions) -> Cut:
-        by_pair = data.pair_order()
-        return by_pair, spark_random.doubles(self.seed, len(data)) >= 1 - self.test_share
+        draws = spark_random.doubles(self.seed, len(data))
+        return Cut(data.pair_order(), draws >= 1 - self.test_share)

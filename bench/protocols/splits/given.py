@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from bench.data.dataset import Dataset
 from bench.data.filters import Filters
 from bench.data.interactions import Interactions, concatenate
 from bench.data.provenance import Provenance
@@ -22,12 +23,14 @@ Parts = dict[str, Interactions]
 
 
 class GivenParts(Splitter):
+    """A subclass gives `load`, which reads the parts and hands them to `joined`."""
+
     shuffle_train: bool = False
     filter_on: FilterOn = "train"
 
-    def validation_rule(self, split: Split) -> Splitter:
-        splitter = LatestShare if _has_order(split) else PerUser
-        return splitter(name=self.name, seed=self.seed, test_share=self.validation_share or _VALIDATION_SHARE)
+    def validation_splitter(self, split: Split) -> Splitter:
+        splitter_class = LatestShare if _has_order(split) else PerUser
+        return splitter_class(name=self.name, seed=self.seed, test_share=self.validation_share or _VALIDATION_SHARE)
 
     def scores_from_validation(self, split: Split) -> bool:
         """They do where they are each user's latest, as a model for sequences would otherwise miss them."""
@@ -48,35 +51,26 @@ class GivenParts(Splitter):
         return [self]
 
     def joined(
-        self, read: Mapping[str, Interactions], dataset: RatingsSource, provenance: Provenance
+        self, as_given: Mapping[str, Interactions], source: RatingsSource, provenance: Provenance
     ) -> tuple[Split, Provenance]:
-        """`read` has the parts by their names in a `Split`, with the training part first and the test part last."""
-        filters = dataset.filters
-        as_read = _on_common_ids(read, dataset)
-        merged = {name: filters.merged(part) for name, part in as_read.items()}
-        distinct = merged if filters.duplicates == "keep" else _without_earlier_pairs(merged)
-        parts = _filtered_together(distinct, filters) if self.filter_on == "all" else _filtered(distinct, filters)
-        for name in (name for name, part in parts.items() if not part):
-            raise InputError(f"No row of the {name} file is left after removing repeats and filtering.")
-        provenance = replace(
-            provenance,
-            repeated_pairs=_count(as_read) - _count(merged),
-            held_out_repeats=_count(merged) - _count(distinct),
-            filtered_rows=_count(distinct) - _count(parts),
-        )
+        """One split of the parts, merged and filtered.
 
-        later_filters = filters.without_cores if self.filter_on == "all" else filters
+        Args:
+            as_given: the parts by their names in a `Split`, with the training part first and the test part last.
+        """
+        dataset = source.with_items_file(Dataset.of(concatenate(*as_given.values()), provenance))
+        as_read = _parts_of(dataset, as_given)
+        parts, provenance = self._merged_and_filtered(as_read, source.filters, provenance)
+
+        # A validation cut filters the training rows anew, so it needs the ids of those that were filtered out.
+        later_filters = source.filters.without_cores if self.filter_on == "all" else source.filters
         for_later_cuts = as_read["train"] if later_filters.counts_rows else None
-        ids = Interactions.followed_by(*parts.values(), for_later_cuts).compact()[0]
-        parts = {name: part.over_ids_of(ids) for name, part in parts.items()}
-        split = Split(parts["train"], parts["test"], parts.get("validation"), parts.get("history"))
-        split = replace(split, by_history="history" in parts)
-        if not split.served[split.test.users].any():
-            raise InputError(
-                f"No user of the test file, such as {ids.user_ids[split.test.users[0]]!r}, is among those of "
-                f"the training file, such as {ids.user_ids[split.train.users[0]]!r}. New users need split.history."
-            )
-        provenance.tell(dataset.title)
+        ids = Interactions.followed_by(*parts.values(), for_later_cuts).compact().interactions
+        split = Split(
+            parts["train"], parts["test"], parts.get("validation"), parts.get("history"), by_history="history" in parts
+        ).over_ids_of(ids)
+        _require_a_served_user(split)
+        provenance.tell(source.title)
 
         if split.validation:
             whole_train = None if self.stored_by else self.shuffled(split.refitted.train)
@@ -96,35 +90,66 @@ class GivenParts(Splitter):
             self.check_parts(len(split.train), len(split.test), "test")
         return split, provenance
 
+    def _merged_and_filtered(
+        self, as_read: Parts, filters: Filters, provenance: Provenance
+    ) -> tuple[Parts, Provenance]:
+        merged = {name: filters.merged(part) for name, part in as_read.items()}
+        distinct = merged if filters.duplicates == "keep" else _without_earlier_pairs(merged)
+        if self.filter_on == "all":
+            filtered = _filtered_together(distinct, filters)
+        else:
+            filtered = _filtered_by_training_part(distinct, filters)
+        for name, part in filtered.items():
+            if not part:
+                raise InputError(f"No row of the {name} file is left after removing repeats and filtering.")
+        return filtered, replace(
+            provenance,
+            repeated_pairs=_row_count(as_read) - _row_count(merged),
+            held_out_repeats=_row_count(merged) - _row_count(distinct),
+            filtered_rows=_row_count(distinct) - _row_count(filtered),
+        )
+
+
+def _require_a_served_user(split: Split) -> None:
+    if split.served[split.test.users].any():
+        return
+    user_ids = split.train.user_ids
+    raise InputError(
+        f"No user of the test file, such as {user_ids[split.test.users[0]]!r}, is among those of "
+        f"the training file, such as {user_ids[split.train.users[0]]!r}. New users need split.history."
+    )
+
 
 def _has_order(split: Split) -> bool:
     """Timestamps are an order. So is the file's, unless it only sorts items by id and test items fall among them."""
     train, test = split.train, split.test
     if train.has_timestamps or not is_sorted_by_item(train):
         return True
-    lowest, highest = np.full(train.shape[0], train.shape[1]), np.full(train.shape[0], -1)
+    user_count, item_count = train.shape
+    lowest, highest = np.full(user_count, item_count), np.full(user_count, -1)
     np.minimum.at(lowest, train.users, train.items)
     np.maximum.at(highest, train.users, train.items)
     return not ((lowest[test.users] < test.items) & (test.items < highest[test.users])).any()
 
 
-def _count(parts: Parts) -> int:
-    return sum(map(len, parts.values()))
+def _row_count(parts: Parts) -> int:
+    return sum(len(part) for part in parts.values())
 
 
-def _on_common_ids(read: Mapping[str, Interactions], dataset: RatingsSource) -> Parts:
-    """Sequences run through the parts in their order."""
-    data = dataset.with_items(concatenate(*read.values()))
-    data = replace(data, positions=np.arange(len(data)))
-    parts, start = {}, 0
-    for name, part in read.items():
-        parts[name] = replace(data.take(np.arange(start, start + len(part))), has_ratings=part.has_ratings)
+def _parts_of(dataset: Dataset, as_given: Mapping[str, Interactions]) -> Parts:
+    """The parts again, over the ids of the data set that joins them. Sequences run through the parts in their order."""
+    rows = replace(dataset.interactions, positions=np.arange(len(dataset.interactions)))
+    parts = {}
+    start = 0
+    for name, part in as_given.items():
+        parts[name] = replace(rows.take(np.arange(start, start + len(part))), has_ratings=part.has_ratings)
         start += len(part)
     return parts
 
 
 def _without_earlier_pairs(parts: Parts) -> Parts:
-    distinct, earlier_pairs = {}, np.empty(0, dtype=np.int64)
+    distinct = {}
+    earlier_pairs = np.empty(0, dtype=np.int64)
     for name, part in parts.items():
         distinct[name] = part.where(~np.isin(part.pair_keys(), earlier_pairs))
         earlier_pairs = np.concatenate([earlier_pairs, part.pair_keys()])
@@ -138,13 +163,16 @@ def _filtered_together(parts: Parts, filters: Filters) -> Parts:
     return {name: part.where(mask) for (name, part), mask in zip(parts.items(), masks, strict=True)}
 
 
-def _filtered(parts: Parts, filters: Filters) -> Parts:
+def _filtered_by_training_part(parts: Parts, filters: Filters) -> Parts:
     """The training part alone decides which users and items stay. New users, who have only a history, all stay."""
     parts = _filtered_together(parts, filters.without_cores)
     train = parts["train"]
     if not (train and filters.counts_rows):
         return parts
     train = train.where(filters.passing(train))
-    history = parts.get("history")
-    survivors = train.followed_by(history and history.where(train.item_counts[history.items] > 0))
-    return {name: filters.among_survivors(part, survivors) for name, part in parts.items()} | {"train": train}
+    survivors = train
+    if "history" in parts:
+        history = parts["history"]
+        survivors = train.followed_by(history.where(train.item_counts[history.items] > 0))
+    filtered = {name: filters.among_survivors(part, survivors) for name, part in parts.items()}
+    return filtered | {"train": train}

@@ -16,8 +16,9 @@ class GlobalTime(Shuffling, ByTime):
     def cut_shuffled(self, shuffled: Interactions) -> Cut:
         self.require_timestamps(shuffled)
         if self.date is not None:
-            return np.arange(len(shuffled)), shuffled.timestamps >= parse_date(self.date, "split.date")
-        return tails(np.argsort(shuffled.timestamps, kind="stable"), np.array([0, len(shuffled)]), self.test_share)
+            return Cut(np.arange(len(shuffled)), shuffled.timestamps >= parse_date(self.date, "split.date"))
+        by_time = np.argsort(shuffled.timestamps, kind="stable")
+        return tails(by_time, np.array([0, len(shuffled)]), self.test_share)
 
     def cut_moments(self, data: Interactions, moments: np.ndarray, held_rows: np.ndarray) -> np.ndarray:
         moment = moments[held_rows].min() if self.date is None else parse_date(self.date, "split.date")

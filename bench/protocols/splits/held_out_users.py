@@ -16,11 +16,19 @@ class HeldOutUsers(Splitter):
     def divide(self, data: Interactions) -> Split:
         present = np.flatnonzero(data.user_counts)
         chosen = np.random.RandomState(self.seed).permutation(present)[: round(self.users * len(present))]
-        order, held = PerUser(seed=self.seed, test_share=self.test_share).cut(data)
-        is_test, is_new = np.zeros(len(data), dtype=bool), np.isin(data.users, chosen)
-        is_test[order[held]] = True
+        is_new_user = np.isin(data.users, chosen)
+        order, is_held = PerUser(seed=self.seed, test_share=self.test_share).cut(data)
+        is_in_test_share = np.zeros(len(data), dtype=bool)
+        is_in_test_share[order[is_held]] = True
+
         rows = order if data.has_timestamps else np.arange(len(data))
-        train, test, history = (data.take(rows[part[rows]]) for part in (~is_new, is_new & is_test, is_new & ~is_test))
+
+        def part(mask: np.ndarray) -> Interactions:
+            return data.take(rows[mask[rows]])
+
+        train = part(~is_new_user)
+        test = part(is_new_user & is_in_test_share)
+        history = part(is_new_user & ~is_in_test_share)
         return Split(train, test, history=history, by_history=True)
 
     def for_validation(self) -> Splitter:

@@ -20,10 +20,11 @@ class KFold(Shuffling):
         if self.fold >= self.folds:
             raise InputError(f"split.fold={self.fold} is out of range: folds run from 0 to {self.folds - 1}.")
         places = np.arange(len(shuffled))
-        return places, places % self.folds == self.fold
+        return Cut(places, places % self.folds == self.fold)
 
     def for_validation(self) -> Splitter:
-        return RandomRows(seed=self.seed, test_share=self.validation_share or 1 / max(self.folds - 1, 2))
+        one_fold = 1 / max(self.folds - 1, 2)
+        return RandomRows(seed=self.seed, test_share=self.validation_share or one_fold)
 
     def repeated(self, count: int) -> list[Self]:
         if count > 1 and self.fold + count > self.folds:

@@ -17,11 +17,13 @@ class LatestShare(InSequence):
     def cut(self, data: Interactions) -> Cut:
         if data.has_timestamps and is_sorted_by_item(data):  # among equal times, the highest ids would come last
             data = replace(data, positions=row_hashes(data, self.seed))
-        return tails(*data.sequence_order(), self.test_share)
+        order, starts = data.sequence_order()
+        return tails(order, starts, self.test_share)
 
 
 def is_sorted_by_item(data: Interactions) -> bool:
     """Whether the file lists each user's items by rising id, or each user's by falling id."""
-    order = replace(data, timestamps=np.zeros(len(data))).sequence_order()[0]
-    steps = np.diff(data.items[order])[np.diff(data.users[order]) == 0]
+    in_file_order, _ = replace(data, timestamps=np.zeros(len(data))).sequence_order()
+    is_same_user = np.diff(data.users[in_file_order]) == 0
+    steps = np.diff(data.items[in_file_order])[is_same_user]
     return bool((steps >= 0).all() or (steps <= 0).all())

@@ -15,5 +15,6 @@ class LeaveLastOut(Shuffling, ByTime):
     def cut_shuffled(self, shuffled: Interactions) -> Cut:
         self.require_timestamps(shuffled)
         order, starts = sort_within_groups(shuffled.users, shuffled.shape[0], shuffled.timestamps)
-        kept = np.maximum(np.diff(starts) - self.last, 1)
-        return order, places_in_groups(starts) >= np.repeat(kept, np.diff(starts))
+        lengths = np.diff(starts)
+        kept = np.maximum(lengths - self.last, 1)
+        return Cut(order, places_in_groups(starts) >= np.repeat(kept, lengths))

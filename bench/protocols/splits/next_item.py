@@ -14,6 +14,8 @@ from bench.protocols.splits.splitter import Cut, Splitter
 
 
 class NextItem(InSequence):
+    """`ties` says whether a user's rows of one time go by a seeded order or by the file's."""
+
     ties: Literal["seed", "file"] = "seed"
     by_history: ClassVar[bool] = True
 
@@ -22,14 +24,17 @@ class NextItem(InSequence):
             return data
         if self.ties == "seed" and data.has_timestamps:
             # From the ids, so that no row's place depends on which other rows there are.
-            users, items = (id_hashes(ids, self.seed) for ids in (data.user_ids, data.item_ids))
-            data = data.take(np.argsort(pd.util.hash_array(3 * users[data.users] + items[data.items]), kind="stable"))
-        return replace(data.take(data.sequence_order()[0]), positions=np.arange(len(data)))
+            user_hashes, item_hashes = id_hashes(data.user_ids, self.seed), id_hashes(data.item_ids, self.seed)
+            pair_hashes = pd.util.hash_array(3 * user_hashes[data.users] + item_hashes[data.items])
+            data = data.take(np.argsort(pair_hashes, kind="stable"))
+        order, _ = data.sequence_order()
+        return replace(data.take(order), positions=np.arange(len(data)))
 
     def cut(self, data: Interactions) -> Cut:
         order, starts = data.sequence_order()
         lengths = np.diff(starts)
-        return order, places_in_groups(starts) >= np.repeat(np.maximum(lengths - 1, 1), lengths)
+        kept = np.maximum(lengths - 1, 1)
+        return Cut(order, places_in_groups(starts) >= np.repeat(kept, lengths))
 
     def for_validation(self) -> Splitter:
         return super().for_validation().but(ties="file")

@@ -15,4 +15,5 @@ class PerItem(Splitter):
 
     def cut(self, data: Interactions) -> Cut:
         draws = np.random.RandomState(self.seed).random_sample(len(data))
-        return tails(*sort_within_groups(data.items, data.shape[1], draws), self.test_share)
+        order, starts = sort_within_groups(data.items, data.shape[1], draws)
+        return tails(order, starts, self.test_share)

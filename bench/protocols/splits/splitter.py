@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 
+from bench.data.dataset import Dataset
+from bench.data.filters import Filters
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.source import RatingsSource
@@ -15,16 +17,26 @@ from bench.protocols.split import Split
 from bench.support.errors import InputError
 from bench.support.spec import Seed, Share, Spec, chosen_by
 
-# An order of the rows and, in that order, which are held out.
-Cut = tuple[np.ndarray, np.ndarray]
-Loaded = Callable[[], tuple[Interactions, Provenance]]
+LoadDataset = Callable[[], Dataset]
+
+
+class Cut(NamedTuple):
+    """An order of the rows and, in that order, which are held out."""
+
+    order: np.ndarray
+    is_held: np.ndarray
 
 
 class Splitter(Spec):
-    """A subclass gives `cut`, or `divide` if it makes more than two parts.
+    """The settings under `split`. A subclass gives `cut`, or `divide` if it makes more than two parts.
 
-    Without `shuffle_train`, training rows stay in the order of the cut. `stored_by` is set for a comparison's folder
-    of that release, whose random streams all started from the seed itself and whose sequences followed the rows.
+    Callers use `load` for a source, `split_dataset` for a `Dataset`, or `apply` for bare rows.
+
+    Attributes:
+        validation: whether a validation part is cut from the training rows by the same rule, or its share of them.
+        shuffle_train: without it, training rows stay in the order of the cut.
+        stored_by: set for a comparison's folder of that release, whose random streams all started from the seed itself
+            and whose sequences followed the rows.
     """
 
     name: str
@@ -34,14 +46,16 @@ class Splitter(Spec):
     stored_by: Literal["0.2"] | None = None
 
     def cut(self, data: Interactions) -> Cut:
+        """Which rows are held out."""
         raise NotImplementedError
 
     def divide(self, data: Interactions) -> Split:
-        order, held = self.cut(data)
-        return Split(data.take(order[~held]), data.take(order[held]))
+        """The parts, before their rows are arranged and before any validation part is cut."""
+        order, is_held = self.cut(data)
+        return Split(data.take(order[~is_held]), data.take(order[is_held]))
 
     def for_validation(self) -> "Splitter":
-        """The rule that cuts a validation part from the training rows."""
+        """The splitter that cuts a validation part from the training rows."""
         if self.validation_share is None:
             return self
         if "test_share" not in type(self).model_fields:
@@ -54,14 +68,17 @@ class Splitter(Spec):
 
     def check_repeated(self, tests: list[Interactions]) -> None:
         """Refuse the test parts of `splits=N` if they are not N draws."""
-        if len({np.sort(test.pair_keys()).tobytes() for test in tests}) < len(tests):
+        distinct = {np.sort(test.pair_keys()).tobytes() for test in tests}
+        if len(distinct) < len(tests):
             raise InputError(
                 f"split={self.name} gives the same test rows each time, so splits={len(tests)} adds nothing."
             )
 
     def seed_for(self, stream: Stream) -> int:
         """The seed to start this stream from."""
-        return self.seed - stream_seed(0, stream) if self.stored_by else self.seed
+        if self.stored_by:  # undoes the offset that `stream_seed` will add
+            return self.seed - stream_seed(0, stream)
+        return self.seed
 
     @property
     def validation_share(self) -> float | None:
@@ -89,31 +106,35 @@ class Splitter(Spec):
         """The split with its rows in their final order."""
         if self.stored_by:
             return split.with_parts({name: replace(part, positions=None) for name, part in split.parts.items()})
-        known = {name: part for name, part in split.parts.items() if name in ("train", "history")}
-        return split.with_parts({name: self.shuffled(part) for name, part in known.items()})
+        history = None if split.history is None else self.shuffled(split.history)
+        return replace(split, train=self.shuffled(split.train), history=history)
 
     def check_parts(self, train_rows: int, held_rows: int, held_part: str) -> None:
-        if not (train_rows and held_rows):
-            raise InputError(
-                f"split={self.name} leaves the {held_part if train_rows else 'training'} part empty, "
-                f"from {train_rows + held_rows:,} rows. Change its settings or choose another split."
-            )
+        """Refuse an empty part. `held_part` is "test" or "validation"."""
+        if train_rows and held_rows:
+            return
+        empty_part = held_part if train_rows else "training"
+        raise InputError(
+            f"split={self.name} leaves the {empty_part} part empty, "
+            f"from {train_rows + held_rows:,} rows. Change its settings or choose another split."
+        )
 
-    def divided(self, data: Interactions, held_part: str) -> Split:
+    def _divide_and_check(self, data: Interactions, held_part: str) -> Split:
         split = self.divide(self.with_positions(data))
         self.check_parts(len(split.train), len(split.test), held_part)
         return split
 
-    def divided_again(self, split: Split) -> Split:
+    def divide_training_part(self, split: Split) -> Split:
         """A split of this one's training part."""
-        return self.divided(split.train, "validation")
+        return self._divide_and_check(split.train, "validation")
 
-    def validation_rule(self, split: Split) -> "Splitter":
+    def validation_splitter(self, split: Split) -> "Splitter":
+        """Like `for_validation`, for a subclass whose choice depends on the rows."""
         return self.for_validation()
 
     def with_validation(self, split: Split) -> Split:
         """The split with a validation part cut from its training part. `refitted` puts it back."""
-        inner = self.arranged(self.validation_rule(split).divided_again(split))
+        inner = self.arranged(self.validation_splitter(split).divide_training_part(split))
         return replace(
             split,
             train=inner.train,
@@ -124,39 +145,50 @@ class Splitter(Spec):
 
     def apply(self, data: Interactions) -> Split:
         """Split rows that are already merged and filtered."""
-        split = self.arranged(self.divided(data, "test"))
+        split = self.arranged(self._divide_and_check(data, "test"))
         return self.with_validation(split) if self.validation else split
 
-    def reader(self, dataset: RatingsSource, loaded: Loaded | None = None) -> Loaded:
-        """What `load` reads with, so that several splits share one reading. `loaded` stands for `dataset.load`."""
-        return loaded or cache(dataset.load)
+    def split_dataset(self, dataset: Dataset, filters: Filters) -> tuple[Split, Provenance]:
+        """Split the data set that `loader` gave, and say what became of its rows.
 
-    def load(self, dataset: RatingsSource, reader: Loaded | None = None) -> tuple[Split, Provenance]:
-        data, provenance = (reader or self.reader(dataset))()
-        return self.apply(data), provenance
+        Args:
+            filters: the source's. They have been applied, unless a subclass's `loader` leaves that to this method.
+        """
+        return self.apply(dataset.interactions), dataset.provenance
+
+    def loader(self, source: RatingsSource, load: LoadDataset | None = None) -> LoadDataset:
+        """A function that loads the data set once, however many splits call it. `load` stands for `source.load`."""
+        return load or cache(source.load)
+
+    def load(self, source: RatingsSource, loader: LoadDataset | None = None) -> tuple[Split, Provenance]:
+        """Load the source's data set, with `loader` if one is shared, and split it."""
+        loader = loader or self.loader(source)
+        return self.split_dataset(loader(), source.filters)
 
 
 class Shuffling(Splitter):
     """Sorts the rows by user and item before it shuffles them, so that only the seed decides."""
 
     def cut_shuffled(self, shuffled: Interactions) -> Cut:
+        """Like `cut`, for rows that are in a random order."""
         raise NotImplementedError
 
     def cut(self, data: Interactions) -> Cut:
         by_pair = data.pair_order()
         shuffled = np.random.RandomState(self.seed).permutation(by_pair)
-        order, held = self.cut_shuffled(data.take(shuffled))
+        cut = self.cut_shuffled(data.take(shuffled))
         is_held = np.zeros(len(data), dtype=bool)
-        is_held[shuffled[order[held]]] = True
-        return by_pair, is_held[by_pair]
+        is_held[shuffled[cut.order[cut.is_held]]] = True
+        return Cut(by_pair, is_held[by_pair])
 
 
 def tails(order: np.ndarray, starts: np.ndarray, share: float) -> Cut:
-    """Hold out the last `share` of each group. Halves round to even, as NumPy's do."""
+    """Hold out the last `share` of each group `order[starts[g]:starts[g + 1]]`. Halves round to even, as NumPy's do."""
     sizes = np.diff(starts)
     kept = np.rint((1 - share) * sizes).astype(np.int64)
-    runs = np.column_stack([kept, sizes - kept]).ravel()
-    return order, np.repeat(np.tile([False, True], len(sizes)), runs)
+    # Each group is a run of kept rows and then a run of held-out ones.
+    run_lengths = np.column_stack([kept, sizes - kept]).ravel()
+    return Cut(order, np.repeat(np.tile([False, True], len(sizes)), run_lengths))
 
 
 SplitSpec = Annotated[Splitter, chosen_by("name", "bench.protocols.splits", Splitter)]

@@ -14,9 +14,10 @@ def tuning_split(split: Split, splitter: Splitter, users: int | None = None) -> 
 
     `users` limits the validation part to a seeded sample of that many users.
     """
-    trial = (split if split.validation else splitter.with_validation(split)).on_validation
-    ids = trial.known.followed_by(trial.test).compact()[0]
-    trial = trial.with_parts({name: part.over_ids_of(ids) for name, part in trial.parts.items()})
+    if not split.validation:
+        split = splitter.with_validation(split)
+    trial = split.on_validation
+    trial = trial.over_ids_of(trial.known.followed_by(trial.test).compact().interactions)
     validation = trial.test
     if users is not None:
         generator = np.random.RandomState(stream_seed(splitter.seed_for("validation users"), "validation users"))

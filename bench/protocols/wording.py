@@ -1,0 +1,51 @@
+"""The clauses in which a table's notes describe a protocol."""
+
+from pathlib import PurePath
+from typing import Any
+
+from bench.data.sources.source import RatingsSource
+from bench.data.specs import source_name
+from bench.protocols.split import Split
+from bench.protocols.splits.splitter import Splitter
+
+_NEVER_LISTED = ("name", "validation", "stored_by")
+_LISTED_IF_CHANGED = ("shuffle_train", "filter_on")
+
+
+def splitter_in_words(splitter: Splitter) -> str:
+    settings = {}
+    for name, value in splitter:
+        if value is None or name in _NEVER_LISTED:
+            continue
+        if name in _LISTED_IF_CHANGED and value == type(splitter).model_fields[name].default:
+            continue
+        settings[name] = value
+    return f"Split {splitter.name} ({_listed(settings)})"
+
+
+def validation_in_words(split: Split, refit: bool) -> str:
+    if not split.validation:
+        return "no validation part"
+    rows = f"{len(split.validation):,} validation rows"
+    return f"refitted with the {rows}" if refit else f"{rows}, not trained on"
+
+
+def filters_in_words(source: RatingsSource) -> str:
+    thresholds = {"min_rating": source.min_rating, "item_core": source.item_core, "core": source.core}
+    filters: dict[str, Any] = {name: value for name, value in thresholds.items() if value}
+    if source.duplicates != "latest":
+        filters["duplicates"] = source.duplicates
+    filters |= getattr(source, "where", None) or {}
+    return f"filters {_listed(filters)}" if filters else "no filters"
+
+
+def _listed(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={_as_text(value)}" for name, value in settings.items())
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, int | float):
+        return str(value)
+    if isinstance(value, tuple):
+        return "|".join(value)
+    return PurePath(source_name(value)).name
