@@ -16,6 +16,7 @@ from bench.data.grouping import sort_within_groups
 from bench.data.interactions import Interactions, concatenate
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import find
+from bench.data.sources.publishers import Published
 from bench.data.sources.source import DataSource, RatingsSource, SourceSpec
 from bench.protocols.candidates.choice import CandidatesSpec
 from bench.protocols.export import Layout, export_split
@@ -57,15 +58,15 @@ class Described(Result):
 
 
 class DataRequest(NamedTuple):
-    """The settings and, if they name no data set, every one that has a name."""
+    """The settings and, if they name no data set, the publisher's files of every one that has a name."""
 
     settings: DataSettings
-    named_sources: dict[str, DataSource]
+    published_files: dict[str, list[Published]]
 
 
 def settings_of(config: Config, composer: Composer) -> DataRequest:
     settings = composer.settings(DataSettings, config)
-    return DataRequest(settings, _named_sources(composer) if settings.dataset is None else {})
+    return DataRequest(settings, _published_files(composer) if settings.dataset is None else {})
 
 
 def execute(request: DataRequest) -> Described:
@@ -74,7 +75,7 @@ def execute(request: DataRequest) -> Described:
     if settings.export and not isinstance(source, RatingsSource):
         raise InputError("export needs a data set of ratings: add dataset=NAME or dataset=FILE.")
     if source is None:
-        return _listing(request.named_sources)
+        return _listing(request.published_files)
     facts = _facts_of_ratings(settings, source) if isinstance(source, RatingsSource) else _facts_of_graph(source)
     rows = []
     for name, value in facts.items():
@@ -83,18 +84,18 @@ def execute(request: DataRequest) -> Described:
     return Described({"name": source.title} | facts, Grid(source.title, ["", "value"], rows))
 
 
-def _named_sources(composer: Composer) -> dict[str, DataSource]:
-    sources = {}
+def _published_files(composer: Composer) -> dict[str, list[Published]]:
+    files = {}
     for name in composer.names("dataset"):
-        with suppress(InputError):  # it needs a path of the user's
-            sources[name] = source_of_config(composer.group("dataset", name))
-    return sources
+        with suppress(InputError):  # it needs a path or a category of the user's
+            files[name] = source_of_config(composer.group("dataset", name)).published()
+    return files
 
 
-def _listing(sources: dict[str, DataSource]) -> Described:
+def _listing(published_files: dict[str, list[Published]]) -> Described:
     files, rows = [], []
-    for name, source in sources.items():
-        for file in source.published():
+    for name, published in published_files.items():
+        for file in published:
             path = find(file)
             files.append({"name": name, "file": file.name, "bytes": file.size, "path": path})
             rows.append([name, file.name, file.size_in_words, str(path or "not on disk")])
