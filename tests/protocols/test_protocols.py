@@ -232,15 +232,15 @@ def test_refitting_trains_for_the_epochs_that_validation_chose(stored):
 
 
 @pytest.mark.parametrize(
-    "loop",
+    ("loop", "refit_epochs"),
     [
-        "if epoch % 5 == 0: log(epoch, value=validate())",
-        "log(epoch - 1, value=validate())",
-        "log(epoch, loss=0); epoch % 5 or validate()",
-        "log(100 * epoch, value=validate())",
+        ("log(epoch - 1, value=validate())", "20"),
+        ("if epoch % 5 == 0: log(epoch, value=validate())", "30"),
+        ("log(epoch, loss=0); epoch % 5 or validate()", "30"),
+        ("log(100 * epoch, value=validate())", "30"),
     ],
 )
-def test_a_refit_gets_the_best_epoch_however_it_is_logged(loop):
+def test_a_refit_sets_the_epochs_only_of_a_model_that_logs_and_validates_each(loop, refit_epochs):
     Path("late.py").write_text(
         "import numpy as np\nclass Late:\n    def __init__(self, epochs=30):\n        self.epochs = epochs\n"
         "    def fit(self, train, log, validate):\n        self.rated = train.matrix\n"
@@ -251,13 +251,13 @@ def test_a_refit_gets_the_best_epoch_however_it_is_logged(loop):
         "        return self.sign * (self.rated[users] @ self.rated.T @ self.rated).toarray()\n"
     )
     bench.run(dataset="ratings.csv", algorithm="late.py:Late", refit=True, metrics="ndcg")
-    assert Path("epochs.txt").read_text().split() == ["30", "20"]
+    assert Path("epochs.txt").read_text().split() == ["30", refit_epochs]
 
 
 def test_a_model_for_sequences_is_blind_to_a_validation_part_of_another_split(cli):
     run = ("run", "dataset=ratings.csv", "algorithm=markov", "split=leave_last_out", "metrics=ndcg", "format=json")
-    finished = cli(*run, "split.validation=true")
-    assert finished.json["blind"] and "split=next_item or refit=true" in finished.err
+    assert cli(*run, "split.validation=true").json["blind"]
+    assert "is blind to the rows after its training rows" in cli(*run, "split.validation=true", "format=text").out
     assert not cli(*run).json["blind"] and not cli(*run, "refit=true").json["blind"]
 
 
@@ -317,24 +317,36 @@ def test_a_splits_config_must_name_a_module():
         bench.run("split=lost", dataset="ratings.csv", config_dir="mine")
 
 
-@pytest.mark.parametrize(
-    "steps", ["log(epoch); check(epoch)", "check(epoch); log(epoch)", "log(epoch - 1); check(epoch)"]
-)
-@pytest.mark.parametrize("every", [1, 5])
-def test_the_best_epoch_however_a_model_logs_and_validates(steps, every):
+def refit_of_a_model_that_is_best_at_epoch_10(steps, every):
+    """It validates at every `every`th epoch, and logs as `best` the epoch that it would keep."""
     Path("mine.py").write_text(f"""
 import numpy as np
 class Model:
     def __init__(self, epochs=17): self.epochs = epochs
     def fit(self, train, log, validate):
+        validated = {{}}
         def check(epoch):
             self.scores = (train.matrix @ (train.matrix.T @ train.matrix)).toarray() * (1 if epoch == 10 else -1)
-            if validate and epoch % {every} == 0: validate()
+            if epoch % {every} == 0: validated[epoch] = validate()
         for epoch in range(1, self.epochs + 1): {steps}
+        log(1, best=max(validated, key=validated.get))
     def score(self, users): return self.scores[users]
 """)
     task = FitTask(algorithm("mine.py:Model"), 0, "cpu", 1, 10, refit=True)
-    assert task.compute(paper_split(load(generated_ratings()), validation=True), 1).metrics["count/refit_epochs"] == 10
+    return task.compute(paper_split(load(generated_ratings()), validation=True), 1)
+
+
+STEPS = ["log(epoch); check(epoch)", "check(epoch); log(epoch)", "log(epoch - 1); check(epoch)"]
+
+
+@pytest.mark.parametrize("steps", STEPS)
+def test_the_best_epoch_of_a_model_that_validates_each(steps):
+    assert refit_of_a_model_that_is_best_at_epoch_10(steps, every=1).metrics["count/refit_epochs"] == 10
+
+
+@pytest.mark.parametrize("steps", STEPS)
+def test_a_model_that_validates_now_and_then_finds_its_best_epoch_again_in_the_refit(steps):
+    assert refit_of_a_model_that_is_best_at_epoch_10(steps, every=5).curves["refit/best"] == [(1, 10)]
 
 
 @pytest.mark.parametrize("refit", [False, True])
@@ -366,8 +378,8 @@ def test_a_file_of_lists_meets_the_datas_ids_as_numbers():
     assert bench.run(split=PADDED_IDS, algorithm=lists_for("1"), metrics="mrr").metrics == {"mrr@10": 0.5}
 
 
-def test_a_file_of_lists_for_other_users_fails():
-    with pytest.raises(bench.RunError, match="No user of"):
+def test_a_file_of_lists_for_other_users_is_refused():
+    with pytest.raises(bench.InputError, match="No user of"):
         bench.run(split=PADDED_IDS, algorithm=lists_for("u1"))
 
 

@@ -289,8 +289,10 @@ def test_validate_gives_a_constant_scorer_the_score_of_chance(many_users, name):
 )
 def test_ties_follow_the_convention_unless_overruled(options, is_by_id):
     split = prepared(log(30, 60, 10), "per_user", **options).split
-    lists = constant_model(split).rank(split, 10, everyone=True).lists
-    assert (np.diff(lists) > 0).all() == is_by_id
+    outputs = constant_model(split).rank(split, 10, everyone=True, by_id_too=True)
+    if split.ties_by_id:  # a fit holds both orders, and its evaluation chooses
+        outputs = outputs.with_ties_by_id()
+    assert (np.diff(outputs.lists) > 0).all() == is_by_id
 
 
 # Ids and the file's order
