@@ -28,7 +28,7 @@ def run_settings(dataset: str) -> RunSettings:
 
 
 def ratings_of(dataset: str) -> Interactions:
-    ratings, _ = run_settings(dataset).dataset.as_ratings().load()
+    ratings = run_settings(dataset).dataset.as_ratings().load().interactions
     return ratings
 
 

@@ -23,7 +23,7 @@ from bench.fitting.machine import Meter
 from bench.protocols.splits.per_item import PerItem
 meter = Meter()
 with meter.phase("load"):
-    ratings, _ = RatingsFile(path=sys.argv[1]).load()
+    ratings = RatingsFile(path=sys.argv[1]).load().interactions
 with meter.phase("split"):
     PerItem(seed=42, test_share=0.25).apply(ratings)
 print(json.dumps({name: value for name, value in meter.readings.items() if "time" in name}))

@@ -7,7 +7,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bench.data.given.lists import as_lists, on_common_ids, read_part
+from bench.data.given.files import read_given_file
+from bench.data.given.lists import as_lists
+from bench.data.given.rows import on_common_ids
 from bench.data.interactions import Interactions
 from bench.data.specs import FileFormat
 from bench.data.spelling import as_number, check_spelling
@@ -28,7 +30,7 @@ class Lists:
 
     def fit(self, train: Interactions) -> None:
         names = {"rank_column": self.rank_column, "score_column": self.score_column}
-        table = read_part("recommendations", self.path, FileFormat(ids=self.ids), names, self.row_order)
+        table = read_given_file("recommendations", self.path, FileFormat(ids=self.ids), names, self.row_order)
         (rows,) = on_common_ids([table])
         self._check_spelling("item", rows.item_ids, train.item_ids)
         ordered = as_lists(rows, "rank_then_id", len(rows.item_ids))
@@ -44,11 +46,11 @@ class Lists:
             raise InputError(f"No item of {self.path}, such as {rows.item_ids[0]!r}, has a training row.")
         self.listed_users, self.train = rows.user_ids, train
 
-    def _check_spelling(self, kind: str, own: np.ndarray, known: np.ndarray) -> None:
-        check_spelling(kind, {self.path: own, "the data": known}, self.ids, "its ids")
+    def _check_spelling(self, kind: str, listed: np.ndarray, known: np.ndarray) -> None:
+        check_spelling(kind, {self.path: listed, "the data": known}, self.ids, "its ids")
 
     def _spelled(self, ids: np.ndarray) -> list[str]:
-        return [as_number(own) if self.ids == "numbers" else own for own in ids]
+        return [as_number(name) for name in ids] if self.ids == "numbers" else list(ids)
 
     def scorer_over(self, user_ids: np.ndarray) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]:
         """A function that scores indices into `user_ids`, and which of those users have a list."""

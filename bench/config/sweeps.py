@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bench.execution.settings import ExecutionSettings
-from bench.support.documents import as_json_value, distinctions, flattened
+from bench.support.documents import as_json_value, flattened, name_suffixes
 from bench.support.errors import InputError
 
 
@@ -19,4 +19,4 @@ def name_details(sweep: Sequence[ExecutionSettings], in_the_name: Sequence[str])
     """What to add to each run's name: the settings that tell it from those that agree on the keys `in_the_name`."""
     params = [flattened(as_json_value(settings.params)) for settings in sweep]
     names = [str([run_params.get(key) for key in in_the_name]) for run_params in params]
-    return distinctions(names, params)
+    return name_suffixes(names, params)

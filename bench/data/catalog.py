@@ -4,7 +4,7 @@ import pandas as pd
 
 from bench.data.ids import as_text
 from bench.data.specs import FileFormat
-from bench.data.tabular.columns import ITEM, Column, plain
+from bench.data.tabular.columns import ITEM, Column, normalized_heading
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
 from bench.support.messages import say
@@ -45,7 +45,7 @@ def _genres(table: Table) -> list[str]:
         return ["|".join(map(str, names or ())) for names in table.columns["genres"].to_pylist()]
     cells, heading = table.text("genres").to_pylist(), table.headings["genres"]
     all_text = "".join(cells)
-    if plain(heading) == "categories" and "|" not in all_text and ", " in all_text:
+    if normalized_heading(heading) == "categories" and "|" not in all_text and ", " in all_text:
         say(f"{table.origin}: commas are taken to separate the categories. To overrule that, call the column genres.")
         return [cell.replace(", ", "|") for cell in cells]
     if heading.endswith(":token_seq"):  # RecBole's type for a list, which spaces separate

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bench.data.tabular.columns import TIMESTAMP, plain
+from bench.data.tabular.columns import TIMESTAMP, normalized_heading
 from bench.data.tabular.numbers import BLANKS, BOOLEANS
 from bench.data.tabular.table import Table
 from bench.support.errors import InputError, excerpt, unknown
@@ -43,15 +43,15 @@ class Outcome(NamedTuple):
 
 def names_an_outcome(heading: str) -> bool:
     """Whether a heading is like `clicked`, `is_purchase` or `label`."""
-    return _OUTCOME_NAME.fullmatch(plain(heading)) is not None
+    return _OUTCOME_NAME.fullmatch(normalized_heading(heading)) is not None
 
 
 def _value(spelling: str) -> float | None:
     """1 for a yes, 0 for a no, a number as it is, NaN for a blank, and None for other text."""
     if spelling.lower() in BLANKS:
         return np.nan
-    if plain(spelling) in _WORDS:
-        return float(_WORDS[plain(spelling)])
+    if normalized_heading(spelling) in _WORDS:
+        return float(_WORDS[normalized_heading(spelling)])
     with suppress(ValueError):
         return float(spelling.replace(",", "."))
     return None
@@ -89,7 +89,7 @@ def _outcomes_by_name(table: Table) -> Iterator[Outcome]:
     if "relevance" in table:
         yield _read(table, "relevance")
     if "rating" in table:
-        heading = plain(table.headings["rating"])
+        heading = normalized_heading(table.headings["rating"])
         if _COUNT_NAME.fullmatch(heading) or (names_an_outcome(heading) and _levels(table, "rating") <= {0, 1}):
             yield _read(table, "rating")
     named = table.by_heading([name for name in table.unused if names_an_outcome(name)])
@@ -107,8 +107,10 @@ def _holds_outcomes(table: Table, name: str, has_ratings: bool) -> bool:
     if answers and (answers <= {0, 1} or answers <= {-1, 1}) and (answers != {1} or None not in levels):
         return True  # any other value among them is an error when it is read
     if table.holds_text(name):
-        return plain(name) in _GRADE_NAMES and len(pc.unique(table.text(name))) == 2
-    return not has_ratings and (plain(name) in _GRADE_NAMES or _COUNT_NAME.fullmatch(plain(name)) is not None)
+        return normalized_heading(name) in _GRADE_NAMES and len(pc.unique(table.text(name))) == 2
+    return not has_ratings and (
+        normalized_heading(name) in _GRADE_NAMES or _COUNT_NAME.fullmatch(normalized_heading(name)) is not None
+    )
 
 
 def _describes_ids(table: Table, values: np.ndarray) -> bool:
@@ -122,7 +124,11 @@ def _describes_ids(table: Table, values: np.ndarray) -> bool:
 
 def _refuse_unknown_outcomes(table: Table) -> None:
     """Where nothing else says how a user took an item, any yes-or-no column might."""
-    names = [name for name in table.unused if not (TIMESTAMP.places([name]) or _ROW_NUMBER.fullmatch(plain(name)))]
+    names = [
+        name
+        for name in table.unused
+        if not (TIMESTAMP.places([name]) or _ROW_NUMBER.fullmatch(normalized_heading(name)))
+    ]
     others = table.by_heading(names)
     for name in names:
         if _is_yes_or_no(_levels(others, name)) and not _describes_ids(table, others.labels(name, blanks=True).codes):
@@ -164,7 +170,7 @@ def find_outcomes(tables: Sequence[Table], named: str | None, named_rating: str 
         return [None] * len(tables)
     outcomes: list[Outcome | None] = []
     for table in tables:
-        headings = [name for name in table.header if plain(name) == plain(named)]
+        headings = [name for name in table.header if normalized_heading(name) == normalized_heading(named)]
         outcomes.append(_read(table.by_heading(headings[:1]), headings[0]) if headings else None)
     if not any(outcomes):
         raise unknown(f"column in {tables[0].prefix}outcome:", named, tables[0].header)

@@ -22,7 +22,7 @@ def as_number(name: str) -> str:
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
-def ids_under(ids: Ids, names: Sequence[str] | np.ndarray) -> Ids:
+def renamed_ids(ids: Ids, names: Sequence[str] | np.ndarray) -> Ids:
     """`ids` with a new name for each. Those that get the same name become one."""
     codes, distinct = pd.factorize(np.array(names, dtype=object))
     return Ids(codes[ids.codes], distinct)
@@ -32,7 +32,7 @@ def as_numbers(ids: Ids) -> Ids:
     """Ids that are one number become one id, in that number's shortest spelling."""
     if ids.names.dtype != object:
         return ids
-    return ids_under(ids, list(map(as_number, ids.names)))
+    return renamed_ids(ids, list(map(as_number, ids.names)))
 
 
 def check_spelling(kind: str, names: Mapping[str, np.ndarray], choice: str | None, setting: str) -> None:

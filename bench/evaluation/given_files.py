@@ -8,17 +8,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
+from bench.data.given.files import read_given_file, refuse_copied_truth
 from bench.data.given.item_lists import one_item_a_row
-from bench.data.given.lists import (
-    FileRows,
-    as_interactions,
-    at_rows_of,
-    check_overlap,
-    on_common_ids,
-    read_part,
-    refuse_copied_truth,
-)
 from bench.data.given.padding import without_padding
+from bench.data.given.rows import FileRows, as_interactions, at_rows_of, check_overlap, on_common_ids
 from bench.data.given.truth import with_outcomes
 from bench.data.interactions import Interactions
 from bench.data.specs import FileFormat, OptionalSource, RequiredSource, source_name
@@ -121,13 +114,13 @@ def _read_rows(settings: GivenFileSettings, evaluator: Evaluator) -> tuple[dict[
     """The files of each kind, and the counts of rows left out. The `known` ones are train, and then each history."""
     names = {key: getattr(settings, key) for key in _COLUMN_KEYS}
     known_sources = [] if settings.train is None else [settings.train, *(settings.history or ())]
-    truth = read_part("truth", settings.truth, settings, names)
-    known = [read_part("train", source, settings, names) for source in known_sources]
+    truth = read_given_file("truth", settings.truth, settings, names)
+    known = [read_given_file("train", source, settings, names) for source in known_sources]
     lists = [
-        read_part("recommendations", source, settings, names, settings.row_order)
+        read_given_file("recommendations", source, settings, names, settings.row_order)
         for source in settings.recommendations.values()
     ]
-    predictions = [read_part("predictions", source, settings, names) for source in settings.predictions.values()]
+    predictions = [read_given_file("predictions", source, settings, names) for source in settings.predictions.values()]
 
     truth, *known = one_item_a_row([truth, *known], others=[*lists, *predictions])
     catalog_items = () if evaluator.catalog is None else evaluator.catalog.index

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from bench.data.given.lists import FileRows, TieKeys
+from bench.data.given.lists import TieKeys
+from bench.data.given.rows import FileRows
 from bench.evaluation.evaluator import Evaluator
 from bench.evaluation.given_files import GivenFileSettings, read_given_files
 from bench.evaluation.planned_metrics import computable

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bench.data.given.lists import FileRows, Ordering, TieKeys, as_lists, at_rows_of
+from bench.data.given.lists import Ordering, TieKeys, as_lists
+from bench.data.given.rows import FileRows, at_rows_of
 from bench.evaluation.checks import count_short_lists
 from bench.evaluation.evaluator import Evaluator
 from bench.metrics.evidence import Evidence
 from bench.metrics.outputs import NO_ITEM, Outputs
-from bench.protocols.split import Split, pattern
+from bench.protocols.split import Split, pair_mask
 from bench.support.messages import warn
 
 _ROWS_OF_A_QUICK_LOOK = 1_000
@@ -116,7 +117,7 @@ class Submission:
 
         seen_items = count_listed(self.split.seen)
         seen_and_not_held_out = seen_items
-        seen_test_rows = self.split.seen.multiply(pattern(self.split.test))
+        seen_test_rows = self.split.seen.multiply(pair_mask(self.split.test))
         if seen_test_rows.nnz:
             warn(
                 f"{seen_test_rows.nnz:,} of the {len(self.split.test):,} rows of {self.truth.table.origin} are also "

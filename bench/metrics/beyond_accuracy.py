@@ -12,7 +12,7 @@ from bench.metrics.outputs import NO_ITEM
 from bench.metrics.overlap import Overlaps, list_overlaps
 from bench.metrics.ranking import list_mean
 from bench.metrics.settings import DISTANCES
-from bench.protocols.split import pattern
+from bench.protocols.split import pair_mask
 
 
 def _exposure(evidence: Evidence) -> np.ndarray:
@@ -83,7 +83,7 @@ def long_tail_share(evidence: Evidence) -> Measured:
 
 
 def _histories(evidence: Evidence) -> sparse.csr_matrix:
-    return evidence.remembered("histories", lambda: pattern(evidence.past))
+    return evidence.remembered("histories", lambda: pair_mask(evidence.past))
 
 
 def _training_overlaps(evidence: Evidence) -> Overlaps:
@@ -91,7 +91,7 @@ def _training_overlaps(evidence: Evidence) -> Overlaps:
 
     def compute() -> Overlaps:
         histories = _histories(evidence)
-        vectors = histories if evidence.past is evidence.train else pattern(evidence.train)
+        vectors = histories if evidence.past is evidence.train else pair_mask(evidence.train)
         return list_overlaps(evidence.lists, vectors, evidence.options.diversity_measure, histories)
 
     return evidence.remembered("overlaps", compute)

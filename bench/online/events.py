@@ -7,7 +7,7 @@ import numpy as np
 
 from bench.data.ids import Ids, index_together
 from bench.data.specs import FileFormat
-from bench.data.tabular.columns import ITEM, TIMESTAMP, USER, Column, plain
+from bench.data.tabular.columns import ITEM, TIMESTAMP, USER, Column, normalized_heading
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
 from bench.support.errors import unknown
@@ -86,7 +86,7 @@ class EventLog:
     @cached_property
     def _events(self) -> Ids:
         events = self.table.labels("event")
-        return Ids(events.codes, np.array([plain(str(name)) for name in events.names], dtype=object))
+        return Ids(events.codes, np.array([normalized_heading(str(name)) for name in events.names], dtype=object))
 
     def _event_rows(self, role: str) -> np.ndarray | None:
         """A mask of the rows whose event is this role, if there are any."""

@@ -49,7 +49,7 @@ def read_printed(path: str) -> Iterator[tuple[str, Printed]]:
     table = table.with_column("published", spellings)
     names = {role: _names(table, role) for role in _NAMES}
     numbers = {role: _numbers(table, role) for role in ("published", *_OPTIONAL)}
-    places = table.places()
+    places = table.locations()
     seen = set()
     for row, spelling in enumerate(spellings):
         key = tuple(names[role][row] for role in _NAMES)

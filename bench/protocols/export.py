@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bench.data.interactions import Interactions
-from bench.protocols.split import Split, pattern
+from bench.protocols.split import Split, pair_mask
 from bench.support.atomic import write_whole
 from bench.support.errors import InputError
 
@@ -62,7 +62,7 @@ def _tables(split: Split) -> dict[str, pd.DataFrame]:
     tables = {name: _frame(part, has_timestamps, split.by_history) for name, part in split.parts.items()}
     if split.negatives is not None:
         # With the held-out items among them, and in the order of ids, so that the file does not give those away.
-        users, items = (split.negatives + pattern(test)).sorted_indices().nonzero()
+        users, items = (split.negatives + pair_mask(test)).sorted_indices().nonzero()
         tables["candidates"] = pd.DataFrame({"user": test.user_ids[users], "item": test.item_ids[items]})
     if test.item_features is not None:
         tables["items"] = pd.concat([pd.DataFrame({"item": test.item_ids}), test.item_features], axis=1)

@@ -106,7 +106,7 @@ class Split:
     @cached_property
     def seen(self) -> sparse.csr_matrix:
         """The pairs that are never recommended when testing."""
-        return pattern(self.known) if self.exclude_seen else sparse.csr_matrix(self.train.shape, dtype=bool)
+        return pair_mask(self.known) if self.exclude_seen else sparse.csr_matrix(self.train.shape, dtype=bool)
 
     def new_test_rows(self) -> Interactions:
         """The test rows that tell something new.
@@ -141,23 +141,23 @@ class Split:
         return replace(self, train=train, validation=None, validation_history=None, whole_train=None)
 
     @property
-    def served(self) -> np.ndarray:
+    def served_row_counts(self) -> np.ndarray:
         """Each user's count of the rows from which they can be scored."""
         return (self.known if self.by_history else self.train).user_counts
 
     @property
-    def new_users(self) -> int:
+    def new_user_count(self) -> int:
         """How many test users can be scored only from a history."""
-        return int(((self.test.user_counts > 0) & (self.served > 0) & (self.train.user_counts == 0)).sum())
+        return int(((self.test.user_counts > 0) & (self.served_row_counts > 0) & (self.train.user_counts == 0)).sum())
 
     def cold_counts(self) -> dict[str, int]:
         """How many of the test part's users cannot be scored, and how many of its items cannot be recommended."""
         return {
-            "cold_users": int(((self.test.user_counts > 0) & (self.served == 0)).sum()),
+            "cold_users": int(((self.test.user_counts > 0) & (self.served_row_counts == 0)).sum()),
             "cold_items": int(((self.test.item_counts > 0) & ~self.recommendable).sum()),
         }
 
 
-def pattern(data: Interactions) -> sparse.csr_matrix:
+def pair_mask(data: Interactions) -> sparse.csr_matrix:
     """Users x items, true where the pair has a row."""
     return sparse.csr_matrix((np.ones(len(data), dtype=bool), (data.users, data.items)), shape=data.shape)

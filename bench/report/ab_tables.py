@@ -1,7 +1,6 @@
 """An A/B analysis as sentences and tables."""
 
 from collections.abc import Callable
-from typing import Any
 
 from bench.metrics.registry import lookup
 from bench.online.results import ABAnalysis, Lift, Outcome
@@ -13,8 +12,7 @@ def ab_text(analysis: ABAnalysis) -> str:
     return as_markdown(Grid(ab_title(analysis), [], [], ab_opening(analysis)), *ab_grids(analysis))
 
 
-def ab_title(analysis: ABAnalysis | dict[str, Any]) -> str:
-    analysis = ABAnalysis.model_validate(analysis)
+def ab_title(analysis: ABAnalysis) -> str:
     if analysis.change_date:
         return f"Before and after {analysis.change_date}: {analysis.log}"
     if list(analysis.sizes) == ["before", "after"]:  # old releases did not store the date
@@ -23,9 +21,8 @@ def ab_title(analysis: ABAnalysis | dict[str, Any]) -> str:
     return f"{kind}: {analysis.log}"
 
 
-def ab_opening(analysis: ABAnalysis | dict[str, Any]) -> list[str]:
+def ab_opening(analysis: ABAnalysis) -> list[str]:
     """Which variant is ahead and how surely, and what should make a reader careful."""
-    analysis = ABAnalysis.model_validate(analysis)
     sentences = []
     if analysis.lifts:
         sentences.append(_who_is_ahead(analysis))
@@ -40,9 +37,8 @@ def ab_opening(analysis: ABAnalysis | dict[str, Any]) -> list[str]:
     return sentences
 
 
-def ab_grids(analysis: ABAnalysis | dict[str, Any]) -> list[Grid]:
+def ab_grids(analysis: ABAnalysis) -> list[Grid]:
     """The table of means and, with several variants, that of the lifts."""
-    analysis = ABAnalysis.model_validate(analysis)
     grids = [_means_grid(analysis)]
     if analysis.lifts:
         grids.append(_lifts_grid(analysis))

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
 from bench.report.comparison_view import dataset_views
 from bench.report.drawing import Plot, as_image, interval_plot, series_plot
-from bench.report.grid import p_value
 from bench.report.names import printed_name
 from bench.studies.comparison import Comparison
 from bench.studies.trials import Trial, progress
 from bench.tracking.records import StoredRun
 from bench.tracking.store import Store
 
-Row = dict[str, Any]
 _MAX_MODELS = 14
 _MAX_LEARNING_PLOTS = 6
 _MAX_DIFFERENCES = 21
@@ -33,25 +30,6 @@ def interval_plots(comparison: Comparison) -> Iterator[Plot]:
             differences.append((f"{pair} *" if test.better else pair, test.difference, test.low, test.high))
         axis = "difference (*: significant after Holm's correction)"
         yield from interval_plot("differences", f"Paired differences in {caption}", differences, axis, at_zero=True)
-
-
-def lift_plots(analysis: Row) -> list[Plot]:
-    rows = [
-        (
-            (outcome["name"] + (f", {lift['variant']}" if len(outcome["lifts"]) > 1 else ""))[-16:]
-            + f" (p {p_value(lift['p_adjusted'])})",
-            *(None if lift[key] is None else 100 * lift[key] for key in ("relative", "relative_low", "relative_high")),
-        )
-        for outcome in analysis["outcomes"]
-        for lift in outcome["lifts"]
-        if lift["relative"] is not None
-    ]
-    title = (
-        f"Relative lift over {analysis['control']} in {analysis['log']}. The {1 - analysis['alpha']:.0%} "
-        f"intervals take "
-        "each outcome alone, and p is corrected for testing them all"
-    )
-    return interval_plot("lifts", title, rows[:100], "per cent", at_zero=True)
 
 
 def tuning_plots(trials: list[Trial], objective: str, higher_is_better: bool) -> list[Plot]:

@@ -64,7 +64,7 @@ class KeptModel:
         split = self._fitted_model.split
         ids = _as_ids(users)
         indices = pd.Index(split.train.user_ids).get_indexer(ids)
-        is_unknown = (indices < 0) | (split.served[indices] == 0)
+        is_unknown = (indices < 0) | (split.served_row_counts[indices] == 0)
         if is_unknown.any():
             unknown_id = ids[np.argmax(is_unknown)]
             raise InputError(f"The model does not know the user {unknown_id!r}. Give their history=[...].")

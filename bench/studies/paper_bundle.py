@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
-from bench.data.tabular.formats import in_memory
+from bench.data.tabular.frames import in_memory
 from bench.fitting.key import files_in
 from bench.plugins.calling import first_call_with
 from bench.plugins.code import Code

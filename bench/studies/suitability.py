@@ -22,7 +22,7 @@ def possible_evaluator(evaluator: Evaluator, data: PreparedSplit, model: Model) 
 
     def holds(need: str) -> bool:
         if need == "predictions":
-            return model.abilities.predicts and not data.split.new_users
+            return model.abilities.predicts and not data.split.new_user_count
         if need in ("scores", "ranks"):
             return not model.abilities.lists_only
         return need not in ("ratings", "genres") or of_the_data.holds(need)
@@ -33,9 +33,9 @@ def possible_evaluator(evaluator: Evaluator, data: PreparedSplit, model: Model) 
 def check_protocol(data: PreparedSplit, model: Model) -> None:
     """Refuse a model that the protocol cannot serve, and warn of one that sees less than the others."""
     split = data.split.refitted if data.refit else data.split
-    if data.split.new_users and not model.abilities.scores_histories:
+    if data.split.new_user_count and not model.abilities.scores_histories:
         raise InputError(
-            f"{model.label} has no score_histories method, and {data.split.new_users:,} test users of "
+            f"{model.label} has no score_histories method, and {data.split.new_user_count:,} test users of "
             f"split={data.splitter.name} have no training row. Add score_histories(self, histories), or choose "
             "another split."
         )

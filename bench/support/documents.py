@@ -40,7 +40,7 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     return flat
 
 
-def distinctions(names: Sequence[str], settings: Sequence[Mapping[str, str]]) -> list[str]:
+def name_suffixes(names: Sequence[str], settings: Sequence[Mapping[str, str]]) -> list[str]:
     """What to add to each name, such as " (factors=8)": the settings in which it differs from others of that name.
 
     Args:

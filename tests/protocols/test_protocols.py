@@ -14,7 +14,7 @@ from bench.commands.run import RunSettings
 from bench.config.composer import Composer
 from bench.fitting.fit_task import FitTask
 from bench.protocols import splits as splits_package
-from bench.protocols.split import pattern
+from bench.protocols.split import pair_mask
 from bench.support.validating import typed
 from bench.tracking.opening import open_store
 from tests.helpers import MOST_RATED, algorithm, generated_ratings, load, pairs, paper_split, rows_of
@@ -118,7 +118,7 @@ def test_no_negative_is_an_item_of_its_user(seed, name, count):
     candidates = {"name": name, "count": count, "seed": seed}
     (data,) = prepared(generated_ratings(12, 30), split={"name": "per_user", "validation": True}, candidates=candidates)
     split = data.split
-    rated, drawn = pattern(split.known.followed_by(split.test)).toarray(), split.negatives.toarray()
+    rated, drawn = pair_mask(split.known.followed_by(split.test)).toarray(), split.negatives.toarray()
     left = (~rated & (split.train.item_counts > 0)).sum(axis=1)
     assert not (rated & drawn).any()
     assert np.array_equal(drawn.sum(axis=1), np.where(split.test.user_counts > 0, np.minimum(left, count), 0))

@@ -12,7 +12,7 @@ from bench.data.given.list_layouts import from_nested_json, read_lists
 from bench.data.given.rows import FileRows, at_rows_of
 from bench.data.interactions import Interactions
 from bench.data.specs import FileFormat
-from bench.data.tabular.columns import ABSENT, ITEM, RATING, TIMESTAMP, USER, Column, plain
+from bench.data.tabular.columns import ABSENT, ITEM, RATING, TIMESTAMP, USER, Column, normalized_heading
 from bench.data.tabular.formats import is_text
 from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
@@ -44,7 +44,7 @@ _TREC = {
 }
 
 
-def read_part(
+def read_given_file(
     kind: FileKind, source: Source, format: FileFormat, names: Mapping[str, str | None], row_order: bool = False
 ) -> Table:
     """Read one of the files of an evaluation.
@@ -102,7 +102,11 @@ def _wanted_columns(kind: FileKind, names: Mapping[str, str | None]) -> dict[str
 
 def _rival_scores(table: Table) -> list[str]:
     """The other columns of numbers, any of which could hold the model's output."""
-    names = [name for name in table.unused if not (_NEVER_A_PREDICTION.search(plain(name)) or TIMESTAMP.places([name]))]
+    names = [
+        name
+        for name in table.unused
+        if not (_NEVER_A_PREDICTION.search(normalized_heading(name)) or TIMESTAMP.places([name]))
+    ]
     others = table.by_heading(names)
     return [name for name in names if not others.holds_text(name)]
 
@@ -116,7 +120,7 @@ def _unclear_score(table: Table, rival: str) -> InputError:
 
 def _refuse_rival_scores(table: Table) -> None:
     """`rating` and `score` are also names of the truth, which many files carry along."""
-    heading = plain(table.headings["score"])
+    heading = normalized_heading(table.headings["score"])
     if heading == "rating":
         rivals = _rival_scores(table)
     elif heading == "score":

@@ -6,25 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bench.data.given.files import read_part, refuse_copied_truth
-from bench.data.given.rows import FileRows, as_interactions, at_rows_of, check_overlap, on_common_ids
+from bench.data.given.rows import FileRows
 from bench.data.grouping import group_rows, places_in_groups, sort_within_groups
 from bench.support.errors import InputError
 from bench.support.messages import warn
-
-__all__ = [
-    "FileRows",
-    "OrderedLists",
-    "Ordering",
-    "TieKeys",
-    "as_interactions",
-    "as_lists",
-    "at_rows_of",
-    "check_overlap",
-    "on_common_ids",
-    "read_part",
-    "refuse_copied_truth",
-]
 
 Ordering = Literal["rank_then_id", "score_then_row", "score_then_text_descending"]
 

@@ -14,7 +14,7 @@ class MissingColumn(InputError):
     """A table lacks a column that is required."""
 
 
-def plain(name: str) -> str:
+def normalized_heading(name: str) -> str:
     """A column's name without what people vary: `User ID`, `user_id` and `userId` are one name."""
     return re.sub(r"[\W_]+", "", _RECBOLE_TYPE.sub("", name).casefold())
 
@@ -47,7 +47,7 @@ class Column:
         return Column((name,), required=True, setting=setting)
 
     def is_guess(self, heading: str) -> bool:
-        return plain(heading) not in map(plain, self.names)
+        return normalized_heading(heading) not in map(normalized_heading, self.names)
 
     @property
     def overruling(self) -> str:
@@ -66,8 +66,8 @@ class Column:
         if self.names and header.count(self.names[0]) == 1:
             return [header.index(self.names[0])]
         for spellings in (self.names, self.synonyms, self.last_resorts):
-            wanted = {plain(spelling) for spelling in spellings} - {""}
-            places = [place for place, name in enumerate(header) if plain(name) in wanted]
+            wanted = {normalized_heading(spelling) for spelling in spellings} - {""}
+            places = [place for place, name in enumerate(header) if normalized_heading(name) in wanted]
             if places:
                 return places
         return []

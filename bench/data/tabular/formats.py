@@ -4,11 +4,8 @@ import codecs
 import glob
 from pathlib import Path
 
-from bench.data.tabular.frames import in_memory
 from bench.data.tabular.text import OPENERS, existing_file
 from bench.support.errors import InputError
-
-__all__ = ["ARROW", "JSON", "MATRIX", "PARQUET", "WORKBOOK", "in_memory", "is_parts", "is_text", "kind_of"]
 
 PARQUET = (".parquet", ".pq")
 ARROW = (".feather", ".arrow", ".arrows", ".ipc")

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from bench.data.ids import Ids
 from bench.data.specs import FileFormat
-from bench.data.spelling import as_numbers, ids_under
+from bench.data.spelling import as_numbers, renamed_ids
 from bench.data.tabular.delimited import Delimited
 from bench.data.tabular.frames import ColumnSource
 from bench.data.tabular.numbers import BLANKS, BOOLEANS, BadValue, is_number, parse_numbers
@@ -89,7 +89,7 @@ class Table:
         column = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
         return replace(self, columns=self.columns | {role: column}, headings={role: role} | self.headings)
 
-    def places(self) -> list[str]:
+    def locations(self) -> list[str]:
         """Where each row lies in the source. Slow, so it is for small tables."""
         if self.text_file:
             return [f"line {line}" for line in self.text_file.lines()]
@@ -143,7 +143,7 @@ class Table:
             f"{self.origin}: ids in {excerpt(self.headings[role])} like np.int64(12) or b'A' are read as 12 or A. "
             f"{self.prefix}ids=text overrules that."
         )
-        return ids_under(ids, inner.to_numpy(zero_copy_only=False))
+        return renamed_ids(ids, inner.to_numpy(zero_copy_only=False))
 
     def without_missing(self, role: str, ids: Ids, no_value: Collection[str], blanks: bool = False) -> Ids:
         """`ids`, in which the words of `no_value` are treated as blanks."""
@@ -153,7 +153,7 @@ class Table:
         if not blanks:
             remedy = f"Fill it in or remove the row. If it is a true name, add {self.prefix}ids=text"
             self.refuse(role, is_missing[ids.codes], f"stands for a missing value. {remedy}")
-        return ids_under(ids, np.where(is_missing, "", ids.names))
+        return renamed_ids(ids, np.where(is_missing, "", ids.names))
 
     def labels(self, role: str, blanks: bool = False) -> Ids:
         """Values as they are spelled."""
@@ -167,7 +167,7 @@ class Table:
         encoded = pc.dictionary_encode(text).combine_chunks()
         ids = Ids(encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False))
         if not pc.all(pc.string_is_ascii(encoded.dictionary)).as_py():  # macOS and Windows store accents differently
-            ids = ids_under(ids, [normalize("NFC", name) for name in ids.names])
+            ids = renamed_ids(ids, [normalize("NFC", name) for name in ids.names])
         if not blanks and (ids.names == "").any():
             self.refuse(role, (ids.names == "")[ids.codes], _IS_MISSING)
         return ids

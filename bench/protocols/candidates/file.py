@@ -15,7 +15,7 @@ from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.text import existing_file, read_lines
 from bench.protocols.candidates.choice import Candidates
 from bench.protocols.candidates.uniform import MAX_COUNT, Uniform
-from bench.protocols.split import Split, pattern
+from bench.protocols.split import Split, pair_mask
 from bench.support.errors import InputError
 from bench.support.messages import say, warn
 
@@ -76,7 +76,7 @@ class FromFile(Candidates):
             warn(f"{seen_count:,} listed candidates are items that their user has seen, and are left out.")
 
         # Between sparse masks, a > b is "a and not b".
-        negatives = (listed > split.seen + pattern(split.test)).multiply(tested[:, None]).tocsr()
+        negatives = (listed > split.seen + pair_mask(split.test)).multiply(tested[:, None]).tocsr()
         negatives.eliminate_zeros()
         return negatives.sorted_indices()
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from bench.data.ids import id_hashes
 from bench.data.sources.source import RatingsSource
 from bench.protocols.candidates.choice import Candidates
-from bench.protocols.split import Split, pattern
+from bench.protocols.split import Split, pair_mask
 from bench.support.spec import Count, Seed
 
 MAX_COUNT = 10_000
@@ -27,7 +27,7 @@ class Uniform(Candidates):
         return np.ones(split.train.shape[1], dtype=np.int64)
 
     def negatives(self, split: Split, source: RatingsSource) -> sparse.csr_matrix:
-        rated = pattern(split.known.followed_by(split.test))
+        rated = pair_mask(split.known.followed_by(split.test))
         users = np.flatnonzero(split.test.user_counts)
         # A stream for each user, so that no other user's rows change their draw.
         seeds = id_hashes(split.test.user_ids[users], self.seed).astype(np.uint32)

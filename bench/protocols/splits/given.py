@@ -111,7 +111,7 @@ class GivenParts(Splitter):
 
 
 def _require_a_served_user(split: Split) -> None:
-    if split.served[split.test.users].any():
+    if split.served_row_counts[split.test.users].any():
         return
     user_ids = split.train.user_ids
     raise InputError(

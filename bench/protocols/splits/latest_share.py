@@ -23,6 +23,7 @@ class LatestShare(InSequence):
 
 def is_sorted_by_item(data: Interactions) -> bool:
     """Whether the file lists each user's items by rising id, or each user's by falling id."""
+    data = data.compact().interactions  # an id in another part could make numbers sort as text
     in_file_order, _ = replace(data, timestamps=np.zeros(len(data))).sequence_order()
     is_same_user = np.diff(data.users[in_file_order]) == 0
     steps = np.diff(data.items[in_file_order])[is_same_user]

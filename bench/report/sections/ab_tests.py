@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
+from bench.online.results import ABAnalysis
+from bench.report.ab_plots import lift_plots
 from bench.report.ab_tables import ab_grids, ab_opening, ab_title
-from bench.report.plots import lift_plots
 from bench.report.sections.reported_runs import ReportedRuns
 from bench.report.sections.section import OPEN_SECTIONS, Section
 
 
 def ab_test_sections(runs: ReportedRuns) -> Iterator[Section]:
     for position, document in enumerate(runs.documents("abtest")):
-        analysis = document.content
+        analysis = ABAnalysis.model_validate(document.content)
         distinction = document.name.removeprefix(document.run.name)
         is_open = position < OPEN_SECTIONS
         yield Section(

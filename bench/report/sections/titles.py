@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from bench.support.documents import distinctions
+from bench.support.documents import name_suffixes
 from bench.tracking.records import StoredRun
 
 _NO_DISTINCTION = (
@@ -26,9 +26,9 @@ def distinct_names(names: Sequence[str], runs: Sequence[StoredRun], prefixes: tu
         {key: value for key, value in run.params.items() if key not in _NO_DISTINCTION and key.startswith(prefixes)}
         for run in runs
     ]
-    names = [name + detail for name, detail in zip(names, distinctions(names, settings), strict=True)]
+    names = [name + detail for name, detail in zip(names, name_suffixes(names, settings), strict=True)]
     times = [{"at": datetime.fromtimestamp(run.started, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")} for run in runs]
-    return [name + detail.replace("at=", "") for name, detail in zip(names, distinctions(names, times), strict=True)]
+    return [name + detail.replace("at=", "") for name, detail in zip(names, name_suffixes(names, times), strict=True)]
 
 
 def evaluated_on(evaluation: StoredRun) -> str:

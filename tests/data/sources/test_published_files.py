@@ -25,19 +25,20 @@ def test_amazon_beauty_as_sequences(real_data, cli):
 
 
 def test_the_real_files_are_recognised(real_data):
-    data, provenance = movielens("ml-100k")
+    dataset = movielens("ml-100k")
+    data, provenance = dataset.interactions, dataset.provenance
     assert (len(data), *data.shape, provenance.difference) == (100_000, 943, 1_682, None)
     assert data.item_features.loc[0].tolist() == ["Toy Story (1995)", "Animation|Children's|Comedy"]
     assert data.item_features["title"].str.contains("Misérables").any()
-    assert movielens("ml-1m")[1].difference is None
-    assert movielens("ml-latest-small")[0].shape == (610, 9_724)
+    assert movielens("ml-1m").provenance.difference is None
+    assert movielens("ml-latest-small").interactions.shape == (610, 9_724)
 
 
 def test_a_changed_rating_is_noticed_also_inside_an_archive(real_data, monkeypatch, tmp_path, capsys):
     with zipfile.ZipFile("ml-100k.zip", "w") as archive:
         archive.writestr("ml-100k/u.data", (real_data / "ml-100k/u.data").read_text().replace("\t3\t", "\t4\t", 1))
     monkeypatch.setenv("RECSYS_BENCH_DATA", str(tmp_path))
-    provenance = movielens("ml-100k")[1]
+    provenance = movielens("ml-100k").provenance
     assert provenance.difference and not provenance.only_timestamps_differ
     assert "It is used as it is" in capsys.readouterr().err
 
@@ -47,7 +48,8 @@ def test_the_format_of_ml_10m(real_data, monkeypatch, tmp_path):
     shutil.copy(real_data / "samples/movielens/ml-10m-ratings.head.dat", "ml-10M100K/ratings.dat")
     shutil.copy(real_data / "samples/movielens/ml-10m-movies.dat", "ml-10M100K/movies.dat")
     monkeypatch.setenv("RECSYS_BENCH_DATA", str(tmp_path))
-    data, provenance = movielens("ml-10m")
+    dataset = movielens("ml-10m")
+    data, provenance = dataset.interactions, dataset.provenance
     assert 3.5 in data.ratings and data.timestamps[0] == 838985046 and provenance.difference
     assert data.item_features.loc[data.items[0], "title"] == "Boomerang (1992)"
 

@@ -14,9 +14,9 @@ import pytest
 from pyarrow import parquet
 
 import bench
-from bench.data.catalog import with_item_features
+from bench.data.catalog import read_catalog
 from bench.data.sources.amazon_reviews import AmazonReviews, read_reviews
-from bench.data.specs import FileFormat
+from bench.data.sources.ratings_file import RatingsFile
 from tests.helpers import load, rows_of
 
 ROWS = [("1", "a", 1, 0), ("2", "b", 1, 0)]
@@ -112,9 +112,10 @@ def test_features_of_yes_and_no_are_booleans(spelling):
 
 
 def test_a_file_of_items_adds_to_the_features_that_the_data_has():
-    data = load(TABLE, items=pd.DataFrame({"item": ["a", "b"], "title": ["Heat", "Up"], "genres": ["x", "y"]}))
+    films = pd.DataFrame({"item": ["a", "b"], "title": ["Heat", "Up"], "genres": ["x", "y"]})
     prices = pd.DataFrame({"item": ["b", "c"], "price": [2, 3], "genres": "z"})
-    assert with_item_features(data, "films", prices, FileFormat()).item_features.fillna(0).to_dict("list") == {
+    dataset = RatingsFile(path=TABLE, items=films).load().with_items(read_catalog(prices, every_column=True))
+    assert dataset.interactions.item_features.fillna(0).to_dict("list") == {
         "title": ["Heat", "Up"],
         "genres": ["x", "z"],
         "price": [0, 2],
@@ -165,7 +166,8 @@ def test_the_ratings_of_2023_are_found_by_category(monkeypatch):
         gzip.compress(b"user_id,parent_asin,rating,timestamp\nA,B,5,1600000000000\n")
     )
     monkeypatch.setenv("RECSYS_BENCH_DATA", ".")
-    data, provenance = AmazonReviews(name="amazon-reviews", reader="amazon_reviews", category="video games").read()
+    dataset = AmazonReviews(name="amazon-reviews", reader="amazon_reviews", category="video games").read()
+    data, provenance = dataset.interactions, dataset.provenance
     assert (rows_of(data), provenance.release) == ([("A", "B", 5, 1_600_000_000)], "2023")
 
 
