@@ -22,12 +22,13 @@ from tests.helpers import MOST_RATED, start
 from tests.tracking.users import contents, wait_until
 
 RUN = ("run", "dataset=ratings.csv", "metrics=ndcg")
+# A file that a plug-in names in full is a dependency of every fit, so each seed looks for a file by its number.
 STALLS = """
     def __init__(self, seed):
         import pathlib, time
         deadline = time.monotonic() + 300
-        while seed == 2 and pathlib.Path("stall").exists() and time.monotonic() < deadline:
-            pathlib.Path("stalled").touch()
+        while pathlib.Path(f"stall-{seed}").exists() and time.monotonic() < deadline:
+            pathlib.Path(f"stalled-{seed}").touch()
             time.sleep(0.05)
 """
 
@@ -35,15 +36,15 @@ STALLS = """
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
 def test_an_interrupted_sweep_goes_on_where_it_stopped(stop, cli, stored):
     Path("my_model.py").write_text(MOST_RATED + STALLS)
-    Path("stall").touch()
+    Path("stall-2").touch()
     sweep = (*RUN, "-m", "algorithm=my_model.py:MostRated", "seed=1,2", "format=json")
     process = start(*sweep, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
-    wait_until(Path("stalled").exists, process)
+    wait_until(Path("stalled-2").exists, process)
     assert len(stored("RUNNING")) == 1  # another command leaves a live run alone
     process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]
     assert (len(stored("RUNNING")), len(stored("KILLED"))) == (0, 1)
-    Path("stall").unlink()
+    Path("stall-2").unlink()
     assert [result["reused"] for result in cli(*sweep).json] == [True, False]
 
 
