@@ -24,7 +24,7 @@ test-lowest:
 	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\([^,"]*\).*/\1==\2/p' pyproject.toml \
 	  $(if $(WITHOUT),| grep -v '^$(WITHOUT)') > $(LOWEST)/bounds.txt
 	$(if $(TORCH_INDEX),$(LOWEST_PIP) --index-url $(TORCH_INDEX) $$(grep '^torch==' $(LOWEST)/bounds.txt))
-	$(LOWEST_PIP) --requirement $(LOWEST)/bounds.txt hypothesis playwright polars pytest scikit-learn statsmodels
+	$(LOWEST_PIP) --requirement $(LOWEST)/bounds.txt hypothesis playwright polars pytest statsmodels
 	$(LOWEST)/bin/python -m pip install --no-deps --editable .
 	$(LOWEST)/bin/python -m pytest $(ARGS)
 

@@ -59,6 +59,21 @@ def generated_ratings(users=60, items=40, seed=0):
     return pd.DataFrame({"user": user + 1, "item": item * 3, "rating": rating.astype(float), "timestamp": timestamp})
 
 
+def generated_items(items=40):
+    """Features for `generated_ratings`. The genre and the title say which camp likes an item."""
+    numbers = np.arange(items)
+    titles = [f"{('Sailing boat', 'Apple pie')[number % 2]} number {number + 10}" for number in numbers]
+    genres = [f"{('sea', 'food')[number % 2]}|kind {number % 5}" for number in numbers]
+    return pd.DataFrame({"item": numbers * 3, "title": titles, "genres": genres})
+
+
+def generated_users(users=60):
+    """Features for `generated_ratings`."""
+    numbers = np.arange(users)
+    countries = np.resize(["Chile", "Ghana", "Nepal"], users)
+    return pd.DataFrame({"user": numbers + 1, "camp": np.resize(["sailors", "cooks"], users), "country": countries})
+
+
 def load(source, **settings):
     """The interactions of a file or a frame, merged and filtered."""
     return RatingsFile(name="file", reader="ratings_file", path=source, **settings).load().interactions

@@ -13,7 +13,7 @@ from scipy import sparse
 import bench
 from bench.metrics.settings import MEASURES
 from perf.generate import events
-from tests.helpers import ROOT, generated_ratings
+from tests.helpers import ROOT, generated_items, generated_ratings, generated_users
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
 _SMALL_BUDGETS = {"compare": ["seeds=2"], "tune": ["trials=2"]}
@@ -52,6 +52,11 @@ def stand_ins(workspace, tmp_path, monkeypatch):
         Path(folder).mkdir()
     ratings.to_csv("ml-100k/u.data", sep="\t", header=False, index=False)
     ratings.to_csv("ml-latest-small/ratings.csv", index=False)
+    genre_flags = np.eye(19, dtype=int)[np.arange(40) % 2].astype(str)
+    films = [
+        f"{film.item}|{film.title}||||{'|'.join(genre_flags[film.Index])}" for film in generated_items().itertuples()
+    ]
+    Path("ml-100k/u.item").write_text("\n".join(films))
     graph = sparse.random(60, 60, 0.1, "csr", random_state=0)
     np.savez(
         "amazon_electronics_photo.npz",
@@ -64,6 +69,8 @@ def stand_ins(workspace, tmp_path, monkeypatch):
         "train": ratings[::2],
         "test": ratings[1::2],
         "lists": ratings,
+        "items": generated_items(),
+        "users": generated_users(),
         "other": ratings[::3],
         "predicted": ratings.rename(columns={"rating": "prediction"}),
     }

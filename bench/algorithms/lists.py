@@ -26,7 +26,9 @@ class Lists:
     rank_column: str | None = None
     score_column: str | None = None
 
-    deterministic = lists_only = True
+    deterministic = True
+    lists_only = True
+    scores_any_item = True
 
     def fit(self, train: Interactions) -> None:
         names = {"rank_column": self.rank_column, "score_column": self.score_column}

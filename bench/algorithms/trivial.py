@@ -14,6 +14,7 @@ class Random:
     seed: int
 
     thread_independent = True
+    scores_any_item = True
 
     def fit(self, train: Interactions) -> None:
         self.items = train.shape[1]

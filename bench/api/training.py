@@ -34,8 +34,10 @@ def run(
     convention: str = DEFAULT,
     relevance_threshold: float | None = DEFAULT,
     exclude_seen: bool = DEFAULT,
-    ties: Literal["id", "seed"] = DEFAULT,
+    ties: Literal["id", "seed"] | None = DEFAULT,
     refit: bool = DEFAULT,
+    available: Data | None = DEFAULT,
+    fallback: Literal["popularity", "random", "none"] = DEFAULT,
     seed: int = DEFAULT,
     keep_model: bool = False,
     force: bool = DEFAULT,
@@ -62,6 +64,8 @@ def run(
         exclude_seen: False lets lists hold items that the user has had.
         ties: the order of equal scores.
         refit: train on the validation part too.
+        available: a table of the only items that may be recommended.
+        fallback: whose list a tested user gets if a model cannot serve them.
         seed: the model's seed.
         keep_model: train in this process, and return the fitted object as `model`.
         force: train even if a finished fit is stored.
@@ -98,8 +102,10 @@ def tune(
     convention: str = DEFAULT,
     relevance_threshold: float | None = DEFAULT,
     exclude_seen: bool = DEFAULT,
-    ties: Literal["id", "seed"] = DEFAULT,
+    ties: Literal["id", "seed"] | None = DEFAULT,
     refit: bool = DEFAULT,
+    available: Data | None = DEFAULT,
+    fallback: Literal["popularity", "random", "none"] = DEFAULT,
     seed: int = DEFAULT,
     force: bool = DEFAULT,
     dry_run: bool = DEFAULT,
@@ -128,6 +134,8 @@ def tune(
         exclude_seen: False lets lists hold items that the user has had.
         ties: the order of equal scores.
         refit: train on the validation part too.
+        available: a table of the only items that may be recommended.
+        fallback: whose list a tested user gets if a model cannot serve them.
         seed: the model's seed.
         force: train even if a finished fit is stored.
         dry_run: return what would be downloaded, reused and trained, and do none of it.
@@ -170,8 +178,10 @@ def compare(
     convention: str = DEFAULT,
     relevance_threshold: float | None = DEFAULT,
     exclude_seen: bool = DEFAULT,
-    ties: Literal["id", "seed"] = DEFAULT,
+    ties: Literal["id", "seed"] | None = DEFAULT,
     refit: bool = DEFAULT,
+    available: Data | None = DEFAULT,
+    fallback: Literal["popularity", "random", "none"] = DEFAULT,
     seed: int = DEFAULT,
     force: bool = DEFAULT,
     dry_run: bool = DEFAULT,
@@ -207,6 +217,8 @@ def compare(
         exclude_seen: False lets lists hold items that the user has had.
         ties: the order of equal scores.
         refit: train on the validation part too.
+        available: a table of the only items that may be recommended.
+        fallback: whose list a tested user gets if a model cannot serve them.
         seed: the model's seed.
         force: train even if a finished fit is stored.
         dry_run: return what would be downloaded, reused and trained, and do none of it.

@@ -18,6 +18,7 @@ from bench.data.provenance import Provenance
 from bench.data.sources.downloads import find
 from bench.data.sources.publishers import Published
 from bench.data.sources.source import DataSource, RatingsSource, SourceSpec
+from bench.data.specs import OptionalSource
 from bench.protocols.candidates.choice import CandidatesSpec
 from bench.protocols.export import Layout, export_split
 from bench.protocols.protocol import Protocol
@@ -38,6 +39,7 @@ class DataSettings(CommandSettings):
     dataset: SourceSpec | None = None
     split: SplitSpec
     candidates: CandidatesSpec
+    available: OptionalSource
     export: str | None
     export_format: Layout
     force: bool
@@ -143,7 +145,12 @@ def _load_and_split(settings: DataSettings, source: RatingsSource) -> tuple[Inte
     """All rows, and their split. Data that is too small for the default split has none, but is worth describing."""
     # Repeats that were kept on purpose stay in the exported test part.
     protocol = Protocol.model_construct(
-        split=settings.split, candidates=settings.candidates, exclude_seen=source.duplicates != "keep", ties=None
+        split=settings.split,
+        candidates=settings.candidates,
+        available=settings.available,
+        fallback="none",
+        exclude_seen=source.duplicates != "keep",
+        ties=None,
     )
     dataset: Dataset | None = None
 

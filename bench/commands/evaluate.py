@@ -20,9 +20,9 @@ from bench.metrics.settings import CONVENTIONS, ConventionName
 from bench.report.comparison_files import save_comparison
 from bench.report.grid import Grid, as_markdown, figure
 from bench.report.results import ComparisonResult, EvaluationResult
-from bench.studies.comparing import DatasetSamples, compare_samples
+from bench.studies.comparing import compare_samples
 from bench.studies.comparison import ComparedModel
-from bench.studies.samples import ModelSample
+from bench.studies.samples import DatasetSamples, ModelSample
 from bench.studies.settings import SignificanceSettings, check_labels
 from bench.support.errors import InputError
 from bench.support.spec import as_list

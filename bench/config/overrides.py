@@ -29,13 +29,35 @@ class Deletion:
 
 _OVERRIDE = re.compile(r"(?P<prefix>\+{0,2}|~)(?P<key>[A-Za-z_][\w.-]*)(?:=(?P<text>.*))?", re.DOTALL)
 _HYDRA_FUNCTION = re.compile(r"(range|choice|sort|shuffle|int|float)\(")
-_NAME_KEYS = {"workspace", "experiment_prefix", "study", "paper", "address", "reference", "label", "id", "category"}
+_NAME_KEYS = {
+    "workspace",
+    "experiment_prefix",
+    "study",
+    "paper",
+    "address",
+    "reference",
+    "label",
+    "id",
+    "category",
+    "encoder",
+}
 _COLUMN_KEYS = {"user", "item", "rating", "timestamp", "source", "target", "weight", "variant"}
 _CONTENT_KEYS = {"sheet", "control", "where"}
 _DATE_KEYS = {"date", "change_date", "end", "date_format", "before", "after"}
 # Values of these keys are paths and names, so 007, true and a,b.csv stay as they were typed.
 _TEXT_KEYS = (FILE_KEYS - {"validation"}) | _NAME_KEYS | _COLUMN_KEYS | _CONTENT_KEYS | _DATE_KEYS
-_LIST_KEYS = ("algorithms", "datasets", "tables", "outcomes", "export", "header", "dataset.header")
+_LIST_KEYS = (
+    "algorithms",
+    "datasets",
+    "tables",
+    "outcomes",
+    "export",
+    "header",
+    "by",
+    "dataset.header",
+    "dataset.user_columns",
+    "dataset.item_columns",
+)
 _LIST_OR_SWEEP_KEYS = ("k", "metrics")
 _MAX_LENGTH = 20_000
 _MAX_BRACKETS = 200
@@ -91,6 +113,8 @@ def _values(key: str, text: str, multirun: bool) -> list[Any]:
 
 def _takes_text(key: str) -> bool:
     if key.startswith("algorithm."):  # a model's settings may have any name
+        return False
+    if key in ("split.users", "split.items"):  # shares, and not files
         return False
     return key.rpartition(".")[2] in _TEXT_KEYS or key.startswith(("columns.", "dataset.where."))
 

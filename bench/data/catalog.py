@@ -1,4 +1,4 @@
-"""Reading a table of items: their titles, genres and any other features."""
+"""Reading items' titles and genres, and the other columns of a table of features."""
 
 import pandas as pd
 
@@ -9,34 +9,36 @@ from bench.data.tabular.reading import Source, read_table
 from bench.data.tabular.table import Table
 from bench.support.messages import say
 
-_ROLES = {
+ITEM_ROLES = {
     "item": ITEM.needed(),
     "title": Column(("title",), ("name",), last_resorts=("movie_title", "book_title", "prod_name")),
     "genres": Column(("genres", "genre"), ("categories", "category", "tags"), last_resorts=("class",)),
 }
 
 
-def read_catalog(source: Source, format: FileFormat | None = None, every_column: bool = False) -> pd.DataFrame:
-    """`title` and `genres` (joined by |), indexed by item id. An item's rows pool their genres.
-
-    Args:
-        every_column: keep the file's other columns too, as features.
-    """
-    table = read_table(source, _ROLES, format)
+def read_catalog(source: Source, format: FileFormat | None = None) -> pd.DataFrame:
+    """`title` and `genres` (joined by |), indexed by item id. An item's rows pool their genres."""
+    table = read_table(source, ITEM_ROLES, format)
     items = table.ids("item")
-    columns: dict[str, object] = {
+    catalog = pd.DataFrame(titles_and_genres(table), index=as_text(items.names)[items.codes])
+    if catalog.index.has_duplicates:
+        return catalog.groupby(level=0).agg({"title": "first", "genres": "|".join})
+    return catalog
+
+
+def titles_and_genres(table: Table) -> dict[str, object]:
+    """Of a table that was read with `ITEM_ROLES`. A column that it lacks is empty."""
+    return {
         "title": table.text("title").to_pylist() if "title" in table else "",
         "genres": _genres(table) if "genres" in table else "",
     }
-    if every_column:
-        others = table.by_heading(table.unused)
-        for heading in others.columns:
-            name = heading.partition(":")[0]  # RecBole writes the type after a colon
-            columns[name] = others.features(heading)
-    catalog = pd.DataFrame(columns, index=as_text(items.names)[items.codes])
-    if catalog.index.has_duplicates:
-        return catalog.groupby(level=0).agg(dict.fromkeys(columns, "first") | {"genres": "|".join})
-    return catalog
+
+
+def other_columns(table: Table) -> dict[str, object]:
+    """The columns that play no role, each in its own type."""
+    others = table.by_heading(table.unused)
+    # RecBole writes a column's type after a colon.
+    return {heading.partition(":")[0]: others.features(heading) for heading in others.columns}
 
 
 def _genres(table: Table) -> list[str]:

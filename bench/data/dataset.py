@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
-from bench.data.interactions import Interactions, reindexed
+from bench.data.features.table import FeatureTable, reindexed
+from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 
 
@@ -13,38 +13,39 @@ from bench.data.provenance import Provenance
 class Dataset:
     """Interactions, a table of users and a table of items.
 
-    Each table is indexed by id and has a column for each feature. It holds every id of the interactions, and may hold
-    others, such as an item that nobody rated or that a filter removed.
-
-    Attributes:
-        interactions: their `item_features` are the rows of `items` for their own item ids.
-        users: ids alone, as no source has features of users.
-        items: features get here through `with_items` alone.
+    A table holds the ids that were given with features, with or without an interaction. The interactions carry both
+    tables, so that every part of a split has them too.
     """
 
     interactions: Interactions
-    users: pd.DataFrame
-    items: pd.DataFrame
     provenance: Provenance
 
-    @classmethod
-    def of(cls, interactions: Interactions, provenance: Provenance) -> "Dataset":
-        """The data set whose tables hold the ids of these interactions, and no features."""
-        return cls(interactions, _table_of(interactions.user_ids), _table_of(interactions.item_ids), provenance)
+    @property
+    def users(self) -> FeatureTable:
+        return self.interactions.user_table
 
-    def with_items(self, table: pd.DataFrame) -> "Dataset":
-        """With the items and features of `table`, which is indexed by item id.
+    @property
+    def items(self) -> FeatureTable:
+        return self.interactions.item_table
 
-        Its columns replace those of the same name, but where it has no title or genres for an item, the earlier stay.
-        """
-        ids = self.items.index.union(table.index, sort=False)
-        earlier, items = reindexed(self.items, ids), reindexed(table, ids)
-        for name in ("title", "genres"):
-            if name in earlier and name in items:
-                items[name] = items[name].mask(items[name] == "", earlier[name])
-        items = items.join(earlier.drop(columns=items.columns, errors="ignore"))
-        return replace(self, items=items, interactions=self.interactions.with_features(items))
+    def with_tables(self, users: FeatureTable, items: FeatureTable) -> "Dataset":
+        return replace(self, interactions=replace(self.interactions, user_table=users, item_table=items))
+
+    def with_users(self, frame: pd.DataFrame) -> "Dataset":
+        """With the users and features of `frame`, which is indexed by id. Its columns replace those of their name."""
+        return self.with_tables(replace(self.users, frame=_joined(self.users.frame, frame)), self.items)
+
+    def with_items(self, frame: pd.DataFrame) -> "Dataset":
+        """Like `with_users`. Where `frame` has no title or genres for an item, the earlier ones stay."""
+        return self.with_tables(self.users, replace(self.items, frame=_joined(self.items.frame, frame)))
 
 
-def _table_of(ids: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(index=pd.Index(ids, dtype=object))
+def _joined(earlier: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    if not len(earlier):
+        return added
+    ids = earlier.index.union(added.index, sort=False)
+    earlier, joined = reindexed(earlier, ids), reindexed(added, ids)
+    for name in ("title", "genres"):
+        if name in earlier and name in joined:
+            joined[name] = joined[name].mask(joined[name] == "", earlier[name])
+    return joined.join(earlier.drop(columns=joined.columns, errors="ignore"))

@@ -3,15 +3,17 @@
 FILE_KEYS = frozenset(
     {
         "assignments",
+        "available",
         "catalog",
         "history",
-        "items",
+        "items",  # under `split`, this and "users" are shares
         "path",
         "predictions",
         "recommendations",
         "test",
         "train",
         "truth",
+        "users",
         "validation",  # which may also be true, false or a share
     }
 )

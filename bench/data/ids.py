@@ -55,12 +55,7 @@ def index_together(*columns: Ids) -> tuple[list[np.ndarray], np.ndarray]:
 
 def used_only(indices: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`indices` renumbered over the ids that occur, and the old index of each of those."""
-    return renumbered(indices, names, np.bincount(indices, minlength=len(names)) > 0)
-
-
-def renumbered(indices: np.ndarray, names: np.ndarray, is_kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`indices`, which all point to kept ids, renumbered over those, and the old index of each kept id."""
-    kept = np.flatnonzero(is_kept)
+    kept = np.flatnonzero(np.bincount(indices, minlength=len(names)))
     if len(kept) == len(names):
         return indices, kept
     kept = kept[ascending(names[kept])]  # once an id of text is gone, the others may sort as numbers

@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bench.data.features.table import FeatureTable
 from bench.data.grouping import sort_within_groups
-from bench.data.ids import Ids, index_together, renumbered, used_only
+from bench.data.ids import Ids, index_together, used_only
 from bench.support.digest import digest
+
+_NO_USERS, _NO_ITEMS = FeatureTable("user"), FeatureTable("item")
 
 
 class Compacted(NamedTuple):
@@ -25,15 +28,15 @@ class Compacted(NamedTuple):
 class Interactions:
     """Rows of (user, item, rating, timestamp), with users and items as indices into the id arrays.
 
-    An algorithm's `fit` gets one, and reads `matrix`, `frame`, `sequences`, `user_ids`, `item_ids` and
-    `item_features`.
+    An algorithm's `fit` gets one, and reads `matrix`, `frame`, `sequences`, `user_ids`, `item_ids`, and the
+    `_features` and `_vectors` of the users and the items.
 
     Attributes:
         ratings: all 1 where the data has none.
         timestamps: in seconds, and all 0 where the data has none.
-        user_ids, item_ids: text, in ascending order. An id needs no row.
-        item_features: a row for each of `item_ids`, from the data set's table of items.
+        user_ids, item_ids: text, in ascending order, except that a model gets new ids last. An id needs no row.
         positions: order a user's rows of one time, so that a shuffle of the rows leaves the sequences as they were.
+        user_table, item_table: the data set's whole tables of features.
     """
 
     users: np.ndarray
@@ -43,8 +46,9 @@ class Interactions:
     user_ids: np.ndarray
     item_ids: np.ndarray
     has_ratings: bool = True
-    item_features: pd.DataFrame | None = None
     positions: np.ndarray | None = None
+    user_table: FeatureTable = _NO_USERS
+    item_table: FeatureTable = _NO_ITEMS
 
     def __post_init__(self) -> None:
         for array in (self.users, self.items, self.ratings, self.timestamps, self.user_ids, self.item_ids):
@@ -101,6 +105,26 @@ class Interactions:
         """Each user's items, oldest first."""
         order, starts = self.sequence_order()
         return np.split(self.items[order].astype(np.int64), starts[1:-1])
+
+    @cached_property
+    def user_features(self) -> pd.DataFrame | None:
+        """A row for each of `user_ids`, or None if the data has no table of users."""
+        return self.user_table.rows_of(self.user_ids)
+
+    @cached_property
+    def item_features(self) -> pd.DataFrame | None:
+        """A row for each of `item_ids`, or None if the data has no table of items."""
+        return self.item_table.rows_of(self.item_ids)
+
+    @cached_property
+    def user_vectors(self) -> sparse.csr_matrix:
+        """`user_features` as numbers."""
+        return self.user_table.required_vectors(self.user_ids)
+
+    @cached_property
+    def item_vectors(self) -> sparse.csr_matrix:
+        """`item_features` as numbers."""
+        return self.item_table.required_vectors(self.item_ids)
 
     @cached_property
     def user_counts(self) -> np.ndarray:
@@ -163,14 +187,7 @@ class Interactions:
         """The rows whose user and item are among the ids of `other`, numbered as they are there."""
         users = pd.Index(other.user_ids).get_indexer(self.user_ids).astype(np.int32)[self.users]
         items = pd.Index(other.item_ids).get_indexer(self.item_ids).astype(np.int32)[self.items]
-        over_other_ids = replace(
-            self,
-            users=users,
-            items=items,
-            user_ids=other.user_ids,
-            item_ids=other.item_ids,
-            item_features=other.item_features,
-        )
+        over_other_ids = replace(self, users=users, items=items, user_ids=other.user_ids, item_ids=other.item_ids)
         return over_other_ids.where((users >= 0) & (items >= 0))
 
     def followed_by(self, *others: "Interactions | None") -> "Interactions":
@@ -191,45 +208,20 @@ class Interactions:
         _, rows = np.unique(self.pair_keys(), return_index=True)
         return self if len(rows) == len(self) else self.take(np.sort(rows))
 
-    def compact(self, item_mask: np.ndarray | None = None) -> Compacted:
+    def compact(self) -> Compacted:
         """A copy over only the users and items that have a row.
 
-        It shares nothing writable with this one, so an algorithm cannot alter the caller's data.
-
-        Args:
-            item_mask: the items to keep instead, with or without a row. The rows of all others are left out.
+        It shares no writable array with this one, so an algorithm cannot alter the caller's data.
         """
-        if item_mask is None:
-            item_mask = self.item_counts > 0
-            rows = self
-        else:
-            rows = self.where(item_mask[self.items])
-        users, old_users = used_only(rows.users, self.user_ids)
-        items, old_items = renumbered(rows.items, self.item_ids, item_mask)
-        features = self.item_features
-        compacted = replace(
-            rows,
-            users=users,
-            items=items,
-            user_ids=self.user_ids[old_users],
-            item_ids=self.item_ids[old_items],
-            item_features=None if features is None else features.take(old_items).reset_index(drop=True),
-        )
+        users, old_users = used_only(self.users, self.user_ids)
+        items, old_items = used_only(self.items, self.item_ids)
+        user_ids, item_ids = self.user_ids[old_users], self.item_ids[old_items]
+        compacted = replace(self, users=users, items=items, user_ids=user_ids, item_ids=item_ids)
         return Compacted(compacted, old_users, old_items)
-
-    def with_features(self, items: pd.DataFrame) -> "Interactions":
-        """With the rows of a table of items, which is indexed by id, as `item_features`."""
-        return replace(self, item_features=reindexed(items, self.item_ids).reset_index(drop=True))
-
-
-def reindexed(table: pd.DataFrame, ids: np.ndarray | pd.Index) -> pd.DataFrame:
-    """A row of the table for each id. An id that it lacks gets empty text, and missing values in other columns."""
-    blanks = {name: "" for name, column in table.items() if pd.api.types.is_string_dtype(column)}
-    return table.reindex(ids).fillna(blanks)
 
 
 def concatenate(*parts: Interactions) -> Interactions:
-    """The rows of all parts, in order, over the union of their ids."""
+    """The rows of all parts, in order, over the union of their ids, and with the first part's tables."""
     users, user_ids = index_together(*(Ids(part.users, part.user_ids) for part in parts))
     items, item_ids = index_together(*(Ids(part.items, part.item_ids) for part in parts))
     return Interactions(
@@ -240,4 +232,6 @@ def concatenate(*parts: Interactions) -> Interactions:
         user_ids,
         item_ids,
         has_ratings=all(part.has_ratings for part in parts),
+        user_table=parts[0].user_table,
+        item_table=parts[0].item_table,
     )

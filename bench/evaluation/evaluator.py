@@ -13,7 +13,7 @@ from bench.evaluation.planned_metrics import PlannedMetric, measure_all
 from bench.fitting.artifacts import to_parquet
 from bench.fitting.task import RunContents
 from bench.metrics import registry
-from bench.metrics.curves import curves_by_k, recall_by_popularity, roc_curves
+from bench.metrics.curves import curves_by_k, recall_by_group, roc_curves
 from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured
 from bench.metrics.settings import MetricOptions
@@ -203,7 +203,7 @@ def _per_user_columns(evidence: Evidence, results: dict[str, Measured]) -> dict[
     if evidence.holds("train"):
         columns["training_rows"] = evidence.past.user_counts
         if evidence.holds("lists"):
-            for group, recall in recall_by_popularity(evidence).items():
+            for group, recall in recall_by_group(evidence).items():
                 results[f"{group}_recall@{evidence.k}"] = recall
     for label, result in results.items():
         if result.per_user is not None:

@@ -33,7 +33,7 @@ def sample_lists(lists: np.ndarray, hits: np.ndarray, test: Interactions) -> byt
     users = shown_users[rows]
     items = lists[users, slots]
     table = pd.DataFrame({"user": test.user_ids[users], "rank": slots + 1, "item": test.item_ids[items]})
-    if test.item_features is not None:
+    if test.item_features is not None and "title" in test.item_features:
         table["title"] = test.item_features["title"].to_numpy()[items]
     table["hit"] = np.where(hits[users, slots], "yes", "no")
     return table.to_json(orient="split", index=False).encode()

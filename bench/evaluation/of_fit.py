@@ -6,6 +6,7 @@ import numpy as np
 
 from bench.evaluation.checks import count_short_lists
 from bench.evaluation.evaluator import Evaluator
+from bench.evaluation.fallback import unserved_users, with_fallback
 from bench.evaluation.sampled import among_candidates
 from bench.fitting.task import RunContents
 from bench.metrics.evidence import Evidence
@@ -39,13 +40,18 @@ def evaluate_fit(outputs: Outputs, split: Split, refit: bool, model: Model, eval
     if evaluator.warm_rows_only:
         outputs = _without_cold_predictions(outputs, split)
     lists_only = model.abilities.lists_only
+    of_the_model = Evidence(split.test, outputs, evaluator.deepest, split)
+    unserved = unserved_users(outputs, split, lists_only, evaluator.warm_only)
+    outputs = with_fallback(outputs, split, unserved)
     among_all = Evidence(split.test, outputs, evaluator.deepest, split)
     if split.negatives is not None and evaluator.needs_ranking:
         among_sampled = replace(among_all, outputs=among_candidates(outputs, split), sampled=True)
         contents = evaluator.apply(among_sampled, full_ranking=None if lists_only else among_all)
     else:
         contents = evaluator.apply(among_all)
-    if lists_only and _lists_only_held_out(among_all):
+    if unserved.any():
+        contents.metrics["count/fallback_users"] = int(unserved.sum())
+    if lists_only and _lists_only_held_out(of_the_model):
         contents.metrics["count/lists_of_held_out_items_only"] = int(among_all.judged.sum())
     if lists_only and evaluator.needs_held_out:
         uncut = replace(among_all, k=among_all.item_count, relevance_threshold=evaluator.relevance_threshold)

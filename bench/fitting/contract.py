@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bench.data.features.table import FeatureTable
 from bench.data.ids import Ids
 from bench.data.interactions import Interactions
 from bench.fitting.fit_task import FitTask
@@ -16,6 +17,7 @@ from bench.fitting.task import RunContents
 from bench.metrics.outputs import NO_ITEM, Outputs
 from bench.plugins.model import Model
 from bench.protocols.split import Split
+from bench.protocols.splits.held_out_items import HeldOutItems
 from bench.protocols.splits.next_item import NextItem
 from bench.protocols.splits.per_user import PerUser
 from bench.support.errors import RunError
@@ -32,8 +34,12 @@ def _generated(users: int, items: int, density: float) -> Interactions:
         timestamps=1.6e9 + generator.integers(10**7, size=len(rows)),
     )
     data = data.compact().interactions
-    genres = np.resize(["a|b", "b", "c"], data.shape[1])
-    return data.with_features(pd.DataFrame({"title": "generated", "genres": genres}, index=data.item_ids))
+    # Each table has one id more than the interactions.
+    user_ids, item_ids = np.append(data.user_ids, "1"), np.append(data.item_ids, "2")
+    user_frame = pd.DataFrame({"group": np.resize(["a", "b"], len(user_ids))}, index=user_ids)
+    genres = np.resize(["a|b", "b", "c"], len(item_ids))
+    item_frame = pd.DataFrame({"title": "generated", "genres": genres}, index=item_ids)
+    return replace(data, user_table=FeatureTable("user", user_frame), item_table=FeatureTable("item", item_frame))
 
 
 def _split(data: Interactions) -> Split:
@@ -64,6 +70,7 @@ class Contract:
 
     def _outputs(self, split: Split, seed: int = 0) -> Outputs:
         task = self._task(seed)
+        split = split.with_new_items if self.model.abilities.scores_new_items else split
         contents = task.compute(split, 1)
         _require(not contents.error, str(contents.error))
         outputs = task.decode(contents.artifacts, split)
@@ -88,7 +95,14 @@ class Contract:
         self._outputs(_split(replace(self.data, ratings=np.ones(rows), timestamps=np.zeros(rows), has_ratings=False)))
 
     def takes_data_without_item_features(self) -> None:
-        self._outputs(_split(replace(self.data, item_features=None)))
+        abilities = self.model.abilities
+        if abilities.needs_features or abilities.scores_new_items or abilities.scores_new_users:
+            return
+        self._outputs(_split(replace(self.data, user_table=FeatureTable("user"), item_table=FeatureTable("item"))))
+
+    def scores_new_items_if_it_says_so(self) -> None:
+        if self.model.abilities.scores_new_items:
+            self._outputs(HeldOutItems(name="held_out_items", items=0.2, validation=True).apply(self.data))
 
     def scores_histories_if_it_says_so(self) -> None:
         if not self.model.abilities.scores_histories:

@@ -93,7 +93,8 @@ class FitTask:
 
     def key(self, data: Split) -> str:
         return digest(
-            [data.digest, data.by_history, data.exclude_seen, data.tie_seed],
+            data.ranking_digest,
+            data.features_digest if self.model.may_read_features else None,
             model_digest(self.model),
             None if self.model.abilities.deterministic else self.seed,
             self.used_device,

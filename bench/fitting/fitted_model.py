@@ -1,18 +1,17 @@
 """A fitted model, and taking from it all that any metric could ask for."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from bench.data.grouping import group_rows, places_in_groups
+from bench.data.ids import ascending
 from bench.data.interactions import Interactions
-from bench.fitting.scores import as_array
-from bench.fitting.ties import TieOrder
-from bench.fitting.topk import rank_items
-from bench.metrics.outputs import NO_ITEM, Outputs
+from bench.fitting.scores import as_array, columns_of
+from bench.fitting.split_ranking import Scorer, inverse, rank_split
+from bench.fitting.training_rows import training_rows
+from bench.metrics.outputs import Outputs
 from bench.plugins.inspecting import Abilities, abilities_of
 from bench.protocols.split import Split
 from bench.support.errors import RunError
@@ -25,12 +24,7 @@ class Histories:
 
     def __init__(self, known: Interactions, fitted: "FittedModel") -> None:
         known = known.where(fitted.item_columns[known.items] >= 0)
-        self.rows = replace(
-            known,
-            items=fitted.item_columns[known.items],
-            item_ids=fitted.train.item_ids,
-            item_features=fitted.train.item_features,
-        )
+        self.rows = replace(known, items=fitted.item_columns[known.items], item_ids=fitted.train.item_ids)
         self._order, self._starts = group_rows(known.users, known.shape[0])
 
     def of(self, users: np.ndarray) -> Interactions:
@@ -41,18 +35,10 @@ class Histories:
         return replace(self.rows.take(self._order[places]), users=numbers, user_ids=np.full(len(users), "", object))
 
 
-class _Scorer(NamedTuple):
-    """The recommender's method by name, a function of the split's users that calls it, and whom it can serve."""
-
-    method: str
-    score: Callable[[np.ndarray], Any]
-    serves: np.ndarray
-
-
 class FittedModel:
     """A recommender, with the mapping between its indices and the split's.
 
-    The recommender knows only the users with a training row, and the items that the split can recommend.
+    The recommender knows only the users and items with a training row, and the new ones that it says it can score.
 
     Attributes:
         train: the training part over the recommender's indices.
@@ -66,10 +52,9 @@ class FittedModel:
         self.split = split
         self.threads = threads
         self.abilities = abilities or abilities_of(type(recommender))
-        self.train, split_users, self._split_items = split.train.compact(split.recommendable)
-        self.train_for_fit = split.train.compact(split.recommendable).interactions
-        self.user_rows = _inverse(split_users, split.train.shape[0])
-        self.item_columns = _inverse(self._split_items, split.train.shape[1])
+        self.train, self.user_rows, self._split_items = training_rows(split, self.abilities.scores_new_users)
+        self.train_for_fit = replace(self.train)
+        self.item_columns = inverse(self._split_items, split.train.shape[1])
 
     @property
     def is_blind(self) -> bool:
@@ -102,42 +87,12 @@ class FittedModel:
             held_out: add the ranks of the test rows.
             by_id_too: add the order in which ties go by id.
         """
-        test = split.test
-        seen = self._over_its_items(split.seen)
-        method, score, served = self._scorer(split)
-        if split.by_history or not everyone:
-            served = served & (test.user_counts > 0)
-        test_columns = self.item_columns[test.items]
-        is_ranked = served[test.users] & (test_columns >= 0)
-        ranked = rank_items(
-            score,
-            seen,
-            depth,
-            users=np.flatnonzero(served),
-            held_out=(test.users[is_ranked], test_columns[is_ranked]) if held_out else None,
-            threads=self.threads,
-            negatives=None if split.negatives is None else self._over_its_items(split.negatives),
-            ties=None if split.tie_seed is None else TieOrder.of(test.user_ids, self.train.item_ids, split.tie_seed),
-            method=method,
-            by_id_too=by_id_too,
-        )
-        split_items = np.append(self._split_items, NO_ITEM).astype(np.int32)  # NO_ITEM is -1, and so maps to itself
-        outputs = Outputs(
-            lists=split_items[ranked.lists],
-            lists_by_id=split_items[ranked.by_id.lists] if ranked.by_id else None,
-            list_scores=ranked.scores,
-            candidates=np.where(served, seen.shape[1] - np.diff(seen.indptr), 0),
-            negative_scores=ranked.negative_scores,
-        )
-        if not held_out:
-            return outputs
-        return replace(
-            outputs,
-            held_scores=_spread(ranked.held_scores, is_ranked),
-            held_ranks=_spread(ranked.held_ranks, is_ranked),
-            held_places=_spread(ranked.held_places, is_ranked),
-            held_places_by_id=_spread(ranked.by_id.held_places, is_ranked) if ranked.by_id else None,
-        )
+        scorer = self._among_available(self._scorer(split), split)
+        is_listed = split.test.user_counts > 0
+        if everyone and not split.by_history:
+            is_listed |= (split.train.user_counts > 0) | self.abilities.lists_only
+        scorer = scorer._replace(serves=scorer.serves & is_listed)
+        return rank_split(split, scorer, depth, self.threads, held_out, by_id_too)
 
     def predict(self, part: Interactions) -> np.ndarray:
         """A rating for each row, or NaN where the recommender lacks the user or the item.
@@ -154,41 +109,32 @@ class FittedModel:
             raise RunError("predict returned NaN, infinity or a masked value. Training may have diverged.")
         return predictions
 
-    def _over_its_items(self, pairs: sparse.csr_matrix) -> sparse.csr_matrix:
-        """The split's users x the recommender's items. Entries keep their order."""
-        if np.array_equal(self._split_items, np.arange(pairs.shape[1])):
-            return pairs
-        columns = self.item_columns[pairs.indices]
-        is_kept = columns >= 0
-        indptr = np.append(0, np.cumsum(is_kept))[pairs.indptr]
-        shape = (pairs.shape[0], len(self._split_items))
-        return sparse.csr_matrix((pairs.data[is_kept], columns[is_kept], indptr), shape)
-
-    def _scorer(self, split: Split) -> _Scorer:
+    def _scorer(self, split: Split) -> Scorer:
+        """Over all the recommender's items, in its order."""
+        recommender, items = self.recommender, self._split_items
         if self.abilities.lists_only:  # it knows users by their ids alone, so it serves cold ones too
-            score, has_list = self.recommender.scorer_over(split.test.user_ids)
-            return _Scorer("score", score, has_list)
+            score, has_list = recommender.scorer_over(split.test.user_ids)
+            return Scorer("score", score, has_list, items)
         if split.by_history and self.abilities.scores_histories:
             histories = Histories(split.known, self)
-            return _Scorer(
-                "score_histories",
-                lambda users: self.recommender.score_histories(histories.of(users)),
-                histories.rows.user_counts > 0,
+            has_history = histories.rows.user_counts > 0
+            return Scorer(
+                "score_histories", lambda users: recommender.score_histories(histories.of(users)), has_history, items
             )
-        return _Scorer(
-            "score", lambda users: self.recommender.score(self.user_rows[users].astype(np.int64)), self.user_rows >= 0
-        )
+        rows = self.user_rows.astype(np.int64)
+        return Scorer("score", lambda users: recommender.score(rows[users]), rows >= 0, items)
 
+    def _among_available(self, scorer: Scorer, split: Split) -> Scorer:
+        """Over the items that may be recommended, with any new ones in their place among the ids."""
+        columns = np.flatnonzero(split.is_available[scorer.items])
+        if not len(columns):
+            raise RunError("Only new items are available here, and the model does not set scores_new_items = True.")
+        if self.split.is_new_item.any():
+            columns = columns[ascending(self.train.item_ids[columns])]
+        if np.array_equal(columns, np.arange(len(scorer.items))):
+            return scorer
 
-def _inverse(indices: np.ndarray, size: int) -> np.ndarray:
-    """For each number below `size`, its place in `indices`, or -1."""
-    places = np.full(size, -1, dtype=np.int32)
-    places[indices] = np.arange(len(indices))
-    return places
+        def score(users: np.ndarray) -> Any:
+            return columns_of(scorer.score(users), columns, scorer.method, (len(users), len(scorer.items)))
 
-
-def _spread(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The values where the mask is true, and NaN elsewhere."""
-    spread = np.full(len(mask), np.nan)
-    spread[mask] = values
-    return spread
+        return scorer._replace(score=score, items=scorer.items[columns])

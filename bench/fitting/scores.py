@@ -41,3 +41,11 @@ def check_shape(returned: tuple[int, ...], method: str, promised: tuple[int, ...
 
 def nan_error() -> RunError:
     return RunError("score returned NaN. Training may have diverged; to rule an item out, return -inf.")
+
+
+def columns_of(scores: Any, columns: np.ndarray, method: str, shape: tuple[int, int]) -> Any:
+    """Some columns of what a model's method returned. A tensor stays on its device."""
+    if not is_tensor(scores):
+        return as_array(scores, method, shape).take(columns, axis=1)
+    check_shape(tuple(scores.shape), method, shape)
+    return scores[:, columns]

@@ -16,9 +16,9 @@ from bench.protocols.split import pair_mask
 
 
 def _exposure(evidence: Evidence) -> np.ndarray:
-    """How often each item of the catalogue is listed. Without a catalogue, each recommendable item."""
+    """How often each item of the catalogue is listed. Without a catalogue, each item that every model can list."""
     if evidence.catalog is None:
-        return evidence.slot_counts[evidence.recommendable]
+        return evidence.slot_counts[present(evidence.split).common_candidates]
     counts = pd.Series(evidence.slot_counts, index=evidence.test.item_ids)
     return counts.reindex(evidence.catalog.index, fill_value=0).to_numpy()
 
@@ -75,7 +75,8 @@ def average_popularity(evidence: Evidence) -> Measured:
 
 def head_items(evidence: Evidence) -> np.ndarray:
     """For each item, whether it is among the most popular."""
-    return in_head(evidence.train.item_counts, evidence.options.head_share, int(evidence.recommendable.sum()))
+    counts = evidence.train.item_counts
+    return in_head(counts, evidence.options.head_share, int(np.count_nonzero(counts)))
 
 
 def long_tail_share(evidence: Evidence) -> Measured:
@@ -143,9 +144,10 @@ def _chart_ends(indptr: np.ndarray, seen_places: np.ndarray, k: int) -> np.ndarr
 
 
 def serendipity(evidence: Evidence) -> Measured:
-    chart_places = np.argsort(most_first(evidence.train.item_counts)).astype(np.int32)
+    charted = present(evidence.split).common_candidates & (evidence.train.item_counts > 0)
+    chart_places = np.argsort(most_first(evidence.train.item_counts * charted)).astype(np.int32)
     seen = evidence.seen
     chart_ends = _chart_ends(seen.indptr, chart_places[seen.indices], evidence.k)
-    chart_ends = np.minimum(chart_ends, evidence.recommendable.sum())
+    chart_ends = np.minimum(chart_ends, charted.sum())
     surprises = evidence.hits & (evidence.of_items(chart_places) >= chart_ends[:, None])
     return list_mean(evidence, divide(surprises.sum(axis=1), evidence.lengths))

@@ -1,4 +1,4 @@
-"""Views that go with an evaluation's numbers: metrics against k, ROC curves, and recall by popularity."""
+"""Views that go with an evaluation's numbers: metrics against k, ROC curves, and recall by groups of items."""
 
 from dataclasses import replace
 
@@ -45,11 +45,16 @@ def curves_by_k(evidence: Evidence, names: set[str], convention: str) -> dict[st
     return curves
 
 
-def recall_by_popularity(evidence: Evidence) -> dict[str, Measured]:
-    """Recall among the relevant items of the head, and among those of the tail."""
+def recall_by_group(evidence: Evidence) -> dict[str, Measured]:
+    """Recall among the relevant items of the head and of the tail, and of known and new items if there are both."""
     in_head = head_items(evidence)[evidence.test.items]
+    groups = {"head": evidence.relevant & in_head, "tail": evidence.relevant & ~in_head}
+    is_new = evidence.train.item_counts[evidence.test.items] == 0
+    known, new = evidence.relevant & ~is_new, evidence.relevant & is_new
+    if known.any() and new.any():
+        groups |= {"known": known, "new": new}
     recalls = {}
-    for group, rows in (("head", evidence.relevant & in_head), ("tail", evidence.relevant & ~in_head)):
+    for group, rows in groups.items():
         counts = evidence.per_user(rows)
         recalls[group] = mean_over(counts > 0, divide(evidence.at_slots(rows).sum(axis=1), counts))
     return recalls

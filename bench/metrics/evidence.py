@@ -151,7 +151,7 @@ class Evidence:
     def genres(self) -> pd.Series | None:
         """Each item's genres, joined by |, if any item has one."""
         features = self.test.item_features if self.catalog is None else self.catalog.reindex(self.test.item_ids)
-        if features is None:
+        if features is None or "genres" not in features:
             return None
         genres = features["genres"].fillna("").replace("(no genres listed)", "").reset_index(drop=True)
         return genres if (genres != "").any() else None

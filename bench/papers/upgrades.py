@@ -20,4 +20,4 @@ def upgraded_table(table: dict[str, Any], versions: Mapping[str, str]) -> dict[s
     rules_then = {"shuffle_train": False, "stored_by": "0.2"}
     if split.get("name") in _RULES_WITH_FILTER_ON:
         rules_then["filter_on"] = "all"
-    return {"ties": "id"} | table | {"split": rules_then | split}
+    return {"ties": "id", "fallback": "none"} | table | {"split": rules_then | split}

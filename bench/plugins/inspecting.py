@@ -14,7 +14,15 @@ from bench.support.source_digests import ADAPTED_LIBRARIES
 FROM_THE_RUN = ("seed", "device")
 # A subclass can break these, so they hold only for the class that states them.
 _NOT_INHERITED = ("deterministic", "thread_independent", "single_threaded")
-_INHERITED = ("slow_to_rank", "predicts_unknown", "sequential", "lists_only")
+_INHERITED = (
+    "slow_to_rank",
+    "predicts_unknown",
+    "sequential",
+    "lists_only",
+    "scores_new_items",
+    "scores_new_users",
+    "scores_any_item",
+)
 
 
 @dataclass(frozen=True)
@@ -29,12 +37,16 @@ class Abilities:
         predicts_unknown: `predict` also takes users and items without a training row, as -1.
         sequential: it depends on the order of a user's rows. Reading `train.sequences` says so too.
         lists_only: it holds given lists, and has no score for any other item.
+        scores_new_items: `train` also gets an empty column for each further item of the table of items.
+        scores_new_users: `train` also gets an empty row for each further user of the table of users.
+        scores_any_item: it needs no row and no feature of an item, so it gets the new ones that a split offers.
 
     These follow from its methods:
         predicts: it has `predict`.
         scores_histories: it has `score_histories`.
         validates: `fit` takes `validate` or `validation`.
         stops_early_with: the setting that turns early stopping on, if there is one. A class names it in an attribute.
+        needs_features: "items", "users" or both, of which the data must have one. A class names them in an attribute.
     """
 
     deterministic: bool = False
@@ -44,11 +56,15 @@ class Abilities:
     predicts_unknown: bool = False
     sequential: bool = False
     lists_only: bool = False
+    scores_new_items: bool = False
+    scores_new_users: bool = False
+    scores_any_item: bool = False
     # A plug-in that cannot be imported is taken to have both, so that it fails for its true cause.
     predicts: bool = True
     scores_histories: bool = True
     validates: bool = False
     stops_early_with: str | None = None
+    needs_features: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -122,6 +138,14 @@ def _scores_histories(model_class: type, is_ours: bool) -> bool:
     return False
 
 
+def _needed_features(model_class: Any) -> tuple[str, ...]:
+    stated = getattr(model_class, "needs_features", ())
+    needed = tuple(stated) if isinstance(stated, list | tuple) else (stated,)
+    if not all(name in ("items", "users") for name in needed):
+        raise InputError(f'needs_features of {model_class.__name__} should be "items", "users", or a tuple of both.')
+    return needed
+
+
 def abilities_of(model_class: Any, is_ours: bool = False) -> Abilities:
     """`is_ours` says that it is a built-in or an adapter's wrapper, whose parents speak for it."""
     declared: dict[str, Any] = {name: getattr(model_class, name, False) is True for name in _INHERITED}
@@ -133,5 +157,6 @@ def abilities_of(model_class: Any, is_ours: bool = False) -> Abilities:
         scores_histories=declared["lists_only"] or _scores_histories(model_class, is_ours),
         validates="validate" in fit_takes or (is_ours and "validation" in fit_takes),
         stops_early_with=getattr(model_class, "stops_early_with", None),
+        needs_features=_needed_features(model_class),
         **declared,
     )

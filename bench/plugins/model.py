@@ -53,6 +53,11 @@ class Model:
         switch = self.abilities.stops_early_with
         return self.abilities.validates and (switch is None or bool(self.settings.get(switch)))
 
+    @property
+    def may_read_features(self) -> bool:
+        """A built-in says so, and of a user's code we cannot tell."""
+        return not self.code.built_in or bool(self.abilities.needs_features)
+
     def files(self) -> dict[str, Path]:
         """The settings whose text is also the name of a file or folder, each with its whole path."""
         if self.code.built_in and not self.abilities.lists_only:

@@ -12,7 +12,7 @@ from bench.support.atomic import write_whole
 from bench.support.errors import InputError
 
 Layout = Literal["csv", "parquet", "recbole"]
-_TABLES = ("train", "validation_history", "validation", "history", "test", "candidates", "items")
+_TABLES = ("train", "validation_history", "validation", "history", "test", "candidates", "available", "items", "users")
 _RECBOLE_COLUMNS = {
     "user": "user_id:token",
     "item": "item_id:token",
@@ -22,7 +22,7 @@ _RECBOLE_COLUMNS = {
 
 
 def export_split(split: Split, folder: Path, layout: Layout, force: bool) -> list[Path]:
-    """Write a file for each part, and for the sampled candidates and the items' features if there are any.
+    """Write a file for each part, and for the candidates and the tables of features if there are any.
 
     Args:
         force: replace or delete the files of another split in `folder`, which are otherwise refused.
@@ -50,8 +50,8 @@ def _file_name(table: str, layout: Layout, folder_name: str) -> str:
     if layout != "recbole":
         return f"{table}.{layout}"
     # RecBole finds a data set's files by its folder's name.
-    if table == "items":
-        return f"{folder_name}.item"
+    if table in ("items", "users"):
+        return f"{folder_name}.{table.removesuffix('s')}"
     part = "valid" if table == "validation" else table
     return f"{folder_name}.{part}.inter"
 
@@ -64,8 +64,11 @@ def _tables(split: Split) -> dict[str, pd.DataFrame]:
         # With the held-out items among them, and in the order of ids, so that the file does not give those away.
         users, items = (split.negatives + pair_mask(test)).sorted_indices().nonzero()
         tables["candidates"] = pd.DataFrame({"user": test.user_ids[users], "item": test.item_ids[items]})
-    if test.item_features is not None:
-        tables["items"] = pd.concat([pd.DataFrame({"item": test.item_ids}), test.item_features], axis=1)
+    if split.available is not None:
+        tables["available"] = pd.DataFrame({"item": split.available})
+    for table in (test.item_table, test.user_table):
+        if len(table):  # whole, since its rows for the split's ids alone would give the held-out ones away
+            tables[f"{table.side}s"] = table.frame.rename_axis(table.side).reset_index()
     return tables
 
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from bench.data.provenance import Provenance
 from bench.data.sources.source import DataSource, RatingsSource
+from bench.data.specs import OptionalSource
+from bench.protocols.availability import among_available
 from bench.protocols.candidates.choice import Candidates, CandidatesSpec
-from bench.protocols.split import Split
+from bench.protocols.split import Fallback, Split
 from bench.protocols.splits.splitter import LoadDataset, SplitSpec, Splitter
 from bench.protocols.splits.trials import tuning_split
 from bench.protocols.wording import filters_in_words, splitter_in_words, validation_in_words
@@ -17,6 +21,10 @@ from bench.support.messages import say
 from bench.support.spec import Spec
 
 
+def _none_as_text(value: Any) -> Any:
+    return "none" if value is None else value
+
+
 class Protocol(Spec):
     """The settings that decide what a model sees and what it is ranked on.
 
@@ -24,6 +32,8 @@ class Protocol(Spec):
         exclude_seen: a user's known items are never recommended to them.
         ties: whether equal scores go by id or by a seeded order. None leaves it to the convention.
         refit: the tested model also trains on the validation part.
+        available: a file of the only items that may be recommended.
+        fallback: whose list a tested user gets if a model cannot serve them.
     """
 
     split: SplitSpec
@@ -32,6 +42,8 @@ class Protocol(Spec):
     ties: Literal["id", "seed"] | None
     convention: str = "standard"
     refit: bool = False
+    available: OptionalSource
+    fallback: Annotated[Fallback, BeforeValidator(_none_as_text)]
 
     @property
     def has_seeded_ties(self) -> bool:
@@ -64,18 +76,24 @@ class Protocol(Spec):
             exclude_seen=self.exclude_seen,
             tie_seed=splitter.seed_for("ties"),
             ties_by_id=not self.has_seeded_ties,
+            fallback=self.fallback,
             by_history=split.by_history or (not self.refit and splitter.scores_from_validation(split)),
         )
         if source.duplicates == "keep":
             split, provenance = _without_repeats(split, provenance, source.title, splitter)
+        if self.available is not None:
+            split = among_available(split, self.available, source)
+        if (split.refitted if self.refit else split).offers_only_new_items:
+            split = split.with_new_items
         tested = split.refitted if self.refit else split
         split = replace(split, negatives=self.candidates.negatives(tested, source))
         cold_users = split.cold_counts()["cold_users"]
         if cold_users:
             test_users = int((split.test.user_counts > 0).sum())
+            fate = "count as 0" if self.fallback == "none" else f"get the list of {self.fallback}"
             say(
-                f"{source.title}: {cold_users:,} of {test_users:,} test users have no "
-                "training row. They get no list and count as 0, unless warm_only=true leaves them out."
+                f"{source.title}: {cold_users:,} of {test_users:,} test users have no training row. "
+                f"Where a model cannot serve them they {fate}, unless warm_only=true leaves them out."
             )
         return PreparedSplit(source, splitter, split, provenance, self.candidates, self.refit)
 
@@ -131,7 +149,13 @@ class PreparedSplit:
         ]
         if self.provenance.held_out_repeats:
             clauses.append(f"{self.provenance.held_out_repeats:,} held-out rows left out as repeats")
-        clauses.append(f"ranked among {self.candidates.describe()}")
+        if self.split.available is None or self.split.negatives is not None:
+            clauses.append(f"ranked among {self.candidates.describe()}")
+        if self.split.available is not None:
+            kind = "new" if self.split.offers_only_new_items else "available"
+            clauses.append(f"only the {len(self.split.available):,} {kind} items are candidates")
+        if self.split.fallback != "none" and self.split.cold_counts()["cold_users"]:
+            clauses.append(f"cold users fall back on {self.split.fallback}")
         if not self.split.exclude_seen:
             clauses.append("seen items are not excluded")
         if not self.split.ties_by_id:
@@ -148,6 +172,8 @@ class PreparedSplit:
             "exclude_seen": self.split.exclude_seen,
             "ties": "id" if self.split.ties_by_id else "seed",
             "refit": self.refit,
+            "available_items": None if self.split.available is None else len(self.split.available),
+            "fallback": self.split.fallback,
             "data_digest": self.split.digest,
         }
 
@@ -168,4 +194,6 @@ class PreparedSplit:
 
 def splits_digest(splits: Sequence[PreparedSplit]) -> str:
     """Of their rows and sampled candidates. A comparison's folder records it, to tell if it gets the same again."""
-    return digest([[data.split.digest, data.split.negatives_digest] for data in splits])[:32]
+    parts = [[data.split.digest, data.split.negatives_digest] for data in splits]
+    available = [data.split.available_digest for data in splits if data.split.available is not None]
+    return digest(parts, *available)[:32]

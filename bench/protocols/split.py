@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from bench.data.filters import Filters
+from bench.data.ids import Ids, index_together
 from bench.data.interactions import Interactions
 from bench.support.digest import digest
 from bench.support.errors import InputError
+
+Fallback = Literal["popularity", "random", "none"]
 
 
 class Unfiltered(NamedTuple):
@@ -36,6 +39,11 @@ class Split:
         whole_train: the training part before the validation part was cut from it.
         unfiltered: lets a cut in time start from the training rows as they were read, so that validation rows change
             nothing before them.
+        available: the ids of the only items that may be recommended. None sets no such limit.
+        validation_available: the same for the validation part.
+        unavailable_rows: how many test rows were left out because their item is not available.
+        shows_new_items: the model can score items without a training row. See `with_new_items`.
+        fallback: whose list a tested user gets if the model cannot serve them.
     """
 
     train: Interactions
@@ -50,6 +58,11 @@ class Split:
     negatives: sparse.csr_matrix | None = None
     whole_train: Interactions | None = None
     unfiltered: Unfiltered | None = None
+    available: np.ndarray | None = None
+    validation_available: np.ndarray | None = None
+    unavailable_rows: int = 0
+    shows_new_items: bool = False
+    fallback: Fallback = "none"
 
     @property
     def parts(self) -> dict[str, Interactions]:
@@ -83,10 +96,24 @@ class Split:
     def negatives_digest(self) -> str | None:
         return None if self.negatives is None else digest(self.negatives.indptr, self.negatives.indices)
 
+    @cached_property
+    def available_digest(self) -> str | None:
+        return None if self.available is None else digest(self.available)
+
+    @property
+    def ranking_digest(self) -> str:
+        """Of the rows, and of the rules by which any fit is ranked."""
+        rules = [self.by_history, self.exclude_seen, self.tie_seed, self.shows_new_items]
+        return digest(self.digest, rules, self.available_digest, self.validation_available)
+
+    @property
+    def features_digest(self) -> str:
+        return digest(self.train.user_table.digest, self.train.item_table.digest)
+
     @property
     def identity(self) -> str:
-        """Of all that a fit reads."""
-        return digest(self.digest, self.by_history, self.exclude_seen, self.tie_seed, self.negatives_digest)
+        """Of all that a fit or its evaluation reads."""
+        return digest(self.ranking_digest, self.negatives_digest, self.features_digest, self.fallback)
 
     @cached_property
     def known(self) -> Interactions:
@@ -95,13 +122,62 @@ class Split:
             return self.train.followed_by(self.validation_history, self.history)
         return self.refitted.train.followed_by(self.history)
 
+    def _named_items(self) -> np.ndarray:
+        """The ids in the table of items and among the available ones. No held-out row adds to them."""
+        named = [self.train.item_table.ids, self.available, self.validation_available]
+        return pd.unique(np.concatenate([ids for ids in named if ids is not None]))
+
+    @cached_property
+    def is_available(self) -> np.ndarray:
+        """For each item, whether it is within `available`."""
+        if self.available is None:
+            return np.ones(self.train.shape[1], dtype=bool)
+        return pd.Index(self.train.item_ids).isin(self.available)
+
+    @cached_property
+    def is_new_item(self) -> np.ndarray:
+        """For each item, whether the model gets a column for it though it has no training row."""
+        if not self.shows_new_items:
+            return np.zeros(self.train.shape[1], dtype=bool)
+        return (self.train.item_counts == 0) & pd.Index(self.train.item_ids).isin(self._named_items())
+
     @cached_property
     def recommendable(self) -> np.ndarray:
-        """For each item, whether a list may hold it: only an item with a training row can be scored.
+        """For each item, whether a list may hold it: it is available, and the model has a column for it."""
+        return self.is_available & ((self.train.item_counts > 0) | self.is_new_item)
 
-        The rule stands here alone. A model's items, the sampled candidates and the count of cold items follow it.
-        """
-        return self.train.item_counts > 0
+    @property
+    def offers_only_new_items(self) -> bool:
+        """Whether no available item has a training row."""
+        return not self.train.item_counts[self.is_available].any()
+
+    @cached_property
+    def common_candidates(self) -> np.ndarray:
+        """For each item, whether every model that takes part can recommend it."""
+        return self.recommendable if self.offers_only_new_items else self.is_available & (self.train.item_counts > 0)
+
+    @cached_property
+    def with_new_items(self) -> "Split":
+        """The split for a model that scores new items: over the ids of all items that the data names."""
+        old_ids, named = self.train.item_ids, self._named_items()
+        (renumbered, _), item_ids = index_together(Ids(np.arange(len(old_ids)), old_ids), Ids(np.arange(0), named))
+        if len(item_ids) == len(old_ids):
+            return self if self.shows_new_items else replace(self, shows_new_items=True)
+
+        def moved(rows: Interactions) -> Interactions:
+            return replace(rows, items=renumbered[rows.items], item_ids=item_ids)
+
+        changes: dict[str, Any] = {name: moved(part) for name, part in self.parts.items()}
+        if self.validation is self.test:
+            changes["validation"] = changes["test"]
+        if self.whole_train is not None:
+            changes["whole_train"] = moved(self.whole_train)
+        if self.unfiltered is not None:
+            changes["unfiltered"] = self.unfiltered._replace(rows=moved(self.unfiltered.rows))
+        if self.negatives is not None:
+            entries = self.negatives.data, renumbered[self.negatives.indices], self.negatives.indptr
+            changes["negatives"] = sparse.csr_matrix(entries, (self.train.shape[0], len(item_ids))).sorted_indices()
+        return replace(self, shows_new_items=True, **changes)
 
     @cached_property
     def seen(self) -> sparse.csr_matrix:
@@ -129,9 +205,13 @@ class Split:
         """The split whose test is this one's validation part."""
         assert self.validation is not None
         split = replace(self, test=self.validation, history=None, negatives=None, whole_train=None, unfiltered=None)
+        split = replace(split, available=self.validation_available, unavailable_rows=0)
         validation = split.new_test_rows().first_of_each_pair()
         if not validation:
             raise InputError("Every validation row repeats a training row. Add exclude_seen=false to list seen items.")
+        validation = validation.where(split.is_available[validation.items])
+        if not validation:
+            raise InputError("No validation row is of an available item. Name more items in available.")
         return replace(split, test=validation, validation=validation)
 
     @cached_property
@@ -151,11 +231,12 @@ class Split:
         return int(((self.test.user_counts > 0) & (self.served_row_counts > 0) & (self.train.user_counts == 0)).sum())
 
     def cold_counts(self) -> dict[str, int]:
-        """How many of the test part's users cannot be scored, and how many of its items cannot be recommended."""
-        return {
+        """How many of the test part's users have no known row, and how many of its items no training row."""
+        counts = {
             "cold_users": int(((self.test.user_counts > 0) & (self.served_row_counts == 0)).sum()),
-            "cold_items": int(((self.test.item_counts > 0) & ~self.recommendable).sum()),
+            "cold_items": int(((self.test.item_counts > 0) & (self.train.item_counts == 0)).sum()),
         }
+        return counts | {"unavailable_rows": self.unavailable_rows} if self.unavailable_rows else counts
 
 
 def pair_mask(data: Interactions) -> sparse.csr_matrix:

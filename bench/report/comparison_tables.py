@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bench.plugins.model import short_label
 from bench.report.comparison_view import BLIND_NOTE, DatasetView, dataset_views
 from bench.report.grid import Grid, GridCell, as_markdown, figure, interval, p_value
+from bench.report.segment_tables import segment_grids
 from bench.studies.comparison import ComparedModel, Comparison
 from bench.studies.trials import settings_text
 
@@ -89,18 +90,21 @@ def _counts_of_files(models: Sequence[ComparedModel]) -> Grid:
 
 def _notes_on_counts(models: Sequence[ComparedModel]) -> list[str]:
     counts = models[0].counts
-    test_part = _in_words(counts, [name for name in ("users", "cold_users", "cold_items") if counts.get(name)])
+    test_part = _in_words(
+        counts, [name for name in ("users", "cold_users", "cold_items", "unavailable_rows") if counts.get(name)]
+    )
     if predicting := next((model for model in models if "predicted_rows" in model.counts), None):
         test_part += ", " + _in_words(predicting.counts, ["predicted_rows", "rows_without_prediction"])
     notes = [f"Test part: {test_part}."]
     for model in models:
-        # No model gives a list to a cold user, so only more users than those are worth a note.
+        # Without a fallback a cold user gets no list, so only more users than those are worth a note.
         usual = {
-            "users_without_list": model.counts.get("cold_users", 0),
+            "users_without_list": model.counts.get("cold_users", 0) - model.counts.get("fallback_users", 0),
+            "fallback_users": 0,
             "short_lists": 0,
             "lists_short_for_r_precision": 0,
         }
-        if gaps := [name for name in usual if model.counts.get(name, 0) > usual[name]]:
+        if gaps := [name for name in usual if model.counts.get(name, 0) > max(usual[name], 0)]:
             notes.append(f"{model.algorithm}: {_in_words(model.counts, gaps)}.")
     return notes
 
@@ -138,7 +142,14 @@ def _grids(view: DatasetView, whole: bool) -> list[Grid]:
     if len(tested) < len(metrics):
         means[0].notes.append(f"Tests are shown for {', '.join(tested)}. Those of every metric are in tests.csv.")
     tests = [_tests(view, metric) for metric in tested]
-    return [*means, _full_ranking(view, shown), *tests, _breakdowns(view), _settings_and_budgets(view)]
+    return [
+        *means,
+        _full_ranking(view, shown),
+        *tests,
+        *segment_grids(view),
+        _breakdowns(view),
+        _settings_and_budgets(view),
+    ]
 
 
 def comparison_grids(comparison: Comparison, whole: bool) -> list[Grid]:

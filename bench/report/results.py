@@ -168,6 +168,21 @@ class ComparisonResult(Result):
         """The first metric by the users' activity, and recall by the items' popularity."""
         return pd.DataFrame([breakdown.to_dict() for breakdown in self._comparison.breakdowns])
 
+    @property
+    def segments(self) -> pd.DataFrame:
+        """Like `results`, for each segment of `by`, for warm and cold users, and for known and new items."""
+        return pd.DataFrame([estimate.to_dict() for estimate in self._comparison.segments])
+
+    @property
+    def segment_tests(self) -> pd.DataFrame:
+        """Like `tests`, within each segment."""
+        return pd.DataFrame([test.to_dict() for test in self._comparison.segment_tests])
+
+    @property
+    def gaps(self) -> pd.DataFrame:
+        """For each algorithm, its best and its worst segment, and how far they lie apart."""
+        return pd.DataFrame([gap.to_dict() for gap in self._comparison.gaps])
+
     def _document(self) -> dict[str, Any]:
         return self._comparison.to_dict() | {"run_id": self.run_id, "folder": self.folder}
 

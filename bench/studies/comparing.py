@@ -1,46 +1,22 @@
 """From models' evaluations to a `Comparison`: intervals, paired tests and breakdowns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from bench.evaluation.planned_metrics import PlannedMetric
-from bench.metrics.registry import lookup
 from bench.stats.holm import holm
-from bench.stats.intervals import UNBOUNDED
-from bench.stats.paired import mean_interval, paired_test
+from bench.stats.paired import paired_test
 from bench.studies.comparison import Breakdown, ComparedModel, Comparison, Estimate, Failure, PairedTest, Reversal
-from bench.studies.samples import ModelSample, over_common_users
+from bench.studies.estimating import interval_fields, paired_fields, tested_pairs
+from bench.studies.samples import DatasetSamples, ModelSample, over_common_users
+from bench.studies.segments import segments_of
 from bench.studies.settings import SignificanceSettings
 from bench.support.documents import as_json_value
 
 _ACTIVITY_GROUPS = 3
-
-
-@dataclass(frozen=True)
-class DatasetSamples:
-    """The models that finished on one data set.
-
-    Attributes:
-        protocol: in words.
-        sampled: the candidates in words, unless they are all items.
-        overlap: a split's test rows over its training rows, which the test over several splits corrects for.
-    """
-
-    dataset: str
-    samples: Sequence[ModelSample]
-    protocol: str
-    sampled: str | None = None
-    overlap: float = 0.0
-
-
-def _interval(values: np.ndarray, label: str, alpha: float, overlap: float) -> dict[str, Any]:
-    metric = lookup(label)
-    estimate = mean_interval(values, alpha, overlap, metric.bounds if metric else UNBOUNDED)
-    return dict(as_json_value({"mean": estimate.value, "low": estimate.low, "high": estimate.high}))
 
 
 def _per_user_values(samples: Sequence[ModelSample], metric: str) -> dict[str, np.ndarray]:
@@ -54,27 +30,11 @@ def _tests(
     data: DatasetSamples, values: dict[str, np.ndarray], metric: PlannedMetric, settings: SignificanceSettings
 ) -> Iterator[PairedTest]:
     """Holm's family is the pairs tested on one metric, at one k, on one data set."""
-    reference = settings.reference
-    if reference is None:
-        pairs = list(combinations(values, 2))
-    else:
-        pairs = [(label, reference) for label in values if label != reference and reference in values]
+    pairs = tested_pairs(values, settings.reference)
     tests = [paired_test(values[a], values[b], settings.alpha, data.overlap) for a, b in pairs]
-    for (a, b), test, p_adjusted in zip(pairs, tests, holm([test.p for test in tests]), strict=True):
-        wins, losses = (test.higher, test.lower) if metric.higher_is_better else (test.lower, test.higher)
-        leader = a if (test.value > 0) == metric.higher_is_better else b
-        figures = {"difference": test.value, "low": test.low, "high": test.high, "effect_size": test.effect_size}
-        yield PairedTest(
-            dataset=data.dataset,
-            metric=metric.label,
-            a=a,
-            b=b,
-            wins=wins,
-            ties=test.level,
-            losses=losses,
-            better=leader if p_adjusted < settings.alpha else None,
-            **as_json_value(figures | {"p": test.p, "p_adjusted": p_adjusted}),
-        )
+    for pair, test, p_adjusted in zip(pairs, tests, holm([test.p for test in tests]), strict=True):
+        fields = paired_fields(pair, test, p_adjusted, metric.higher_is_better, settings.alpha)
+        yield PairedTest(dataset=data.dataset, metric=metric.label, **fields)
 
 
 def _activity_groups(values: np.ndarray, training_rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
@@ -115,7 +75,7 @@ def _breakdowns(data: DatasetSamples, sample: ModelSample, metric: str, alpha: f
             group=group,
             metric=label,
             users=values.shape[2],
-            **_interval(values, label, alpha, data.overlap),
+            **interval_fields(values, label, alpha, data.overlap),
         )
 
 
@@ -158,7 +118,7 @@ def compare_samples(
                     metric=metric.label,
                     seeds=sample.seeds,
                     full_ranking=as_json_value(sample.mean(f"full_ranking/{metric.label}")),
-                    **_interval(
+                    **interval_fields(
                         values.get(sample.label, sample.per_run(metric.label)),
                         metric.label,
                         settings.alpha,
@@ -176,10 +136,14 @@ def compare_samples(
     errors = [failure.error for failure in failures]
     if not errors and not estimates:
         errors = ["No metric was defined for any model."]
+    segments = segments_of(datasets, metrics, settings)
     return Comparison(
         results=estimates,
         tests=tests,
         breakdowns=breakdowns,
+        segments=segments.estimates,
+        segment_tests=segments.tests,
+        gaps=segments.gaps,
         algorithms=[_with_its_runs(sample) for data in datasets for sample in data.samples],
         reversals=reversals,
         reference=settings.reference,

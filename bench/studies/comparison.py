@@ -61,6 +61,39 @@ class Breakdown(_Row):
     high: float | None
 
 
+class SegmentEstimate(_Row):
+    """A model's mean within one segment: the users whose column `by` has this `value`."""
+
+    algorithm: str
+    dataset: str
+    metric: str
+    by: str
+    value: str
+    users: int
+    mean: float
+    low: float | None
+    high: float | None
+
+
+class SegmentTest(PairedTest):
+    """A paired test within one segment."""
+
+    by: str
+    value: str
+
+
+class Gap(_Row):
+    """How far a model's mean in its `best` segment lies from that in its `worst`."""
+
+    algorithm: str
+    dataset: str
+    metric: str
+    by: str
+    best: str
+    worst: str
+    gap: float
+
+
 class ComparedModel(_Row):
     """How a model took part on one data set. A file given to `evaluate` has no settings.
 
@@ -119,6 +152,9 @@ class Comparison(_Row):
     results: list[Estimate]
     tests: list[PairedTest]
     breakdowns: list[Breakdown] = []
+    segments: list[SegmentEstimate] = []
+    segment_tests: list[SegmentTest] = []
+    gaps: list[Gap] = []
     algorithms: list[ComparedModel]
     reversals: list[Reversal] = []
     reference: str | None
@@ -142,7 +178,7 @@ class Comparison(_Row):
 
     def on(self, dataset: str) -> "Comparison":
         """Only the rows of one data set."""
-        kinds = ("results", "tests", "breakdowns", "algorithms", "reversals")
+        kinds = ("results", "tests", "breakdowns", "segments", "segment_tests", "gaps", "algorithms", "reversals")
         rows = {kind: [row for row in getattr(self, kind) if row.dataset == dataset] for kind in kinds}
         return self.model_copy(update=rows)
 
@@ -156,6 +192,9 @@ class Comparison(_Row):
             "results": [row for row in self.results if stay(row.dataset, row.algorithm)],
             "tests": [row for row in self.tests if stay(row.dataset, row.a, row.b)],
             "breakdowns": [row for row in self.breakdowns if stay(row.dataset, row.algorithm)],
+            "segments": [row for row in self.segments if stay(row.dataset, row.algorithm)],
+            "segment_tests": [row for row in self.segment_tests if stay(row.dataset, row.a, row.b)],
+            "gaps": [row for row in self.gaps if stay(row.dataset, row.algorithm)],
             "algorithms": [row for row in self.algorithms if stay(row.dataset, row.algorithm)],
             "reversals": [row for row in self.reversals if stay(row.dataset, row.sampled, row.full_ranking)],
         }

@@ -13,6 +13,7 @@ from bench.plugins.model import Model
 from bench.protocols.protocol import PreparedSplit
 from bench.protocols.split import Split
 from bench.studies.filing import Filing
+from bench.studies.model_features import split_for
 from bench.studies.settings import FitSettings
 from bench.studies.suitability import possible_evaluator
 from bench.support.digest import digest
@@ -28,6 +29,7 @@ _SECONDS_PER_MILLION_ROWS = {
     "bivae": 250,
     "bpr": 100,
     "ncf": 100,
+    "two_tower": 30,
     "svd": 12,
     "als": 4,
     "ials": 2,
@@ -80,8 +82,8 @@ def _planned_evaluation(
     tags = {"convention": evaluator.convention, "label": model.label, "protocol": data.in_words + evaluator.in_words}
     return PlannedEvaluation(
         RunDescription(filing.experiment, name, filing.tags | tags, evaluator.params, parent=filing.parent),
-        key=digest(evaluator.key, data.split.negatives_digest),
-        compute=partial(evaluate_fit, split=data.split, refit=data.refit, model=model, evaluator=evaluator),
+        key=digest(evaluator.key, data.split.negatives_digest, data.split.fallback),
+        compute=partial(evaluate_fit, split=split_for(data, model), refit=data.refit, model=model, evaluator=evaluator),
         places=evaluator.places,
     )
 
@@ -97,7 +99,7 @@ def plan_fit(
 ) -> PlannedFit:
     """The fit, with one evaluation for each evaluator. With `keep_model` it is always trained, in this process."""
     evaluators = [possible_evaluator(evaluator, data, model) for evaluator in evaluators]
-    split, is_trial = data.split, evaluators[0].brief
+    split, is_trial = split_for(data, model), evaluators[0].brief
     needs_held_out = any(evaluator.needs_held_out for evaluator in evaluators) or split.negatives is not None
     task = FitTask(
         model,

@@ -64,7 +64,8 @@ class KeptModel:
         split = self._fitted_model.split
         ids = _as_ids(users)
         indices = pd.Index(split.train.user_ids).get_indexer(ids)
-        is_unknown = (indices < 0) | (split.served_row_counts[indices] == 0)
+        has_row = self._fitted_model.user_rows[indices] >= 0
+        is_unknown = (indices < 0) | ((split.served_row_counts[indices] == 0) & ~has_row)
         if is_unknown.any():
             unknown_id = ids[np.argmax(is_unknown)]
             raise InputError(f"The model does not know the user {unknown_id!r}. Give their history=[...].")
@@ -76,13 +77,20 @@ class KeptModel:
             raise InputError(f"{self._model.label} has no score_histories method, so it serves only its own users.")
         split = self._fitted_model.split
         items = pd.Index(split.train.item_ids).get_indexer(_as_ids(history))
-        known = items[(items >= 0) & split.recommendable[items]]
+        known = items[(items >= 0) & (self._fitted_model.item_columns[items] >= 0)]
         if not len(known):
             raise InputError("No item of this history has a training row.")
         if len(known) < len(items):
             warn(f"{len(items) - len(known):,} items of this history have no training row, and are left out.")
         rows = self._rows(np.zeros(len(known)), known)
-        return Split(rows, rows, by_history=True, exclude_seen=split.exclude_seen, tie_seed=split.tie_seed)
+        return Split(
+            rows,
+            rows,
+            by_history=True,
+            exclude_seen=split.exclude_seen,
+            tie_seed=split.tie_seed,
+            available=split.available,
+        )
 
 
 def _as_ids(values: Any) -> list[str]:

@@ -6,10 +6,11 @@ from bench.evaluation.checks import check_ids
 from bench.evaluation.settings import evaluator_for
 from bench.execution.results import Fit
 from bench.plugins.resolving import resolve_model
-from bench.studies.comparing import DatasetSamples, compare_samples
+from bench.studies.comparing import compare_samples
 from bench.studies.comparison import ComparedModel, Comparison, Failure
 from bench.studies.model_plan import ModelPlan, check_device
-from bench.studies.samples import ModelSample
+from bench.studies.samples import DatasetSamples, ModelSample
+from bench.studies.segmentation import segmentation_by
 from bench.studies.settings import StudySettings
 from bench.studies.study import PlanResult, Study, is_on_disk
 from bench.studies.suitability import on_the_same_rows
@@ -38,6 +39,8 @@ def plan_comparison(settings: StudySettings) -> Study[ModelPlan]:
             continue
         splits = settings.prepare(source, settings.splits)
         check_ids(evaluator, splits[0].split.test, source.as_ratings().ids, "dataset.ids")
+        for column in settings.by or ():
+            segmentation_by(column, splits[0])  # so that a bad column costs no training
         for model, trials in trials_of.items():
             tunings = tunings_for(settings, model, splits, objective, trials) if objective and model in tuned else []
             study.plans.append(ModelPlan(settings, model, splits, [evaluator], settings.seeds, tunings))
@@ -80,7 +83,7 @@ def _sample(plan: ModelPlan, fits: Sequence[Fit]) -> ModelSample:
     return ModelSample(model, [fit.evaluation for fit in _distinct_fits(fits, plan.seeds)])
 
 
-def _dataset_samples(plan: ModelPlan, samples: list[ModelSample]) -> DatasetSamples:
+def _dataset_samples(plan: ModelPlan, samples: list[ModelSample], by: Sequence[str]) -> DatasetSamples:
     """`plan` is that of any model on the data set."""
     data = plan.splits[0]
     protocol = data.in_words + plan.evaluators[0].in_words
@@ -88,7 +91,8 @@ def _dataset_samples(plan: ModelPlan, samples: list[ModelSample]) -> DatasetSamp
         protocol += f"; the mean of {len(plan.splits)} such splits"
     sampled = None if data.split.negatives is None else data.candidates.describe()
     train = data.split.refitted.train if data.refit else data.split.train
-    return DatasetSamples(plan.dataset, samples, protocol, sampled, overlap=len(data.split.test) / len(train))
+    segmentations = [segmentation_by(column, data) for column in by]
+    return DatasetSamples(plan.dataset, samples, protocol, sampled, len(data.split.test) / len(train), segmentations)
 
 
 def compare_results(settings: StudySettings, results: Mapping[ModelPlan, PlanResult]) -> Comparison:
@@ -101,5 +105,7 @@ def compare_results(settings: StudySettings, results: Mapping[ModelPlan, PlanRes
         else:
             samples[plan.dataset].append(_sample(plan, result.fits))
     plan_on = {plan.dataset: plan for plan in results}
-    datasets = [_dataset_samples(plan_on[dataset], its_samples) for dataset, its_samples in samples.items()]
+    datasets = [
+        _dataset_samples(plan_on[dataset], its_samples, settings.by or ()) for dataset, its_samples in samples.items()
+    ]
     return compare_samples(datasets, next(iter(results)).evaluators[0].metrics, settings, failures)

@@ -14,6 +14,7 @@ from bench.plugins.resolving import with_settings
 from bench.protocols.protocol import PreparedSplit
 from bench.studies.filing import Filing
 from bench.studies.fit_planning import early_stopping_for, estimated_seconds, plan_fit
+from bench.studies.model_features import prepare_features
 from bench.studies.settings import FitSettings
 from bench.studies.suitability import check_protocol, possible_evaluator
 from bench.studies.trials import TuningResult
@@ -59,6 +60,7 @@ class ModelPlan:
             raise InputError(f"{model.label} holds the lists of one split, so it does not go with splits.")
         check_protocol(splits[0], model)
         for data in splits:
+            prepare_features(data, model, settings.dry_run)
             early_stopping_for(data, model)
             for evaluator in evaluators:
                 possible_evaluator(evaluator, data, model)

@@ -38,6 +38,7 @@ _KEYS_OF_A_TABLE = (
     "exclude_seen",
     "ties",
     "refit",
+    "fallback",
     "k",
 )
 
@@ -132,6 +133,8 @@ class _Tables:
         settings, data, evaluator = self._settings, plans[0].splits[0], plans[0].evaluators[0]
         dataset = self._config(data.source)
         dataset |= {"name": _CONFIG_OF_READER.get(dataset.pop("reader"), data.source.name), "label": data.title}
+        if data.source.encoder and os.path.isdir(os.path.expanduser(data.source.encoder)):
+            dataset["encoder"] = self._bundle.data(data.source.encoder, "encoder")
         custom = {metric.name: self._reference(metric.code) for metric in evaluator.metrics if metric.code}
         study = {
             "datasets": [dataset],
@@ -142,6 +145,7 @@ class _Tables:
             "warm_rows_only": evaluator.warm_rows_only,
             "metrics": evaluator.options.model_dump() | {"names": list(filter(None, custom.values()))},
             "catalog": self._bundle.data(settings.catalog, "catalog"),
+            "available": self._bundle.data(settings.available, "available"),
             "algorithms": list(filter(None, map(self._algorithm, plans))),
         }
         if tunings := [plan.tunings[0] for plan in plans if len(plan.tuning_results) > 1]:

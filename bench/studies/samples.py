@@ -9,6 +9,7 @@ from bench.evaluation.evaluator import PSEUDO
 from bench.execution.results import Evaluation
 from bench.metrics.measured import ratio_of_sums
 from bench.studies.comparison import ComparedModel
+from bench.studies.segmentation import Segmentation
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,25 @@ class ModelSample:
         """Of any value that its runs hold, such as a time."""
         values = [evaluation.run.values[name] for evaluation in self.evaluations if name in evaluation.run.values]
         return float(np.mean(values)) if values else None
+
+
+@dataclass(frozen=True)
+class DatasetSamples:
+    """The models that finished on one data set.
+
+    Attributes:
+        protocol: in words.
+        sampled: the candidates in words, unless they are all items.
+        overlap: a split's test rows over its training rows, which the test over several splits corrects for.
+        segmentations: one for each column under `by`.
+    """
+
+    dataset: str
+    samples: Sequence[ModelSample]
+    protocol: str
+    sampled: str | None = None
+    overlap: float = 0.0
+    segmentations: Sequence[Segmentation] = ()
 
 
 def _filled(values: np.ndarray, is_counted: np.ndarray) -> np.ndarray:

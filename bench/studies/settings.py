@@ -11,7 +11,7 @@ from bench.execution.settings import DeviceSettings
 from bench.plugins.settings import ModelSettings, ModelSpec, Trials
 from bench.protocols.protocol import Protocol
 from bench.support.errors import InputError, unknown
-from bench.support.spec import Count, Seed, Share, Spec
+from bench.support.spec import Count, Names, Seed, Share, Spec
 
 Repeats = Annotated[Count, Field(le=1_000)]
 
@@ -42,6 +42,7 @@ class StudySettings(TuningSettings, SignificanceSettings):
     seeds: Repeats
     splits: Repeats
     trials: Trials
+    by: Names | None
     copy_data: bool
     warm_rows_only: bool | None
 

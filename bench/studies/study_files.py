@@ -13,7 +13,7 @@ from bench.support.yaml_files import load_yaml
 
 _MAX_VALUES, _LONGEST_PATH = 100_000, 1_000
 _NEVER_PATHS = ("label", "title", "published", "reference")
-_MAY_NAME_DATA = FILE_KEYS | {"dataset", "datasets"}
+_MAY_NAME_DATA = FILE_KEYS | {"dataset", "datasets", "encoder"}
 
 
 def authors_paths(folder: Path) -> Path:
@@ -32,7 +32,7 @@ def _beside(text: str, key: str, folder: Path, is_paper: bool) -> str:
         return text
     is_of_another_machine = is_paper and not os.path.exists(folder / path) and not os.path.exists(path)
     candidate = folder / (path.name if is_of_another_machine else path)
-    if not (os.path.isfile(candidate) or (key == "path" and os.path.isdir(candidate))):
+    if not (os.path.isfile(candidate) or (key in ("path", "encoder") and os.path.isdir(candidate))):
         return text
     if is_of_another_machine:
         say(f"{text} is not there, so {candidate} is taken for it.")

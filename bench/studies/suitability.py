@@ -7,10 +7,12 @@ from dataclasses import replace
 from bench.evaluation.checks import check_threshold
 from bench.evaluation.evaluator import Evaluator
 from bench.evaluation.planned_metrics import computable
+from bench.fitting.training_rows import training_rows
 from bench.metrics.evidence import Evidence
 from bench.metrics.outputs import Outputs
 from bench.plugins.model import Model
 from bench.protocols.protocol import PreparedSplit
+from bench.studies.model_features import split_for
 from bench.support.errors import InputError
 from bench.support.messages import silenced, warn
 
@@ -33,7 +35,14 @@ def possible_evaluator(evaluator: Evaluator, data: PreparedSplit, model: Model) 
 def check_protocol(data: PreparedSplit, model: Model) -> None:
     """Refuse a model that the protocol cannot serve, and warn of one that sees less than the others."""
     split = data.split.refitted if data.refit else data.split
-    if data.split.new_user_count and not model.abilities.scores_histories:
+    abilities = model.abilities
+    if split.offers_only_new_items and not (abilities.scores_new_items or abilities.scores_any_item or model.broken):
+        raise InputError(
+            f"{model.label} cannot score new items, and no candidate of split={data.splitter.name} has a training "
+            "row. Choose content, hybrid or two_tower, or a class that sets scores_new_items = True."
+        )
+    serves_by_features = abilities.scores_new_users and len(split.train.user_table) > 0
+    if data.split.new_user_count and not (abilities.scores_histories or serves_by_features):
         raise InputError(
             f"{model.label} has no score_histories method, and {data.split.new_user_count:,} test users of "
             f"split={data.splitter.name} have no training row. Add score_histories(self, histories), or choose "
@@ -44,7 +53,7 @@ def check_protocol(data: PreparedSplit, model: Model) -> None:
     if model.abilities.lists_only:  # so that a fault in the file costs no training
         lists = model.load_class()(**model.settings)
         with chdir(model.code.working_folder), silenced():
-            lists.fit(split.train.compact()[0])
+            lists.fit(training_rows(split_for(data, model), with_new_users=False).train)
             lists.scorer_over(split.test.user_ids)
 
 

@@ -17,7 +17,15 @@ ADAPTED_LIBRARIES = tuple(path.stem for path in sorted((PACKAGE / "algorithms/li
 # Our modules that check, carry or report values and compute none, and the libraries that serve them.
 _INERT_MODULES = ("bench.algorithms.protocol", "bench.plugins", "bench.support")
 _INERT_LIBRARIES = ("pydantic", "psutil", "threadpoolctl", "tqdm", "pyarrow", "yaml")
-_DISTRIBUTIONS = {"surprise": "scikit-surprise", "yaml": "pyyaml", "torchgen": "torch", "functorch": "torch"}
+# These count only for a fit that reads features, through the digest of its tables.
+_COUNTED_WHERE_USED = ("bench.data.features.encoder", "bench.data.features.vectors")
+_DISTRIBUTIONS = {
+    "sklearn": "scikit-learn",
+    "surprise": "scikit-surprise",
+    "yaml": "pyyaml",
+    "torchgen": "torch",
+    "functorch": "torch",
+}
 
 
 class SourceDigest(NamedTuple):
@@ -92,6 +100,8 @@ def _reached_from(module: str) -> Iterator[tuple[str, Path | None]]:
     while pending:
         name = pending.pop()
         if name in visited or _is_inert(name):
+            continue
+        if name in _COUNTED_WHERE_USED and name != module:
             continue
         visited.add(name)
         file = _file_of(name) if name.startswith("bench.") else None

@@ -30,6 +30,7 @@ tables:
     datasets: [ml-100k, ml-1m, ml-10m]
     split: {name: coin_flip, shuffle_train: false}
     ties: id
+    fallback: none
     convention: paper
     seeds: 1
     algorithms: [{name: als, epochs: 15}]
@@ -48,6 +49,7 @@ tables:
     datasets: [ml-100k, ml-1m, ml-10m]
     split: {name: per_item, shuffle_train: false}
     ties: id
+    fallback: none
     convention: paper
     seeds: 1
     algorithms: [als, svd]
@@ -68,6 +70,7 @@ tables:
     datasets: [ml-100k]
     split: {name: per_item, shuffle_train: false}
     ties: id
+    fallback: none
     convention: paper
     seeds: 1
     algorithms: [als, sar, svd, ncf, bpr, bivae, lightgcn]

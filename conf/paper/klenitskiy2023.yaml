@@ -13,6 +13,7 @@ tables:
     split: {name: next_item, ties: file, validation: true, shuffle_train: false}
     refit: false  # the best epoch is tested, and the validation rows are never trained on
     ties: id
+    fallback: none
     seeds: 1
     algorithms:
       - {name: sasrec, label: sasrec-bce, loss: bce}

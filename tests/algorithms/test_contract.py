@@ -12,7 +12,16 @@ from bench.metrics import ranking
 from bench.metrics.evidence import Evidence
 from bench.protocols.split import Split
 from bench.support.locations import config_names
-from tests.helpers import MOST_RATED, algorithm, fit, generated_ratings, load, paper_split
+from tests.helpers import (
+    MOST_RATED,
+    algorithm,
+    fit,
+    generated_items,
+    generated_ratings,
+    generated_users,
+    load,
+    paper_split,
+)
 
 _BIVAE = {"epochs": 40, "factors": 8, "hidden": 16, "learning_rate": 0.02}
 QUICK = {
@@ -30,12 +39,20 @@ QUICK = {
     "rp3beta": {"neighbors": 10},
     "puresvd": {"factors": 2},
     "multvae": {"epochs": 30, "factors": 4, "hidden": 16, "learning_rate": 0.02, "anneal_steps": 10},
+    "content": {"neighbors": 15, "shrinkage": 1},
+    "hybrid": {"neighbors": 15, "shrinkage": 1},
+    "two_tower": {"epochs": 20, "factors": 8, "learning_rate": 0.02},
     "sasrec": {"epochs": 30, "factors": 8, "learning_rate": 0.02},
 }
 _NEEDS_EXTRA = pytest.mark.skipif(find_spec("recommenders") is None, reason="`make parity` runs it with the extra")
 NAMES = [
     pytest.param(name, marks=_NEEDS_EXTRA if name == "sar_recommenders" else ()) for name in config_names("algorithm")
 ]
+
+
+@pytest.fixture(scope="module")
+def small_split():
+    return paper_split(load(generated_ratings(), users=generated_users(), items=generated_items()))
 
 
 def brief(name):
@@ -46,7 +63,7 @@ def brief(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_shipped_suite(name):
     checks = bench.check_algorithm({"name": name} | brief(name)).checks
-    assert len(checks) == 9 and set(checks.values()) == {None}
+    assert len(checks) == 10 and set(checks.values()) == {None}
 
 
 @pytest.mark.parametrize(
@@ -71,7 +88,7 @@ def test_the_suite_fails_a_faulty_model(fault, check):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_short_list_holds_just_the_unseen_items(name):
     rows = [(1, 0, 5), (1, 12, 0), (2, 12, 3), (2, 23, 4), (2, 79, 1), (3, 80, 2), (3, 0, 4), (1, 23, 5)]
-    data = load(pd.DataFrame(rows, columns=["user", "item", "rating"]))
+    data = load(pd.DataFrame(rows, columns=["user", "item", "rating"]), items=generated_items())
     split = Split(data.take(np.arange(7)), data.take(np.array([7])))
     before = data.take(np.arange(7)).digest
     outputs, _ = fit(name, split, **brief(name))
@@ -111,6 +128,7 @@ def another_value(name, setting, value):
         "shrink": "denominator",
         "neighbors_of": "voter" if name == "userknn" else "scored",
         "loss": "bce",
+        "weighting": "tfidf",
         "max_length": 3,
         "dropout": 0.3,
         "factors": 6,
@@ -130,7 +148,7 @@ def test_the_seed_changes_the_scores_unless_it_is_deterministic(name, scores_of)
 @pytest.mark.parametrize("name", NAMES)
 def test_each_setting_changes_the_scores(name, scores_of):
     for setting, value in algorithm(name, **brief(name)).settings.items():
-        if setting != "patience":
+        if setting not in ("patience", "text"):  # they need a validation part, or an encoder
             changed = scores_of(name, **{setting: another_value(name, setting, value)})
             assert not np.array_equal(changed, scores_of(name)), setting
 
@@ -142,9 +160,9 @@ def test_threads_change_nothing_where_that_is_claimed(name, small_split):
     assert np.array_equal(runs[0], runs[2]) or not algorithm(name).abilities.thread_independent
 
 
-@pytest.mark.parametrize("name", ["ncf", "bivae", "lightgcn", "multvae", "sasrec"])
+@pytest.mark.parametrize("name", ["ncf", "bivae", "lightgcn", "multvae", "sasrec", "two_tower"])
 def test_early_stopping_keeps_the_best_epoch(name):
-    split = paper_split(load(generated_ratings()), validation=True)
+    split = paper_split(load(generated_ratings(), items=generated_items()), validation=True)
     settings = QUICK[name] | {"epochs": 500}
     stopped, contents = fit(name, split, patience=3, **settings)
     best_epoch, best = max(contents.curves["epoch/validation"], key=lambda point: point[1])

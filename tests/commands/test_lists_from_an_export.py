@@ -13,7 +13,7 @@ from tests.helpers import generated_ratings
 pytestmark = pytest.mark.usefixtures("workspace")
 
 PROTOCOLS = [
-    *([f"split={name}"] for name in config_names("split") if name not in ("files", "published")),
+    *([f"split={name}"] for name in config_names("split") if name not in ("files", "published", "held_out_items")),
     ["split=per_user", "split.validation=true", "candidates=popular", "candidates.count=12"],
     ["split=held_out_users", "split.validation=true"],
 ]
@@ -41,7 +41,7 @@ def test_lists_made_from_an_export_score_as_a_run(cli, protocol):
     cli("data", "dataset=ratings.csv", *protocol, "export=out")
     popularity_lists("out").to_parquet("lists.parquet")
     history = [path for path in Path("out").iterdir() if path.stem not in ("train", "test", "candidates")]
-    ours = bench.run(*protocol, dataset="ratings.csv", ties="id").metrics
+    ours = bench.run(*protocol, dataset="ratings.csv", ties="id", fallback="none").metrics
     theirs = bench.evaluate(
         truth="out/test.csv", train="out/train.csv", history=history or None, recommendations="lists.parquet"
     ).metrics
@@ -64,7 +64,16 @@ def test_lists_made_from_an_export_of_given_parts(cli, protocol, monkeypatch):
     monkeypatch.setenv("RECSYS_BENCH_DATA", ".")
     cli("data", *protocol.split(), "export=out")
     theirs = bench.evaluate(truth="out/test.csv", train="out/train.csv", recommendations=popularity_lists("out"))
-    assert theirs.metrics == pytest.approx(bench.run(*protocol.split(), ties="id").metrics)
+    assert theirs.metrics == pytest.approx(bench.run(*protocol.split(), ties="id", fallback="none").metrics)
+
+
+def test_lists_of_new_items_score_alike_in_evaluate_and_in_a_run(cli):
+    cli("data", "dataset=ratings.csv", "split=held_out_items", "export=out")
+    users, items = pd.read_csv("out/train.csv")["user"].unique(), pd.read_csv("out/available.csv")["item"]
+    pd.DataFrame({"user": users, "items": [list(items[:3])] * len(users)}).to_parquet("lists.parquet")
+    theirs = bench.evaluate(truth="out/test.csv", recommendations="lists.parquet", metrics="ndcg").metrics
+    assert bench.run(split="held_out_items", algorithm="lists.parquet", **SMALL).metrics == pytest.approx(theirs)
+    assert theirs["ndcg@10"] > 0
 
 
 @pytest.fixture

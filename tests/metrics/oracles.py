@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 
@@ -11,6 +12,7 @@ from scipy import stats
 from scipy.spatial import distance
 from sklearn import metrics as sk
 
+from bench.data.features.table import FeatureTable
 from bench.fitting.fitted_model import FittedModel
 from bench.metrics.evidence import Evidence
 from bench.metrics.outputs import Outputs
@@ -55,7 +57,9 @@ class World:
             pd.DataFrame({"user": user_names[users], "item": item_names[items], "rating": self.ratings[users, items]})
         )
         genres = ["|".join(map(str, np.flatnonzero(row))) for row in self.genres]
-        data = data.with_features(pd.DataFrame({"title": "", "genres": genres}, index=item_names.astype(str)))
+        data = replace(
+            data, item_table=FeatureTable("item", pd.DataFrame({"genres": genres}, index=item_names.astype(str)))
+        )
         split = Split(
             data.take(np.flatnonzero(self.train[users, items])), data.take(np.flatnonzero(self.test[users, items]))
         )

@@ -92,7 +92,7 @@ class Constant:
 
 
 def constant_model(split):
-    return FittedModel(Constant(int(split.recommendable.sum())), split, 1)
+    return FittedModel(Constant(int(((split.train.item_counts > 0) | split.is_new_item).sum())), split, 1)
 
 
 def assert_at_chance(outputs):

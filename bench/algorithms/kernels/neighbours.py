@@ -43,6 +43,14 @@ def _most_entries(left: sparse.csr_matrix, right: sparse.csr_matrix) -> np.ndarr
     return np.minimum(paths, right.shape[1])
 
 
+def highest_of_rows(matrix: sparse.csr_matrix, count: int) -> sparse.csr_matrix:
+    """A copy with only the `count` highest values of each row. Ties go by ascending column."""
+    rows = matrix.copy()
+    _keep_highest(rows.indptr, rows.indices, rows.data, count)
+    rows.eliminate_zeros()
+    return rows.copy()  # which frees the space of the entries that were dropped
+
+
 def highest_of_columns(matrix: sparse.csr_matrix, count: int) -> sparse.csr_matrix:
     """A copy with only the `count` highest values of each column."""
     columns = matrix.tocsc()

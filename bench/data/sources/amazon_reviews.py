@@ -60,7 +60,7 @@ class AmazonReviews(RatingsSource):
         release = _release(path)
         say(f"{path.name} is read as the {release} release.")
         difference = _difference(published[0], path, release) if published else None
-        return Dataset.of(reviews, Provenance(str(path), difference, release=release))
+        return Dataset(reviews, Provenance(str(path), difference, release=release))
 
 
 def _difference(published: Published, path: Path, release: str) -> str | None:

@@ -15,4 +15,4 @@ class Beauty(RatingsSource):
 
     def read(self) -> Dataset:
         path = self.locate()
-        return Dataset.of(read_known_layout(path, ("user", "item")), checked_provenance({_FILE: path}))
+        return Dataset(read_known_layout(path, ("user", "item")), checked_provenance({_FILE: path}))

@@ -42,9 +42,12 @@ class MovieLens(RatingsSource):
         ratings_file = member_of(path, MOVIELENS[self.name])
         header = None if ratings_file.name.endswith(".csv") else ("user", "item", "rating", "timestamp")
         ratings = read_known_layout(ratings_file, header)
-        movies = _read_movies(self.name, cast(Any, ratings_file).parent)
-        dataset = Dataset.of(ratings, _provenance(self.name, path, ratings_file, ratings))
-        return dataset if movies is None else dataset.with_items(movies)
+        dataset = Dataset(ratings, _provenance(self.name, path, ratings_file, ratings))
+        folder = cast(Any, ratings_file).parent
+        movies, users = _read_movies(self.name, folder), _read_users(folder)
+        if movies is not None:
+            dataset = dataset.with_items(movies)
+        return dataset if users is None else dataset.with_users(users)
 
 
 def rows_digest(data: Interactions) -> str:
@@ -87,6 +90,19 @@ def _read_movies(name: str, folder: Any) -> pd.DataFrame | None:
     else:
         return None
     return read_catalog(pd.DataFrame(rows, columns=["item", "title", "genres"]))
+
+
+def _read_users(folder: Any) -> pd.DataFrame | None:
+    """Only ML-100k and ML-1M say who their users are. In ML-1M, ages are groups and occupations are codes."""
+    if (folder / "u.user").is_file():
+        file, separator, columns = folder / "u.user", "|", ["user", "age", "gender", "occupation", "zip"]
+    elif (folder / "users.dat").is_file():
+        file, separator, columns = folder / "users.dat", "::", ["user", "gender", "age", "occupation", "zip"]
+    else:
+        return None
+    users = pd.DataFrame(_split_lines(file, separator, len(columns), "latin-1"), columns=columns)
+    users["age"] = pd.to_numeric(users["age"], errors="coerce")
+    return users.set_index(pd.Index(users.pop("user"), dtype=object, name=None))
 
 
 def _split_lines(file: File, separator: str, field_count: int, encoding: str) -> list[list[str]]:

@@ -39,7 +39,7 @@ class MovieLensSequences(RatingsSource):
             return _read_stand_in(missing)
         is_the_authors = _git_id(path).startswith(_GIT_ID_PREFIX)
         difference = None if is_the_authors else f"this {_FILE.name} is not the authors' file"
-        return Dataset.of(read_known_layout(path, ("user", "item")), Provenance(str(path), difference))
+        return Dataset(read_known_layout(path, ("user", "item")), Provenance(str(path), difference))
 
 
 def _read_stand_in(missing: MissingData) -> Dataset:

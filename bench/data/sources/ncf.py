@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bench.data.dataset import Dataset
-from bench.data.interactions import Interactions, concatenate
+from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import checked_provenance, fetch
 from bench.data.sources.publishers import Published
@@ -35,8 +35,7 @@ class NCFSplit(RatingsSource):
         return parts, checked_provenance(paths)
 
     def read(self) -> Dataset:
-        parts, provenance = self.read_parts()
-        return Dataset.of(concatenate(*parts), provenance)
+        return self.joined(*self.read_parts())
 
     def negatives_file(self) -> Path:
         return fetch(_NEGATIVES)

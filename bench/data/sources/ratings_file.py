@@ -101,7 +101,7 @@ class RatingsFile(RatingsSource, FileFormat):
     def read(self) -> Dataset:
         if self.path is None:
             raise InputError("Give the file to read: dataset.path=FILE.")
-        return Dataset.of(self.read_file(self.path), Provenance(source_name(self.path)))
+        return Dataset(self.read_file(self.path), Provenance(source_name(self.path)))
 
     def items_file(self) -> Source | None:
         """Without `dataset.items`, RecBole's NAME.item serves if it lies beside NAME.inter."""

@@ -4,16 +4,23 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Annotated
 
-from bench.data.catalog import read_catalog
 from bench.data.dataset import Dataset
+from bench.data.feature_files import (
+    ChosenColumns,
+    check_features,
+    read_features,
+    tell_ids_without_features,
+    with_choices,
+)
+from bench.data.features.encoder import Encoder
+from bench.data.features.table import Side
 from bench.data.filters import Duplicates, Filters
 from bench.data.graph import Graph
-from bench.data.interactions import Interactions
+from bench.data.interactions import Interactions, concatenate
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import fetch
 from bench.data.sources.publishers import Published
 from bench.data.specs import FileFormat, IdSpelling, OptionalSource
-from bench.data.spelling import check_spelling
 from bench.data.tabular.reading import Source
 from bench.data.tabular.text import existing_file
 from bench.support.errors import InputError
@@ -59,7 +66,9 @@ class RatingsSource(DataSource):
 
     Attributes:
         duplicates, min_rating, core, item_core: see `Filters`.
-        items: a table with a row for each item, whose columns become its features.
+        users, items: tables with a row for each, whose columns become their features.
+        user_columns, item_columns: the features that make the vectors, and their kinds.
+        encoder: a pretrained model for texts, in place of TF-IDF.
         ids: whether ids that are spelt differently in two files are compared as numbers or as text.
     """
 
@@ -67,7 +76,11 @@ class RatingsSource(DataSource):
     min_rating: Number | None = None
     core: Count | None = None
     item_core: Count | None = None
+    users: OptionalSource = None
     items: OptionalSource = None
+    user_columns: ChosenColumns = None
+    item_columns: ChosenColumns = None
+    encoder: str | None = None
     ids: IdSpelling = None
 
     def read(self) -> Dataset:
@@ -77,6 +90,14 @@ class RatingsSource(DataSource):
     def read_parts(self) -> tuple[list[Interactions], Provenance]:
         """The publisher's own training and test rows."""
         raise InputError(f"{self.title} comes without a split of its own. Choose another, such as split=per_user.")
+
+    def joined(self, parts: list[Interactions], provenance: Provenance) -> Dataset:
+        """The rows of a given split as one data set, with the features that the publisher lists."""
+        return Dataset(concatenate(*parts), provenance)
+
+    def id_column(self, side: Side) -> str | None:
+        """The heading of the users' or the items' ids, if the user named one."""
+        return getattr(self, side, None)
 
     def negatives_file(self) -> Path:
         """The publisher's own sampled candidates."""
@@ -97,22 +118,35 @@ class RatingsSource(DataSource):
     def filters(self) -> Filters:
         return Filters(self.title, self.duplicates, self.min_rating, self.item_core, self.core)
 
-    def with_items_file(self, dataset: Dataset) -> Dataset:
-        """The data set with the user's table of items added to its own."""
-        file = self.items_file()
-        if file is None:
-            return dataset
-        table = read_catalog(file, self.side_format, every_column=True)
-        item_ids = dataset.interactions.item_ids
-        ids_by_origin = {self.title: item_ids, "dataset.items": table.index.to_numpy(object)}
-        check_spelling("item", ids_by_origin, self.ids, "dataset.ids")
-        if not table.index.isin(item_ids).any():
-            raise InputError(f"No item of dataset.items, such as {table.index[0]!r}, occurs in {self.title}.")
-        return dataset.with_items(table)
+    def with_feature_files(self, dataset: Dataset) -> Dataset:
+        """The data set with the user's tables added to its own, and with the user's choices for the vectors."""
+        rows, format = dataset.interactions, self.side_format
+        if self.users is not None:
+            users = read_features(self.users, "user", format, self.id_column("user"))
+            check_features(users, "user", rows.user_ids, self.title, format)
+            dataset = dataset.with_users(users)
+            tell_ids_without_features(dataset.users, rows.user_ids, self.title)
+        items_file = self.items_file()
+        if items_file is not None:
+            items = read_features(items_file, "item", format, self.id_column("item"))
+            check_features(items, "item", rows.item_ids, self.title, format)
+            dataset = dataset.with_items(items)
+            tell_ids_without_features(dataset.items, rows.item_ids, self.title)
+        encoder = None if self.encoder is None else Encoder(self.encoder)
+        dataset = dataset.with_tables(
+            with_choices(dataset.users, self.user_columns, encoder),
+            with_choices(dataset.items, self.item_columns, encoder),
+        )
+        if encoder and "text" not in (*dataset.users.kinds.values(), *dataset.items.kinds.values()):
+            raise InputError(
+                f"dataset.encoder has nothing to encode, as no feature of {self.title} is taken as text. "
+                "Give dataset.items=FILE, or name a column with dataset.item_columns={COLUMN:text}."
+            )
+        return dataset
 
     def load_unfiltered(self) -> Dataset:
-        """Every row as `read` gives it, with the user's table of items."""
-        return self.with_items_file(self.read())
+        """Every row as `read` gives it, with the user's tables."""
+        return self.with_feature_files(self.read())
 
     def load(self) -> Dataset:
         """The data set, with its rows merged and filtered as a whole."""

@@ -8,11 +8,12 @@ import numpy as np
 
 from bench.data.dataset import Dataset
 from bench.data.filters import Filters
-from bench.data.interactions import Interactions, concatenate
+from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.source import RatingsSource
 from bench.protocols.split import Split, Unfiltered
 from bench.protocols.splits.by_time import FilterOn
+from bench.protocols.splits.held_out_items import HeldOutItems
 from bench.protocols.splits.latest_share import LatestShare, is_sorted_by_item
 from bench.protocols.splits.per_user import PerUser
 from bench.protocols.splits.splitter import Splitter
@@ -29,8 +30,11 @@ class GivenParts(Splitter):
     filter_on: FilterOn = "train"
 
     def validation_splitter(self, split: Split) -> Splitter:
+        share = self.validation_share or _VALIDATION_SHARE
+        if _tests_only_new_items(split) and not self.stored_by:
+            return HeldOutItems(name=self.name, seed=self.seed, items=share)
         splitter_class = LatestShare if _has_order(split) else PerUser
-        return splitter_class(name=self.name, seed=self.seed, test_share=self.validation_share or _VALIDATION_SHARE)
+        return splitter_class(name=self.name, seed=self.seed, test_share=share)
 
     def scores_from_validation(self, split: Split) -> bool:
         """They do where they are each user's latest, as a model for sequences would otherwise miss them."""
@@ -58,7 +62,7 @@ class GivenParts(Splitter):
         Args:
             as_given: the parts by their names in a `Split`, with the training part first and the test part last.
         """
-        dataset = source.with_items_file(Dataset.of(concatenate(*as_given.values()), provenance))
+        dataset = source.with_feature_files(source.joined(list(as_given.values()), provenance))
         as_read = _parts_of(dataset, as_given)
         parts, provenance = self._merged_and_filtered(as_read, source.filters, provenance)
 
@@ -114,10 +118,18 @@ def _require_a_served_user(split: Split) -> None:
     if split.served_row_counts[split.test.users].any():
         return
     user_ids = split.train.user_ids
+    if split.train.user_table.frame.index.isin(user_ids[split.test.users]).any():
+        return
     raise InputError(
         f"No user of the test file, such as {user_ids[split.test.users[0]]!r}, is among those of "
-        f"the training file, such as {user_ids[split.train.users[0]]!r}. New users need split.history."
+        f"the training file, such as {user_ids[split.train.users[0]]!r}. "
+        "New users need split.history or dataset.users."
     )
+
+
+def _tests_only_new_items(split: Split) -> bool:
+    """Whether the test is of items that only their features can tell of, so that validation must be too."""
+    return len(split.train.item_table) > 0 and not split.train.item_counts[split.test.items].any()
 
 
 def _has_order(split: Split) -> bool:

@@ -14,9 +14,10 @@ import pytest
 from pyarrow import parquet
 
 import bench
-from bench.data.catalog import read_catalog
+from bench.data.feature_files import read_features
 from bench.data.sources.amazon_reviews import AmazonReviews, read_reviews
 from bench.data.sources.ratings_file import RatingsFile
+from bench.data.specs import FileFormat
 from tests.helpers import load, rows_of
 
 ROWS = [("1", "a", 1, 0), ("2", "b", 1, 0)]
@@ -114,7 +115,7 @@ def test_features_of_yes_and_no_are_booleans(spelling):
 def test_a_file_of_items_adds_to_the_features_that_the_data_has():
     films = pd.DataFrame({"item": ["a", "b"], "title": ["Heat", "Up"], "genres": ["x", "y"]})
     prices = pd.DataFrame({"item": ["b", "c"], "price": [2, 3], "genres": "z"})
-    dataset = RatingsFile(path=TABLE, items=films).load().with_items(read_catalog(prices, every_column=True))
+    dataset = RatingsFile(path=TABLE, items=films).load().with_items(read_features(prices, "item", FileFormat(), None))
     assert dataset.interactions.item_features.fillna(0).to_dict("list") == {
         "title": ["Heat", "Up"],
         "genres": ["x", "z"],

@@ -1,0 +1,52 @@
+"""The kinds of feature, and telling which one a column holds."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+Kind = Literal["number", "boolean", "category", "list", "text", "vector", "counts"]
+LIST_SEPARATOR = "|"
+
+
+def is_sequence(cell: Any) -> bool:
+    return isinstance(cell, list | tuple | np.ndarray)
+
+
+def _kind_of_sequences(cells: pd.Series) -> Kind:
+    """Whole numbers in lists of several lengths are labels, such as the ids of tags."""
+    values = [value for cell in cells for value in cell]
+    if not values or not all(isinstance(value, Real) for value in values):
+        return "list"
+    has_one_length = len({len(cell) for cell in cells if len(cell)}) == 1
+    return "list" if all(isinstance(value, Integral) for value in values) and not has_one_length else "vector"
+
+
+def _kind_of_strings(cells: pd.Series) -> Kind:
+    """Titles and descriptions have several words and seldom repeat. Brands and countries repeat."""
+    distinct = cells.drop_duplicates()
+    is_prose = distinct.str.contains(r"\S\s+\S").mean() > 0.5 and len(distinct) > len(cells) / 2
+    has_separator = cells.str.contains(LIST_SEPARATOR, regex=False)
+    if has_separator.any() and (not is_prose or has_separator.mean() > 0.5):
+        return "list"
+    return "text" if is_prose else "category"
+
+
+def kind_of(column: pd.Series) -> Kind:
+    """The kind that a column's type and values suggest."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "category"
+    cells = column.dropna()
+    if types.infer_dtype(cells) == "boolean":
+        return "boolean"
+    if types.is_numeric_dtype(cells.infer_objects()) or types.is_datetime64_any_dtype(cells):
+        return "number"
+    if len(cells) and all(isinstance(cell, Mapping) for cell in cells):
+        return "counts"
+    if len(cells) and all(map(is_sequence, cells)):
+        return _kind_of_sequences(cells)
+    texts = cells.astype(str)
+    return _kind_of_strings(texts[texts != ""])
