@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from bench.commands.similarity import SimilarityResult
     from bench.commands.tune import TuneResult
     from bench.metrics import measures
-    from bench.report.results import ComparisonResult as Comparison
-    from bench.report.results import RunResult
+    from bench.report.command_results import ComparisonResult as Comparison
+    from bench.report.command_results import RunResult
     from bench.report.writing import Report
     from bench.support.errors import InputError, RunError
 

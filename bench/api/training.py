@@ -17,9 +17,9 @@ from bench.commands import tune as tune_command
 from bench.commands.reproduce import Reproduction
 from bench.commands.similarity import SimilarityResult
 from bench.commands.tune import TuneResult
+from bench.report.command_results import ComparisonResult as Comparison
+from bench.report.command_results import RunResult
 from bench.report.result import or_raise
-from bench.report.results import ComparisonResult as Comparison
-from bench.report.results import RunResult
 
 
 @leaves_no_trace

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from bench.config.study_configs import study_settings
 from bench.config.sweeps import name_details
 from bench.execution.runner import Runner, open_runner
+from bench.report.command_results import ComparisonResult, DryRunResult
 from bench.report.comparison_files import save_comparison
 from bench.report.result import Result
-from bench.report.results import ComparisonResult, DryRunResult
 from bench.report.writing import write_report
 from bench.studies.filing import Filing
 from bench.studies.model_comparison import compare_results, plan_comparison

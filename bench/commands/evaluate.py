@@ -17,9 +17,9 @@ from bench.execution.recording import record_evaluation
 from bench.execution.results import Evaluation
 from bench.metrics.registry import CONVENTION_SOURCES
 from bench.metrics.settings import CONVENTIONS, ConventionName
+from bench.report.command_results import ComparisonResult, EvaluationResult
 from bench.report.comparison_files import save_comparison
 from bench.report.grid import Grid, as_markdown, figure
-from bench.report.results import ComparisonResult, EvaluationResult
 from bench.studies.comparing import compare_samples
 from bench.studies.comparison import ComparedModel
 from bench.studies.samples import DatasetSamples, ModelSample

@@ -20,10 +20,10 @@ from bench.papers.reading import default_paper, read_paper
 from bench.papers.reproducing import Reproduced, paper_study, run_tables
 from bench.papers.similarity_tables import SimilarityTablePlan
 from bench.papers.table_plans import TablePlan
+from bench.report.command_results import DryRunResult
 from bench.report.grid import Grid, as_markdown
 from bench.report.paper_tables import paper_grid
 from bench.report.result import Result
-from bench.report.results import DryRunResult
 from bench.report.writing import tables_folder, write_report
 from bench.studies.model_plan import check_device
 from bench.studies.trials import settings_text

@@ -14,8 +14,8 @@ from bench.plugins.model import Model
 from bench.plugins.resolving import resolve_model
 from bench.plugins.settings import ModelSpec
 from bench.protocols.protocol import PreparedSplit, Protocol
+from bench.report.command_results import DryRunResult, Failed, RunResult
 from bench.report.result import Result
-from bench.report.results import DryRunResult, Failed, RunResult
 from bench.studies.filing import Filing
 from bench.studies.kept_model import KeptModel
 from bench.studies.model_plan import ModelPlan, check_device

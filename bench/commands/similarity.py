@@ -12,9 +12,9 @@ from bench.data.provenance import Provenance
 from bench.execution.results import Evaluation, Fit
 from bench.execution.runner import open_runner
 from bench.metrics.settings import MEASURES
+from bench.report.command_results import DryRunResult, Failed
 from bench.report.grid import Grid, as_markdown, figure
 from bench.report.result import Result
-from bench.report.results import DryRunResult, Failed
 from bench.studies.embedding_plan import EmbeddingPlan, SimilaritySettings
 from bench.studies.filing import Filing
 from bench.studies.study import Study, is_on_disk

@@ -15,9 +15,9 @@ from bench.evaluation.settings import evaluator_for
 from bench.execution.runner import open_runner
 from bench.plugins.resolving import resolve_model
 from bench.plugins.settings import MAX_TRIALS, ModelSpec
+from bench.report.command_results import DryRunResult, Failed, RunResult
 from bench.report.grid import as_markdown
 from bench.report.result import Result
-from bench.report.results import DryRunResult, Failed, RunResult
 from bench.report.study_tables import trials_grid
 from bench.studies.filing import Filing
 from bench.studies.model_plan import ModelPlan, check_device

@@ -57,11 +57,11 @@ def _inspect_function(code: Code) -> tuple[bool, list[str]]:
 def check_custom(code: Code) -> CustomMetric:
     """Import the function, and refuse one that cannot be called as a metric."""
     try:
-        (higher_is_better, extras), code = first_call_with(code, _inspect_function, code)
+        (higher_is_better, extras), imported_code = first_call_with(code, _inspect_function, code)
     except RunError as error:
         raise RunError(f"The metric {code.name} could not be imported.\n{error}") from None
     further_needs = [name for name in extras if name in ("ratings", "train")]
-    return CustomMetric(code, higher_is_better, ("lists", *further_needs))
+    return CustomMetric(imported_code, higher_is_better, ("lists", *further_needs))
 
 
 def _values_of_users(
@@ -84,8 +84,8 @@ def _values_of_users(
         offered = {"k": k, "user": test.user_ids[user], "train": train}
         if "ratings" in extras:
             offered["ratings"] = dict(zip(held_out, test.ratings[rows].tolist(), strict=True))
-        listed = lists[user]
-        recommended = test.item_ids[listed[listed != NO_ITEM]].tolist()
+        item_indices = lists[user][lists[user] != NO_ITEM]
+        recommended = test.item_ids[item_indices].tolist()
         relevant = set(held_out[is_relevant[rows]])
         try:
             value = function(recommended, relevant, **{name: offered[name] for name in extras})
@@ -98,12 +98,16 @@ def _values_of_users(
 
 
 def measure_custom(code: Code, needs: tuple[str, ...], evidence: Evidence) -> CustomMeasured:
-    """A user without a list counts as 0, and one for whom the function gives None or NaN is left out."""
+    """The function's mean over the users who have a relevant item.
+
+    A user without a list counts as 0, and one for whom the function gives None or NaN is left out.
+    """
     users = np.flatnonzero(evidence.judged & (evidence.lengths > 0))
-    train = evidence.train.compact()[0] if "train" in needs else None
+    train = evidence.train.compact().interactions if "train" in needs else None
     user_values, usages = call_with(
         code, _values_of_users, code, users, evidence.lists, evidence.k, evidence.test, evidence.relevant, train
     )
     values = np.zeros(evidence.user_count)
     values[users] = user_values
-    return CustomMeasured(**vars(mean_over(evidence.judged, values, np.nan)), usages=tuple(usages))
+    mean = mean_over(evidence.judged, values, np.nan)
+    return CustomMeasured(**vars(mean), usages=tuple(usages))

@@ -28,6 +28,8 @@ from bench.support.errors import InputError
 
 
 class ModelTablePlan(TablePlan):
+    """A `run` here is a `TableRun`: a data set's title and a model's label. `check` must come before `load`."""
+
     def __init__(self, paper: Paper, table: PaperTable, runs: list[TableRun], settings: StudySettings) -> None:
         self._settings, self._by_label = settings, {stated.label: stated for stated in settings.algorithms}
         super().__init__(paper, table, runs, (source.as_ratings() for source in settings.datasets), self._by_label)
@@ -35,56 +37,62 @@ class ModelTablePlan(TablePlan):
         for label in (*table.for_the_report, *in_cells):
             if ":" in label:
                 raise InputError(
-                    f"{label}: a metric of your own is named under the table's metrics, and elsewhere by its name."
+                    f"{label}: list a metric of your own under the table's metrics, and use only its name elsewhere."
                 )
         references = [re.sub(r"@\d+$", "", name) for name in settings.metrics.names if ":" in str(name)]
-        self._custom_metrics = {reference.rpartition(":")[2]: self._beside(reference) for reference in references}
+        self._custom_metrics = {
+            reference.rpartition(":")[2]: self._beside_the_paper(reference) for reference in references
+        }
         self._models: dict[TableRun, Model] = {}
         self._evaluators: dict[TableRun, list[Evaluator]] = {}
 
-    def _beside(self, reference: Any) -> Any:
+    def _beside_the_paper(self, reference: Any) -> Any:
         """A plug-in beside the paper's file wins over one in the current folder."""
         file, _, name = str(reference).rpartition(":")
         path = Path(self.paper.file).parent / file
         return f"{path}:{name}" if file.endswith(".py") and path.is_file() else reference
 
-    def _stated(self, run: TableRun) -> ModelSettings:
+    def _model_settings(self, run: TableRun) -> ModelSettings:
         dataset, subject = run
         stated = self._by_label[subject]
         arguments = stated.arguments | self.table.on_dataset.get(dataset, {}).get(subject, {})
-        return stated.but(target=self._beside(stated.target), arguments=arguments)
+        return stated.but(target=self._beside_the_paper(stated.target), arguments=arguments)
 
     def code_files(self) -> list[Path]:
         folders, references = self._settings.config_folders, list(self._custom_metrics.values())
         if ":" in str(self._settings.objective):
-            references.append(self._beside(self._settings.objective))
-        codes = [code_of(self._stated(run), folders) for run in self.table.runs]
+            references.append(self._beside_the_paper(self._settings.objective))
+        codes = [code_of(self._model_settings(run), folders) for run in self.table.runs]
         codes += [find_code(reference, folders) for reference in references]
         papers_folder, files = Path(self.paper.file).parent, list[Path]()
         for code in codes:
             if code.root is None:
                 continue
             files.append(code.file or code.root.joinpath(*code.module.split(".")).with_suffix(".py"))
-            came_along = [folder for folder in (code.working_folder, code.root) if papers_folder in folder.parents]
-            files += (file for folder in came_along for file in python_files(folder))
+            bundled_folders = [folder for folder in (code.working_folder, code.root) if papers_folder in folder.parents]
+            files += (file for folder in bundled_folders for file in python_files(folder))
         return files
 
-    def _metric(self, cell: Printed, label: str) -> str:
+    def _metric_reference(self, cell: Printed, label: str) -> str:
         """The name or reference under which this label can be asked for."""
         settings, (name, at, cutoff) = self._settings, label.partition("@")
-        asked = self._custom_metrics[name] + at + cutoff if name in self._custom_metrics else label
+        reference = self._custom_metrics[name] + at + cutoff if name in self._custom_metrics else label
         try:
-            planned = plan_metrics(Suite(names=(asked,)), settings.k, settings.convention, settings.config_folders)[0]
+            planned = plan_metrics(Suite(names=(reference,)), settings.k, settings.convention, settings.config_folders)[
+                0
+            ]
         except InputError as error:
             raise InputError(f"{cell.place}: {error}") from None
         if planned.label != label:
             raise InputError(f"{cell.place}: {label} needs its cut-off, as in {planned.label}.")
-        return str(asked)
+        return str(reference)
 
     def _evaluators_of(self, run: TableRun, model: Model) -> list[Evaluator]:
         """One for the table's convention and, if that is another, one for the standard."""
         (dataset, subject), table, cells = run, self.table, self.table.judged(run)
-        names = tuple(self._metric(cell, label) for cell in cells for label in (cell.metric, table.computed(cell)))
+        names = tuple(
+            self._metric_reference(cell, label) for cell in cells for label in (cell.metric, table.computed(cell))
+        )
         if not names:
             raise InputError(f"Table {table.name} has only times for {subject} on {dataset}, and nothing to judge.")
         for cell in cells:
@@ -92,19 +100,19 @@ class ModelTablePlan(TablePlan):
             if metric and "predictions" in metric.needs and not model.abilities.predicts:
                 raise InputError(f"{cell.place}: {cell.metric} needs predicted ratings, which {subject} does not give.")
         suite = self._settings.metrics.but(names=names, optional=())
-        asked = [self._settings.but(convention="standard", metrics=suite.but(optional=table.for_the_report))]
+        by_convention = [self._settings.but(convention="standard", metrics=suite.but(optional=table.for_the_report))]
         if self._settings.convention != "standard":
-            asked.insert(0, self._settings.but(metrics=suite))
+            by_convention.insert(0, self._settings.but(metrics=suite))
         format = self.sources[dataset].as_ratings().side_format
-        return [evaluator_for(settings, settings.config_folders, format) for settings in asked]
+        return [evaluator_for(settings, settings.config_folders, format) for settings in by_convention]
 
     def check(self, runs: Iterable[TableRun]) -> None:
         for run in runs:
-            self._models[run] = resolve_model(self._stated(run), self._settings.config_folders)
+            self._models[run] = resolve_model(self._model_settings(run), self._settings.config_folders)
             self._evaluators[run] = self._evaluators_of(run, self._models[run])
 
     def _rivals(self, run: TableRun) -> list[Model]:
-        """The models that must be judged on the same rows as this one. A built-in paper has its authors' rules."""
+        """The models that must be judged on the same rows as this one. A built-in paper judges each on its own."""
         if self.paper.built_in:
             return [self._models[run]]
         return [model for (dataset, _), model in self._models.items() if dataset == run[0]]
@@ -113,7 +121,7 @@ class ModelTablePlan(TablePlan):
         settings = self._settings
         splits = settings.prepare(source, settings.splits, load)
         for run in runs:
-            model, trials, tunings = self._models[run], self._stated(run).trials, []
+            model, trials, tunings = self._models[run], self._model_settings(run).trials, []
             evaluators = [
                 on_the_same_rows(evaluator, self._rivals(run), settings.warm_rows_only)
                 for evaluator in self._evaluators[run]
@@ -127,15 +135,15 @@ class ModelTablePlan(TablePlan):
 
 
 def _provenance(plan: ModelPlan) -> Provenance:
-    """The data's. If an earlier release wrote the paper, and judged this model on other rows, it says that too."""
+    """The data's provenance, marked as differing if an earlier release wrote the paper and judged on other rows."""
     data, model, evaluator = plan.splits[0], plan.model, plan.evaluators[0]
     cold, release = data.split.cold_counts(), data.splitter.stored_by
     if release and model.abilities.lists_only and cold["cold_users"]:
         return data.provenance.differing(f"release {release} dropped the lists of users without a training row")
     judges_ratings = any("predictions" in metric.needs for metric in evaluator.metrics)
-    # It had `svd` and Cornac's classes skip the rows of cold users and items, and let all others choose.
-    skipped_them = model.name == "svd" or "cornac" in model.libraries
-    has_other_rows = model.abilities.predicts_unknown and skipped_them != evaluator.warm_rows_only
+    # Release 0.2 had `svd` and Cornac's classes skip the rows of cold users and items, and let all others choose.
+    was_warm_rows_only = model.name == "svd" or "cornac" in model.libraries
+    has_other_rows = model.abilities.predicts_unknown and was_warm_rows_only != evaluator.warm_rows_only
     if release and judges_ratings and has_other_rows and any(cold.values()):
         return data.provenance.differing(f"release {release} judged models' predictions on different rows")
     return data.provenance

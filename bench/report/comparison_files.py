@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bench.fitting.task import RunContents
+from bench.report.command_results import ComparisonResult
 from bench.report.comparison_tables import comparison_text
 from bench.report.drawing import as_image
 from bench.report.grid import records_as_csv, rows_as_csv
 from bench.report.latex import LatexOptions, comparison_table
 from bench.report.plots import interval_plots
-from bench.report.results import ComparisonResult
 from bench.report.writing import write_report
 from bench.studies.comparison import Comparison
 from bench.studies.local_paths import shareable

@@ -7,7 +7,10 @@ from bench.support.errors import RunError
 
 
 class Result:
-    """`str` gives what the command prints, and `to_dict` what it prints with format=json."""
+    """`str` gives what the command prints, and `to_dict` what it prints with format=json.
+
+    A subclass overrides `__str__`, `_document` and perhaps `_failure`. Their underscores hide them from users alone.
+    """
 
     def _document(self) -> dict[str, Any]:
         raise NotImplementedError

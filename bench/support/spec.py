@@ -75,8 +75,8 @@ def chosen_by(key: str, package: str, base: type[Spec]) -> BeforeValidator:
 
 
 def _subclass_in(module: str, base: type[Spec]) -> type[Spec] | None:
-    """The first that the module defines. Those that it imports do not count."""
-    for member in vars(import_module(module)).values():
+    """The one that the module defines last, so that neither a base above it nor an imported class counts."""
+    for member in reversed(vars(import_module(module)).values()):
         if isinstance(member, type) and issubclass(member, base) and member.__module__ == module:
             return member
     return None

@@ -52,7 +52,7 @@ class MlflowStore:
 
     def _recover(self, connection: Connection) -> None:
         live_processes = self.workspace.live_processes()
-        recovery.protect_earlier_runs(connection, self._reader)
+        recovery.add_hidden_tags_to_earlier_runs(connection, self._reader)
         self._refused_fits = recovery.send_outbox(self, live_processes)
         for run_id in recovery.dead_run_ids(self, live_processes):
             self.client.set_terminated(run_id, "KILLED")

@@ -15,24 +15,25 @@ from bench.tracking.run_reader import RunReader
 from bench.tracking.store import Store
 
 
-def protect_earlier_runs(connection: Connection, reader: RunReader) -> None:
+def add_hidden_tags_to_earlier_runs(connection: Connection, reader: RunReader) -> None:
     """Give the runs of earlier releases their hidden tags, once, so that later edits by users change nothing."""
     from mlflow.exceptions import MlflowException
 
     for experiment_id, name in connection.experiments.untagged.items():
-        with suppress(MlflowException):  # on a server that lets us only read, they are read as they are
+        with suppress(MlflowException):  # such as a read-only server's, on which the runs stay without them
             for mlflow_run in list(all_pages(partial(connection.client.search_runs, [experiment_id]))):
                 if mlflow_run.info.status == "RUNNING" or run_tags.has_hidden_tags(mlflow_run):
                     continue
                 run = reader.as_ours(mlflow_run)
                 if run and reader.belongs_here(run):
-                    tags = run_tags.at_start(run_tags.Facts(run.name, run.tags, {})) | run_tags.at_end(run.run_id, {})
+                    tags = run_tags.at_start(run_tags.Facts(run.name, run.tags, {}))
+                    tags |= run_tags.at_end(run.run_id, {})
                     mlflow_internals.log_batches(connection.client, run.run_id, tags=tags)
             connection.experiments.mark(experiment_id, name)
 
 
 def send_outbox(store: Store, live_processes: set[str]) -> list[dict[str, Any]]:
-    """Send the fits that ended commands could not. Returns the tags of those that the store refuses again."""
+    """Send the fits that earlier commands left unsent. Returns the tags of those that the store refuses again."""
     outbox = Outbox(store.workspace.folder, store.address)
     refused = []
     for run_id, description, contents in outbox.left_behind(live_processes):
@@ -56,5 +57,6 @@ def dead_run_ids(store: Store, live_processes: set[str]) -> Iterator[str]:
     for run in store.search("RUNNING"):
         if store.external_uri and run.tags.get("workspace") != store.workspace.identity:
             continue
+        # The status is read again, since the run may have finished after the search.
         if run.tags.get("process") not in live_processes and store.get(run.run_id).status == "RUNNING":
             yield run.run_id

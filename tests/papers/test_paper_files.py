@@ -118,7 +118,7 @@ def test_a_failed_run_leaves_no_older_verdict_standing(cli, workspace):
 
 def test_no_code_runs_that_was_not_listed(cli):
     argument = paper(HEADER + "1,ratings.csv,popularity,ndcg@10,0.1\n", PAPER + "    for_the_report: ['mine.py:f']\n")
-    assert "named under the table's metrics" in cli("reproduce", argument, status=2).err
+    assert "under the table's metrics" in cli("reproduce", argument, status=2).err
 
 
 def test_a_study_takes_no_other_file_of_the_same_name(cli):

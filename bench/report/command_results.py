@@ -20,25 +20,25 @@ from bench.support.errors import InputError
 
 @dataclass(frozen=True, repr=False)
 class Failed(Result):
-    """A run that failed. `known` are the keys of the command's JSON that can still be given."""
+    """A run that failed. `partial_json` holds the keys of the command's JSON that can still be given."""
 
     message: str
-    known: dict[str, Any] = field(default_factory=dict)
+    partial_json: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, fit: Fit, empty: dict[str, Any]) -> "Failed":
-        """`empty` has the keys that would have held its values."""
-        place = {name: fit.planned.description.tags[name] for name in ("dataset", "algorithm", "seed")}
-        return cls(str(fit.failure), place | empty | {"run_id": fit.run and fit.run.run_id, "reused": False})
+    def of(cls, fit: Fit, empty_fields: dict[str, Any]) -> "Failed":
+        """`empty_fields` are the keys that would have held its values."""
+        identity = {name: fit.planned.description.tags[name] for name in ("dataset", "algorithm", "seed")}
+        return cls(str(fit.failure), identity | empty_fields | {"run_id": fit.run and fit.run.run_id, "reused": False})
 
     def _document(self) -> dict[str, Any]:
-        return self.known | {"error": self.message}
+        return self.partial_json | {"error": self.message}
 
     def _failure(self) -> str:
         return self.message
 
     def __str__(self) -> str:
-        return ""
+        return ""  # the command line prints the failure to standard error
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +67,7 @@ class EvaluationResult(Result):
 
     @property
     def run_id(self) -> str:
-        """Of the evaluation's run in MLflow."""
+        """The id of the evaluation's run in MLflow."""
         return self._evaluation.run.run_id
 
     @property
@@ -82,7 +82,7 @@ class EvaluationResult(Result):
 
     @property
     def counts(self) -> dict[str, int]:
-        """Of users, cold users, short lists and the like."""
+        """The numbers of users, cold users, short lists and the like."""
         return self._evaluation.counts
 
     @cached_property
@@ -116,7 +116,7 @@ class EvaluationResult(Result):
 
 @dataclass(frozen=True, repr=False)
 class RunResult(EvaluationResult):
-    """`reused` says that a stored fit served, and nothing was trained. `model` is there with keep_model=True."""
+    """`reused` says that a stored fit was used, and nothing trained. `model` is there with keep_model=True."""
 
     reused: bool
     model: KeptModel | None = field(default=None, kw_only=True)
@@ -130,15 +130,15 @@ class RunResult(EvaluationResult):
 
     def _document(self) -> dict[str, Any]:
         tags = self._evaluation.run.tags
-        place = {"dataset": tags["dataset"], "algorithm": tags["algorithm"], "seed": int(tags["seed"])}
+        identity = {"dataset": tags["dataset"], "algorithm": tags["algorithm"], "seed": int(tags["seed"])}
         fit = {"fit_run_id": tags["fit_run_id"], "reused": self.reused, "costs": self._evaluation.costs}
-        return place | super()._document() | fit | {"protocol": tags["protocol"], "blind": "blind" in tags}
+        return identity | super()._document() | fit | {"protocol": tags["protocol"], "blind": "blind" in tags}
 
     def _notes(self) -> list[str]:
         costs, tags = self._evaluation.costs, self._evaluation.run.tags
         notes = [f"{tags['protocol']}."]
         if "blind" in tags:
-            notes.append("The model is blind to the rows after its training rows.")
+            notes.append("The model is blind to the rows after its training rows: it cannot use what users did since.")
         phases = [phase for phase in ("train", "recommend", "evaluate") if f"{phase}_seconds" in costs]
         times = ", ".join(f"{phase} {costs[f'{phase}_seconds']:.2f} s" for phase in phases)
         notes.append(f"{'A stored fit was reused' if self.reused else 'Trained now'}: {times}.")
@@ -196,16 +196,17 @@ class ComparisonResult(Result):
         lacking, copied = ", ".join(self._comparison.not_copied), ", ".join(self._comparison.copied)
         lines = [f"Check it{'' if lacking else ' anywhere'}: recsys-bench reproduce paper={paper}"]
         if lacking:
-            lines.append(f"Elsewhere it also needs these, in that folder: {lacking}. copy_data=true copies your data.")
+            lines.append(f"On another machine, put these into that folder: {lacking}. copy_data=true copies your data.")
         if copied:
             lines.append(f"The folder holds a copy of these files, which the models read: {copied}.")
         return lines
 
     def __str__(self) -> str:
+        workspace = self.folder.parents[1]
         lines = [
             comparison_text(self._comparison, whole=False),
             f"Every metric and test: {self.folder}",
-            f"Report: {self.folder.parents[1] / 'report.html'}",
+            f"Report: {workspace / 'report.html'}",
             *self._how_to_check(),
             f"MLflow run {self.run_id}.",
         ]
