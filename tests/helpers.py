@@ -1,12 +1,15 @@
 """Generated data and small builders that the tests share."""
 
 import os
+import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from bench.config.composer import Composer
 from bench.data.sources.ratings_file import RatingsFile
@@ -114,6 +117,21 @@ def score(truth, lists=None, **options):
     truth = pairs(truth) if isinstance(truth, dict) else truth
     lists = pairs(lists, "rank") if isinstance(lists, dict) else lists
     return evaluator(truth=truth, recommendations=lists, **options)()
+
+
+@contextmanager
+def in_a_new_folder(tmp_path_factory, empty_workspace):
+    """For fixtures of a module: what the fixture `workspace` gives a test. Data sets are looked for in the folder."""
+    folder = tmp_path_factory.mktemp("module")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        for name, value in (("DATA", "."), ("DOWNLOAD", "none"), ("CACHE", "cache")):
+            patch.setenv(f"RECSYS_BENCH_{name}", value)
+        shutil.copytree(empty_workspace, "results")
+        generated_ratings().to_csv("ratings.csv", index=False)
+        Path("my_model.py").write_text(MOST_RATED)
+        yield folder
 
 
 def start(*arguments, **options):

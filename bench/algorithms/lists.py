@@ -18,7 +18,7 @@ from bench.support.errors import InputError
 
 @dataclass
 class Lists:
-    """Like any model's, its lists lose the items that the user has seen, and those without a training row."""
+    """Like any model's, its lists lose the items that the user has seen, and those that are no candidates."""
 
     path: str
     row_order: bool = False

@@ -154,7 +154,7 @@ def settings_of(config: Config, composer: Composer) -> PaperSettings:
 
 def _print_table(table: JudgedTable) -> None:
     grid = paper_grid(table)
-    print(as_markdown(grid if table.records else Grid(grid.title, [], [], grid.notes)), flush=True)
+    print(as_markdown(grid if table.evaluations else Grid(grid.title, [], [], grid.notes)), flush=True)
 
 
 def execute(settings: PaperSettings, prints_tables: bool = True) -> Result:

@@ -18,7 +18,7 @@ from bench.plugins.settings import MAX_TRIALS, ModelSpec
 from bench.report.command_results import DryRunResult, Failed, RunResult
 from bench.report.grid import as_markdown
 from bench.report.result import Result
-from bench.report.study_tables import trials_grid
+from bench.report.tuning_tables import trials_grid
 from bench.studies.filing import Filing
 from bench.studies.model_plan import ModelPlan, check_device
 from bench.studies.settings import TuningSettings

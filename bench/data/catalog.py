@@ -12,7 +12,7 @@ from bench.support.messages import say
 ITEM_ROLES = {
     "item": ITEM.needed(),
     "title": Column(("title",), ("name",), last_resorts=("movie_title", "book_title", "prod_name")),
-    "genres": Column(("genres", "genre"), ("categories", "category", "tags"), last_resorts=("class",)),
+    "genres": Column(("genres", "genre"), ("categories", "category"), last_resorts=("tags", "class")),
 }
 
 
@@ -37,8 +37,14 @@ def titles_and_genres(table: Table) -> dict[str, object]:
 def other_columns(table: Table) -> dict[str, object]:
     """The columns that play no role, each in its own type."""
     others = table.by_heading(table.unused)
-    # RecBole writes a column's type after a colon.
-    return {heading.partition(":")[0]: others.features(heading) for heading in others.columns}
+    columns: dict[str, object] = {}
+    for heading in others.columns:
+        name, _, recbole_type = heading.partition(":")
+        if recbole_type == "token_seq":
+            columns[name] = ["|".join(cell.split()) for cell in others.text(heading).to_pylist()]
+        else:
+            columns[name] = others.features(heading)
+    return columns
 
 
 def _genres(table: Table) -> list[str]:

@@ -71,7 +71,17 @@ def with_choices(table: FeatureTable, columns: dict[str, Kind | None] | None, en
     key = f"dataset.{table.side}_columns"
     if columns and not len(table):
         raise InputError(f"{key} needs a table of {table.side}s. Give dataset.{table.side}s=FILE.")
-    for name in columns or ():
-        if name not in table.frame:
-            raise unknown(f"column in {key}:", name, list(table.frame))
-    return replace(table, chosen=columns, encoder=encoder)
+    if columns is None:
+        return replace(table, encoder=encoder)
+    chosen = {_column_called(name, table, key): kind for name, kind in columns.items()}
+    return replace(table, chosen=chosen, encoder=encoder)
+
+
+def _column_called(name: str, table: FeatureTable, key: str) -> str:
+    """A file's heading still finds the column that was read as `title` or `genres`."""
+    if name in table.frame:
+        return name
+    for role in ("title", "genres"):
+        if role in table.frame and ITEM_ROLES[role].places([name]):
+            return role
+    raise unknown(f"column in {key}:", name, list(table.frame))

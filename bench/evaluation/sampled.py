@@ -21,7 +21,8 @@ def _tie_keys(split: Split, users: np.ndarray, items: np.ndarray) -> np.ndarray:
 def among_candidates(outputs: Outputs, split: Split) -> Outputs:
     """The outputs where each user's candidates are their held-out items and their sampled negatives.
 
-    As among all items, one that the model cannot score is no candidate.
+    As among all items, one that the model cannot score is no candidate. Neither is a new item where the negatives are
+    known ones, since being new would then give it away as held out.
     """
     test = split.test
     user_count = test.shape[0]
@@ -30,6 +31,7 @@ def among_candidates(outputs: Outputs, split: Split) -> Outputs:
     users = np.concatenate([test.users, np.repeat(np.arange(user_count), np.diff(negatives.indptr))])
     items = np.concatenate([test.items, negatives.indices])
     scores = np.concatenate([present(outputs.held_scores), present(outputs.negative_scores)])
+    scores[~split.common_candidates[items]] = np.nan
 
     ranked = np.lexsort((_tie_keys(split, users, items), -scores, users))
     ranked = ranked[~np.isnan(scores[ranked])]

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bench.fitting.machine import hardware
 from bench.fitting.task import RunContents, Task, Watch
 from bench.plugins import dependencies
 from bench.plugins.calling import Recorded, recorded
 from bench.plugins.dependencies import Usage
 from bench.plugins.processes import Processes, Shared, pack, report
+from bench.support.hardware import hardware
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 

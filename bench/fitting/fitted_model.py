@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bench.data.grouping import group_rows, places_in_groups
 from bench.data.ids import ascending
@@ -81,7 +82,7 @@ class FittedModel:
         """Lists and ranks, over the split's indices.
 
         Args:
-            split: the one that it was fitted on, or another over the same ids.
+            split: the one that it was fitted on, or another over the same ids, after which more users may follow.
             depth: the length of a list.
             everyone: list for every training user, and not only for those with a test row.
             held_out: add the ranks of the test rows.
@@ -122,6 +123,9 @@ class FittedModel:
                 "score_histories", lambda users: recommender.score_histories(histories.of(users)), has_history, items
             )
         rows = self.user_rows.astype(np.int64)
+        further_users = split.test.user_ids[len(rows) :]  # as a kept model adds from the table of users
+        if len(further_users):
+            rows = np.append(rows, pd.Index(self.train.user_ids).get_indexer(further_users))
         return Scorer("score", lambda users: recommender.score(rows[users]), rows >= 0, items)
 
     def _among_available(self, scorer: Scorer, split: Split) -> Scorer:

@@ -1,12 +1,9 @@
 """The machine that a fit runs on: threads, devices, time and memory."""
 
-import platform
-import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -15,7 +12,6 @@ from numba.core.event import install_timer
 from threadpoolctl import threadpool_limits
 
 from bench.fitting.generators import with_torch
-from bench.support.cores import cores
 from bench.support.errors import InputError
 
 _SAMPLE_SECONDS = 0.05
@@ -44,23 +40,6 @@ def limited_threads(threads: int, blas_threads: int) -> Iterator[None]:
             yield
         finally:
             numba.set_num_threads(numba_before)
-
-
-def _processor() -> str:
-    with suppress(OSError, IndexError):
-        from_first_name = Path("/proc/cpuinfo").read_text().split("model name")[1]
-        return from_first_name.split(":")[1].splitlines()[0].strip()
-    return platform.processor() or platform.machine()
-
-
-def hardware(device: str = "cpu") -> str:
-    """This machine in words, with its GPU if `device` is one and was used."""
-    memory = psutil.virtual_memory().total / 2**30
-    text = f"{_processor()}, {cores()} cores, {memory:.0f} GB, {platform.system()} {platform.machine()}"
-    torch = sys.modules.get("torch")
-    if torch and device != "cpu" and torch.cuda.is_initialized():
-        return f"{text}, {torch.cuda.get_device_name(device)}"
-    return text
 
 
 def require_device(device: str) -> None:

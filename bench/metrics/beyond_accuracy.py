@@ -108,8 +108,15 @@ def diversities(evidence: Evidence) -> np.ndarray:
     return _dissimilarities(evidence, _training_overlaps(evidence))
 
 
+def _mean_by_training_rows(evidence: Evidence, values: np.ndarray) -> Measured:
+    """Of values that compare items by their users. Where all candidates are new, those say nothing."""
+    if present(evidence.split).offers_only_new_items:
+        return Measured(np.nan, undefined=int(evidence.judged.sum()))
+    return list_mean(evidence, values)
+
+
 def diversity(evidence: Evidence) -> Measured:
-    return list_mean(evidence, diversities(evidence))
+    return _mean_by_training_rows(evidence, diversities(evidence))
 
 
 def genre_diversity(evidence: Evidence) -> Measured:
@@ -129,7 +136,7 @@ def distances_from_history(evidence: Evidence) -> np.ndarray:
 
 
 def unexpectedness(evidence: Evidence) -> Measured:
-    return list_mean(evidence, distances_from_history(evidence))
+    return _mean_by_training_rows(evidence, distances_from_history(evidence))
 
 
 @njit(cache=True)

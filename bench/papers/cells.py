@@ -50,7 +50,7 @@ class JudgedTable:
 
     Attributes:
         cells: by run and metric.
-        records: each run's evaluations in the table's convention, one for each split and seed.
+        evaluations: each run's evaluations in the table's convention, one for each split and seed.
         standard: the same in the standard convention.
         other_versions: a phrase for each library whose version is not the one that the paper's file records.
     """
@@ -58,7 +58,7 @@ class JudgedTable:
     printed: PaperTable
     runs: list[TableRun]
     cells: dict[tuple[TableRun, str], Cell] = field(default_factory=dict)
-    records: dict[TableRun, list[StoredRun]] = field(default_factory=dict)
+    evaluations: dict[TableRun, list[StoredRun]] = field(default_factory=dict)
     standard: dict[TableRun, list[StoredRun]] = field(default_factory=dict)
     other_versions: list[str] = field(default_factory=list)
 
@@ -100,7 +100,7 @@ def _mean(values: list[float]) -> float | None:
 
 def _cell(judged: JudgedTable, printed: Printed, why_missing: str) -> Cell:
     table = judged.printed
-    evaluations = judged.records.get(printed.run, [])
+    evaluations = judged.evaluations.get(printed.run, [])
     # One evaluation holds the AUC of every similarity measure.
     suffix = f"_{printed.subject}" if table.similarity and printed.metric == "auc" else ""
     values = _values(evaluations, table.computed(printed) + suffix)
@@ -151,7 +151,7 @@ def _is_of_run(evaluation: StoredRun, run: TableRun) -> bool:
 
 def _other_versions(paper: Paper, judged: JudgedTable) -> list[str]:
     differences = set()
-    for evaluation in chain.from_iterable(judged.records.values()):
+    for evaluation in chain.from_iterable(judged.evaluations.values()):
         for library, theirs in paper.versions.items():
             ours = evaluation.tags.get(f"version.{library}", theirs)
             if ours != theirs:
@@ -163,20 +163,20 @@ def judge_table(
     paper: Paper,
     table: PaperTable,
     runs: Iterable[TableRun],
-    records: Iterable[StoredRun],
+    evaluations: Iterable[StoredRun],
     missing: Mapping[TableRun, str],
 ) -> JudgedTable:
     """Give each cell of these runs its verdict.
 
     Args:
-        records: the paper's evaluations, of any table.
+        evaluations: the paper's evaluations, of any table.
         missing: why a run has none.
     """
     judged = JudgedTable(table, list(runs))
     plan = paper.plan_of(table)
     of_table = [
         evaluation
-        for evaluation in records
+        for evaluation in evaluations
         if evaluation.tags.get("table") == table.name and evaluation.tags.get("plan", "") == plan
     ]
     of_table.sort(key=lambda evaluation: evaluation.used_at)
@@ -184,10 +184,10 @@ def judge_table(
         why_missing = missing.get(run, _NO_RUN)
         if not why_missing.startswith(FAILED):  # after a failure, older evaluations were of other code
             of_run = [evaluation for evaluation in of_table if _is_of_run(evaluation, run)]
-            if evaluations := _latest_whole_set(of_run, judged.convention):
-                judged.records[run] = evaluations
-            if evaluations := _latest_whole_set(of_run, "standard"):
-                judged.standard[run] = evaluations
+            if latest := _latest_whole_set(of_run, judged.convention):
+                judged.evaluations[run] = latest
+            if latest := _latest_whole_set(of_run, "standard"):
+                judged.standard[run] = latest
         for printed in table.judged(run):
             judged.cells[run, printed.metric] = _cell(judged, printed, why_missing)
     judged.other_versions = _other_versions(paper, judged)

@@ -14,8 +14,9 @@ from bench.support.spec import Spec
 from bench.support.validating import typed
 from bench.support.yaml_files import load_yaml
 
-# Where results go and how fits run is for the reader to say, never for the file.
+# Where results go and how fits run is for the reader to say, never for the file. Only `compare` has segments.
 _KEYS_OF_THE_COMMAND = (
+    "by",
     "workspace",
     "experiment_prefix",
     "format",

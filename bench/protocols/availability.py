@@ -22,11 +22,8 @@ def among_available(split: Split, file: Source, source: RatingsSource) -> Split:
     check_spelling("item", ids_by_origin, source.ids, "dataset.ids")
 
     listed = listed.sort_values()  # so that the file's order changes no key
-    split = replace(
-        split,
-        available=(listed if split.available is None else listed[listed.isin(split.available)]).to_numpy(),
-        validation_available=listed.to_numpy() if split.validation_available is None else split.validation_available,
-    )
+    available = listed if split.available is None else listed[listed.isin(split.available)]
+    split = replace(split, available=available.to_numpy())
     test = split.test.where(split.is_available[split.test.items])
     if not test:
         raise InputError(f"No item of available, such as {listed[0]!r}, has a test row in {source.title}.")

@@ -1,11 +1,15 @@
 """A split's parts and candidates as files, with the user's own ids."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from bench.data.features.table import FeatureTable
+from bench.data.features.texts import is_sequence
 from bench.data.interactions import Interactions
 from bench.protocols.split import Split, pair_mask
 from bench.support.atomic import write_whole
@@ -31,7 +35,7 @@ def export_split(split: Split, folder: Path, layout: Layout, force: bool) -> lis
         The files that were written.
     """
     paths = {table: folder / _file_name(table, layout, folder.name) for table in _TABLES}
-    contents = {paths[table]: _encoded(frame, layout) for table, frame in _tables(split).items()}
+    contents = {paths[table]: _encoded(frame, layout) for table, frame in _tables(split, layout).items()}
     try:
         stale = [path for path in paths.values() if path.exists() and path.read_bytes() != contents.get(path)]
         if stale and not force:
@@ -56,7 +60,7 @@ def _file_name(table: str, layout: Layout, folder_name: str) -> str:
     return f"{folder_name}.{part}.inter"
 
 
-def _tables(split: Split) -> dict[str, pd.DataFrame]:
+def _tables(split: Split, layout: Layout) -> dict[str, pd.DataFrame]:
     test = split.test
     has_timestamps = split.known.followed_by(test).has_timestamps
     tables = {name: _frame(part, has_timestamps, split.by_history) for name, part in split.parts.items()}
@@ -68,8 +72,22 @@ def _tables(split: Split) -> dict[str, pd.DataFrame]:
         tables["available"] = pd.DataFrame({"item": split.available})
     for table in (test.item_table, test.user_table):
         if len(table):  # whole, since its rows for the split's ids alone would give the held-out ones away
-            tables[f"{table.side}s"] = table.frame.rename_axis(table.side).reset_index()
+            tables[f"{table.side}s"] = _table_frame(table, layout)
     return tables
+
+
+def _table_frame(table: FeatureTable, layout: Layout) -> pd.DataFrame:
+    """Counts are written as JSON, and so are lists unless the layout has a type for them."""
+
+    def written(cell: Any) -> Any:
+        if isinstance(cell, Mapping) or (is_sequence(cell) and layout != "parquet"):
+            return json.dumps(cell, ensure_ascii=False, default=str)
+        return cell
+
+    frame = table.frame.copy()
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        frame[name] = frame[name].map(written)
+    return frame.rename_axis(table.side).reset_index()
 
 
 def _frame(part: Interactions, has_timestamps: bool, by_history: bool) -> pd.DataFrame:

@@ -40,7 +40,6 @@ class Split:
         unfiltered: lets a cut in time start from the training rows as they were read, so that validation rows change
             nothing before them.
         available: the ids of the only items that may be recommended. None sets no such limit.
-        validation_available: the same for the validation part.
         unavailable_rows: how many test rows were left out because their item is not available.
         shows_new_items: the model can score items without a training row. See `with_new_items`.
         fallback: whose list a tested user gets if the model cannot serve them.
@@ -59,7 +58,6 @@ class Split:
     whole_train: Interactions | None = None
     unfiltered: Unfiltered | None = None
     available: np.ndarray | None = None
-    validation_available: np.ndarray | None = None
     unavailable_rows: int = 0
     shows_new_items: bool = False
     fallback: Fallback = "none"
@@ -104,7 +102,7 @@ class Split:
     def ranking_digest(self) -> str:
         """Of the rows, and of the rules by which any fit is ranked."""
         rules = [self.by_history, self.exclude_seen, self.tie_seed, self.shows_new_items]
-        return digest(self.digest, rules, self.available_digest, self.validation_available)
+        return digest(self.digest, rules, self.available_digest)
 
     @property
     def features_digest(self) -> str:
@@ -122,8 +120,15 @@ class Split:
             return self.train.followed_by(self.validation_history, self.history)
         return self.refitted.train.followed_by(self.history)
 
+    @cached_property
+    def validation_available(self) -> np.ndarray | None:
+        """`available` for the validation part. Where the test offers only new items, it offers its own new ones."""
+        if self.validation is None or self.validation is self.test or not self.offers_only_new_items:
+            return self.available
+        return self.train.item_ids[(self.validation.item_counts > 0) & (self.train.item_counts == 0)]
+
     def _named_items(self) -> np.ndarray:
-        """The ids in the table of items and among the available ones. No held-out row adds to them."""
+        """The ids in the table of items and among the available ones. No test row adds to them."""
         named = [self.train.item_table.ids, self.available, self.validation_available]
         return pd.unique(np.concatenate([ids for ids in named if ids is not None]))
 
@@ -211,7 +216,7 @@ class Split:
             raise InputError("Every validation row repeats a training row. Add exclude_seen=false to list seen items.")
         validation = validation.where(split.is_available[validation.items])
         if not validation:
-            raise InputError("No validation row is of an available item. Name more items in available.")
+            raise InputError("No validation row is of an available item or, if those are all new, of a new item.")
         return replace(split, test=validation, validation=validation)
 
     @cached_property

@@ -31,7 +31,7 @@ def _time_stack(printed: Printed, evaluations: list[StoredRun]) -> Stack:
 
 
 def _stack(table: JudgedTable, printed: Printed, link: Link | None) -> Stack:
-    evaluations = table.records.get(printed.run, [])
+    evaluations = table.evaluations.get(printed.run, [])
     if printed.is_time:
         return _time_stack(printed, evaluations)
     cell = table.cells[printed.run, printed.metric]
@@ -91,7 +91,7 @@ def _reason_notes(table: JudgedTable) -> list[str]:
 def _protocol_notes(table: JudgedTable) -> list[str]:
     """One for each data set, or a single one if they agree."""
     protocols = {}
-    for (dataset, _), evaluations in table.records.items():
+    for (dataset, _), evaluations in table.evaluations.items():
         if "protocol" in evaluations[0].tags:
             splits = sorted({evaluation.tags["protocol"] for evaluation in evaluations})
             protocols[dataset] = splits[0] + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
@@ -103,10 +103,10 @@ def _protocol_notes(table: JudgedTable) -> list[str]:
 
 def _notes(table: JudgedTable) -> list[str]:
     notes = _reason_notes(table)
-    if not table.records:
+    if not table.evaluations:
         return notes
     notes += _protocol_notes(table)
-    most_evaluations = max(map(len, table.records.values()))
+    most_evaluations = max(map(len, table.evaluations.values()))
     if most_evaluations > 1:
         notes.append(f"ours is the mean of up to {most_evaluations} runs, over seeds and splits.")
     if table.other_versions:

@@ -61,15 +61,15 @@ class KeptModel:
 
     def _split_for_users(self, users: Any) -> Split:
         """The model's split with a test row for each of these users, since only tested users are ranked."""
-        split = self._fitted_model.split
-        ids = _as_ids(users)
-        indices = pd.Index(split.train.user_ids).get_indexer(ids)
-        has_row = self._fitted_model.user_rows[indices] >= 0
-        is_unknown = (indices < 0) | ((split.served_row_counts[indices] == 0) & ~has_row)
-        if is_unknown.any():
-            unknown_id = ids[np.argmax(is_unknown)]
-            raise InputError(f"The model does not know the user {unknown_id!r}. Give their history=[...].")
-        return replace(split, test=self._rows(indices, np.zeros(len(indices))))
+        split, ids = self._fitted_model.split, pd.Index(_as_ids(users), dtype=object)
+        with_a_history = split.train.user_ids[split.served_row_counts > 0]
+        unknown_ids = ids[~(ids.isin(with_a_history) | ids.isin(self._fitted_model.train.user_ids))]
+        if len(unknown_ids):
+            raise InputError(f"The model does not know the user {unknown_ids[0]!r}. Give their history=[...].")
+        user_ids = np.append(split.train.user_ids, ids.difference(split.train.user_ids))
+        rows = self._rows(pd.Index(user_ids).get_indexer(ids), np.zeros(len(ids)))
+        parts = split.parts | {"test": rows} | ({"whole_train": split.whole_train} if split.whole_train else {})
+        return split.with_parts({name: replace(part, user_ids=user_ids) for name, part in parts.items()})
 
     def _split_for_history(self, history: Sequence[Any]) -> Split:
         """A split of one user, whose known rows are this history."""

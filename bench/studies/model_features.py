@@ -13,6 +13,8 @@ from bench.support.messages import say
 def split_for(data: PreparedSplit, model: Model) -> Split:
     """The split as this model is fitted and judged on it."""
     abilities, split = model.abilities, data.split
+    if abilities.lists_only and not data.splitter.stored_by:  # its tool may have read the features
+        return split.with_new_items
     if abilities.scores_new_items or (abilities.scores_any_item and split.available is not None):
         return split.with_new_items
     return split

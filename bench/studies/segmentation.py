@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench.data.features.kinds import is_sequence
-from bench.data.features.texts import texts_of
+from bench.data.features.texts import is_sequence, texts_of
 from bench.protocols.protocol import PreparedSplit
 from bench.support.errors import InputError, unknown
 

@@ -57,14 +57,22 @@ def check_protocol(data: PreparedSplit, model: Model) -> None:
             lists.scorer_over(split.test.user_ids)
 
 
+def _cold_rows_predicted(model: Model) -> tuple[bool, bool, bool]:
+    """Whether it is asked about all rows, or else about those of new items, and those of new users."""
+    abilities = model.abilities
+    if abilities.predicts_unknown:
+        return True, True, True
+    return False, abilities.scores_new_items, abilities.scores_new_users
+
+
 def on_the_same_rows(evaluator: Evaluator, models: Iterable[Model], warm_rows_only: bool | None) -> Evaluator:
     """If only some of the models predict for cold users and items, those rows count for none."""
     predicting = [model for model in models if model.abilities.predicts and not model.broken]
-    warm_only = [model for model in predicting if not model.abilities.predicts_unknown]
-    is_uneven = 0 < len(warm_only) < len(predicting)
+    is_uneven = len(set(map(_cold_rows_predicted, predicting))) > 1
     if is_uneven and warm_rows_only is False:
+        narrowest = min(predicting, key=_cold_rows_predicted)
         raise InputError(
-            f"{warm_only[0].label} predicts nothing for a user or item without a training row, and other models do. "
+            f"{narrowest.label} predicts nothing for a user or item without a training row, and other models do. "
             "With warm_rows_only=false they would be judged on different rows."
         )
     return replace(evaluator, warm_rows_only=is_uneven or bool(warm_rows_only))

@@ -9,7 +9,8 @@ from scipy import stats
 
 import bench
 from bench.tracking.opening import open_store
-from tests.commands.shared import SMALL, plug_in, workspace_for_a_module
+from tests.commands.shared import SMALL, plug_in
+from tests.helpers import in_a_new_folder
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -19,10 +20,10 @@ MINE = "my_model.py:MostRated"
 @pytest.fixture(scope="module")
 def four_models(tmp_path_factory, empty_workspace):
     """A plug-in that equals `popularity`, against three built-ins over two seeds."""
-    with workspace_for_a_module(tmp_path_factory, empty_workspace) as workspace:
+    with in_a_new_folder(tmp_path_factory, empty_workspace):
         algorithms = ["ease", MINE, "popularity", {"name": "als", "label": "small", "factors": 2}]
         result = bench.compare(dataset="ratings.csv", algorithms=algorithms, seeds=2, k=[5, 10])
-        with open_store(workspace) as store:
+        with open_store("results") as store:
             evaluations = store.search("FINISHED", experiment="compare", kind="evaluation")
         return SimpleNamespace(
             result=result,

@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 
 import bench
-from tests.commands.shared import workspace_for_a_module
-from tests.helpers import generated_ratings
+from tests.helpers import generated_ratings, in_a_new_folder
 
 TRAIN, TEST = generated_ratings()[::2], generated_ratings()[1::2]
 
@@ -12,7 +11,7 @@ TRAIN, TEST = generated_ratings()[::2], generated_ratings()[1::2]
 def result(tmp_path_factory, empty_workspace):
     """The fit is stored already, which must not keep the model from being trained."""
     options = {"split": {"name": "files", "train": TRAIN, "test": TEST}, "algorithm": "ease"}
-    with workspace_for_a_module(tmp_path_factory, empty_workspace):
+    with in_a_new_folder(tmp_path_factory, empty_workspace):
         bench.run(**options)
         return bench.run(keep_model=True, **options)
 

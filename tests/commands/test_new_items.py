@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import bench
-from tests.helpers import ROOT, generated_items, generated_ratings, generated_users, pairs
+from bench.cli.main import main
+from tests.helpers import ROOT, generated_items, generated_ratings, generated_users, load, pairs
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -183,3 +184,89 @@ def test_table_18_is_within_its_tolerance(real_data):
     cells = bench.reproduce(paper="dacrema2021", tables=[18], algorithms=["content-jaccard"]).cells
     assert (cells["value"] - cells["published"]).abs().max() < 0.002
     assert len(cells) == 6
+
+
+RATINGS = generated_ratings()
+IS_TEST = (RATINGS["item"] < 30) | (RATINGS.index % 5 == 0)
+WITH_TEN_NEW_ITEMS = {
+    "dataset": {"name": "file", "items": generated_items()},
+    "split": {"name": "files", "train": RATINGS[~IS_TEST], "test": RATINGS[IS_TEST]},
+}
+
+
+class Mean:
+    deterministic = True
+
+    def fit(self, train):
+        self.is_new, self.mean = train.item_counts == 0, train.ratings.mean()
+
+    def score(self, users):
+        return np.tile(self.is_new, (len(users), 1))
+
+    def predict(self, users, items):
+        return np.full(len(users), self.mean)
+
+
+class NewFirst(Mean):
+    scores_new_items = True
+
+
+def test_being_new_gives_no_item_away_among_sampled_candidates():
+    options = {"candidates": {"name": "uniform", "count": 10}, "metrics": "precision", "k": 1} | WITH_TEN_NEW_ITEMS
+    assert bench.run(algorithm=NewFirst, **options).metrics == bench.run(algorithm=Mean, **options).metrics
+
+
+def test_predictions_for_new_items_count_only_if_every_model_gives_them():
+    first, second = bench.compare(algorithms=[Mean, NewFirst], metrics="rmse", seeds=1, **WITH_TEN_NEW_ITEMS).results[
+        "mean"
+    ]
+    assert first == second
+
+
+def test_a_file_of_lists_keeps_its_new_items():
+    run = bench.run(algorithm="content", metrics="ndcg", **WITH_TEN_NEW_ITEMS)
+    run.recommendations.to_csv("lists.csv", index=False)
+    assert bench.run(algorithm="lists.csv", metrics="ndcg", **WITH_TEN_NEW_ITEMS).metrics == run.metrics
+
+
+def test_an_export_of_new_items_can_be_tuned_on(cli):
+    generated_items().to_csv("items.csv", index=False)
+    protocol = ("dataset=ratings.csv", "dataset.items=items.csv", "split=held_out_items", "split.validation=true")
+    cli("data", *protocol, "export=out")
+    parts = [f"split.{name}=out/{name}.csv" for name in ("train", "validation", "test")]
+    exported = ("split=files", *parts, "available=out/available.csv", "dataset.items=out/items.csv")
+    ours, theirs = (bench.tune(*keys, algorithm="content", trials=1, metrics="ndcg") for keys in (protocol, exported))
+    assert theirs.trials["value"][0] == pytest.approx(ours.trials["value"][0])
+    assert theirs.metrics == pytest.approx(ours.metrics)
+
+
+@pytest.mark.parametrize("layout", ["csv", "parquet"])
+def test_exported_features_give_the_same_vectors(layout):
+    numbers = np.arange(40)
+    items = pd.DataFrame({"item": numbers * 3, "labels": [["a b", str(number % 3)] for number in numbers]})
+    items["vector"], items["zip"] = np.c_[numbers / 7, -numbers].tolist(), np.resize(["02134", "10115"], 40)
+    items["released"] = pd.to_datetime(numbers, unit="D")
+    items["aisle"] = pd.Categorical(numbers % 4)
+    items.to_parquet("items.parquet")
+    kinds = {"labels": "list", "vector": "vector", "zip": "category", "released": "number"}
+    assert (
+        main(["data", "dataset=ratings.csv", "dataset.items=items.parquet", "export=out", f"export_format={layout}"])
+        == 0
+    )
+    given, exported = (load("ratings.csv", items=name) for name in ("items.parquet", f"out/items.{layout}"))
+    assert given.item_table.kinds == kinds | {"aisle": "category"}
+    assert given.item_features["zip"][0] == "02134"
+    without_aisles = [rows.item_vectors.toarray()[:, : given.item_vectors.shape[1] - 4] for rows in (given, exported)]
+    assert np.array_equal(*without_aisles)  # a CSV file cannot say that digits are categories
+
+
+def test_a_kept_model_serves_a_user_who_is_only_in_the_table():
+    model = bench.run(dataset=DATASET | {"users": generated_users(61)}, algorithm="two_tower", keep_model=True).model
+    assert model.recommend([61, 1], k=2)["user"].tolist() == ["1", "1", "61", "61"]
+
+
+def test_diversity_by_users_is_undefined_among_new_items():
+    metrics = bench.run(
+        dataset=DATASET, split="held_out_items", algorithm="content", metrics=["ndcg", "diversity"]
+    ).metrics
+    assert np.isnan(metrics["diversity@10"])

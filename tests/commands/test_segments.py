@@ -9,8 +9,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import bench
-from tests.commands.shared import workspace_for_a_module
-from tests.helpers import generated_items, generated_ratings
+from tests.helpers import generated_items, generated_ratings, in_a_new_folder
 
 RATINGS = generated_ratings()
 IS_TEST = (RATINGS.index % 4 == 0) | (RATINGS["user"] <= 8) | (RATINGS["item"] < 12)
@@ -25,7 +24,7 @@ MODELS = ["content", "popularity"]
 
 @pytest.fixture(scope="module")
 def compared(tmp_path_factory, empty_workspace):
-    with workspace_for_a_module(tmp_path_factory, empty_workspace):
+    with in_a_new_folder(tmp_path_factory, empty_workspace):
         result = bench.compare(algorithms=MODELS, by=["age"], **OPTIONS)
         runs = {name: bench.run(algorithm=name, **OPTIONS) for name in MODELS}
         values = pd.DataFrame({name: run.per_user["ndcg@10"] for name, run in runs.items()}).dropna()

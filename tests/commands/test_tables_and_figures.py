@@ -9,8 +9,8 @@ import pytest
 from matplotlib.axes import Axes
 
 import bench
-from tests.commands.shared import SMALL, workspace_for_a_module
-from tests.helpers import MOST_RATED, generated_ratings
+from tests.commands.shared import SMALL
+from tests.helpers import MOST_RATED, generated_ratings, in_a_new_folder
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def exports(tmp_path_factory, empty_workspace):
     """Of a study on two data sets whose labels hold LaTeX's special characters."""
     datasets = [{"path": "ratings.csv", "label": "50% of $A_1"}, {"path": generated_ratings(seed=1), "label": "B & co"}]
     models, metrics = ["ease", "my_model.py:MostRated"], ["recall", "ndcg", "map"]
-    with workspace_for_a_module(tmp_path_factory, empty_workspace):
+    with in_a_new_folder(tmp_path_factory, empty_workspace):
         bench.compare(relevance_threshold=4, datasets=datasets, algorithms=models, metrics=metrics, seeds=1)
         table = {"metrics": "ndcg@10", "digits": 3, "label": "tab:main"}
         return [path.resolve() for path in bench.write_report(export=["latex", "pdf"], table=table).exports]

@@ -70,6 +70,14 @@ def test_a_key_picks_the_columns_of_the_vectors():
     ]
 
 
+def test_category_and_tags_are_both_features_and_are_chosen_by_their_headings():
+    items = pd.DataFrame({"item": ["A", "B"], "name": "A film", "category": ["x", "y"], "tags": ["p|q", "q"]})
+    assert dataset_of(ROWS, items=items, item_columns=["category", "tags"]).items.kinds == {
+        "genres": "list",
+        "tags": "list",
+    }
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

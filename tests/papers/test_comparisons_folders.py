@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 import bench
-from tests.helpers import MOST_RATED, generated_ratings
-from tests.tracking.users import in_a_new_folder
+from tests.helpers import MOST_RATED, generated_ratings, in_a_new_folder
 
 REPRODUCE = ("reproduce", "paper=review/paper.yaml", "format=json")
 

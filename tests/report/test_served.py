@@ -9,8 +9,8 @@ import pytest
 
 import bench
 from bench.cli.main import main
-from tests.helpers import start
-from tests.tracking.users import in_a_new_folder, write_generated_ml_100k
+from tests.helpers import in_a_new_folder, start
+from tests.tracking.users import write_generated_ml_100k
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

@@ -10,7 +10,7 @@ import bench
 from bench.report.grid import Grid, GridCell, as_csv, as_markdown
 from bench.report.latex import as_latex
 from bench.tracking.opening import open_store
-from tests.tracking.users import in_a_new_folder
+from tests.helpers import in_a_new_folder
 
 HOSTILE = "=1+1' OR '1'='1 <script>alert(1)</script> $\\frac{a}_%&# | *b*"
 GRID = Grid("A & B", ["name", "value"], [[HOSTILE, GridCell("-0.5", marks="ab", strong=True)]])

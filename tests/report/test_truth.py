@@ -11,8 +11,8 @@ import pytest
 import bench
 from bench.cli.main import main
 from bench.report.drawing import as_image
-from tests.helpers import MOST_RATED, ROOT
-from tests.tracking.users import in_a_new_folder, write_generated_ml_100k
+from tests.helpers import MOST_RATED, ROOT, in_a_new_folder
+from tests.tracking.users import write_generated_ml_100k
 
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
 

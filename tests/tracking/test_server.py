@@ -21,8 +21,8 @@ from bench.tracking.mlflow_internals import upgrade_database
 from bench.tracking.mlflow_settings import MLFLOW_ENVIRONMENT
 from bench.tracking.opening import open_store
 from bench.tracking.records import RunDescription
-from tests.helpers import MOST_RATED, ROOT, start
-from tests.tracking.users import in_a_new_folder, wait_until
+from tests.helpers import MOST_RATED, ROOT, in_a_new_folder, start
+from tests.tracking.users import wait_until
 
 PASSWORD = "s3cret-Pa55"
 

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 import bench
+from tests.helpers import in_a_new_folder
 from tests.tracking.users import (
     all_runs,
     as_a_user,
     edit_every_tag,
-    in_a_new_folder,
     shown_by_report,
     visible_tags,
     write_generated_ml_100k,

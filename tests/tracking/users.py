@@ -12,22 +12,7 @@ import pytest
 
 import bench
 from bench.tracking.opening import open_store
-from tests.helpers import MOST_RATED, ROOT, generated_ratings
-
-
-@contextmanager
-def in_a_new_folder(tmp_path_factory, empty_workspace):
-    """For fixtures of a module: what the fixture `workspace` gives a test. Data sets are looked for in the folder."""
-    folder = tmp_path_factory.mktemp("module")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
-        for name, value in (("DATA", "."), ("DOWNLOAD", "none"), ("CACHE", "cache")):
-            patch.setenv(f"RECSYS_BENCH_{name}", value)
-        shutil.copytree(empty_workspace, "results")
-        generated_ratings().to_csv("ratings.csv", index=False)
-        Path("my_model.py").write_text(MOST_RATED)
-        yield folder
+from tests.helpers import ROOT, generated_ratings
 
 
 def write_generated_ml_100k(seed=0):

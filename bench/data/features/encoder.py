@@ -16,7 +16,7 @@ from bench.support.digest import digest, file_digest
 from bench.support.errors import InputError
 from bench.support.locations import data_cache
 from bench.support.messages import progress_bar, say
-from bench.support.source_digests import library_version
+from bench.support.source_digests import source_of
 
 _TEXTS_AT_ONCE = 256
 
@@ -43,6 +43,11 @@ class Encoder:
         return digest({path.relative_to(self._folder).as_posix(): file_digest(path) for path in files})
 
     @property
+    def _hub_name(self) -> str:
+        """sentence-transformers lets the names of its own models go without their owner."""
+        return self.name if "/" in self.name else f"sentence-transformers/{self.name}"
+
+    @property
     def revision(self) -> str | None:
         """A folder's content, or the commit of the copy in the hub's cache. None if that is not downloaded yet."""
         if self._folder:
@@ -50,10 +55,15 @@ class Encoder:
         from huggingface_hub import try_to_load_from_cache
 
         try:
-            config = try_to_load_from_cache(self.name, "config.json")
+            files = [try_to_load_from_cache(self._hub_name, name) for name in ("modules.json", "config.json")]
         except ValueError as error:
             raise InputError(f"dataset.encoder={self.name} is no folder, and no name on the hub. {error}") from None
-        return Path(config).parent.name if isinstance(config, str) else None
+        return next((Path(file).parent.name for file in files if isinstance(file, str)), None)
+
+    @property
+    def digest(self) -> str:
+        """Of all that decides its vectors."""
+        return digest(None if self._folder else self._hub_name, self.revision, source_of(__name__).digest)
 
     def _loaded(self) -> Any:
         from sentence_transformers import SentenceTransformer
@@ -61,12 +71,12 @@ class Encoder:
         if self._folder:
             location, only_local = str(self._folder), True
         else:
-            location, only_local = self.name, download_policy() != "all"
+            location, only_local = self._hub_name, download_policy() != "all"
         if self.revision is None:
             if only_local:
                 raise InputError(
                     f"The encoder {self.name} is not on disk, and RECSYS_BENCH_DOWNLOAD forbids fetching it. "
-                    f"Run `hf download {self.name}`, or name a folder."
+                    f"Run `hf download {location}`, or name a folder."
                 )
             say(f"Downloading the encoder {self.name} from the Hugging Face hub.")
         revision = None if self._folder else self.revision  # so that the copy on disk serves, and no newer one
@@ -76,7 +86,7 @@ class Encoder:
             raise InputError(f"The encoder {self.name} cannot be loaded: {error}") from None
 
     def _stored_at(self, texts: Sequence[str]) -> Path:
-        key = digest(self.revision, library_version("sentence_transformers"), list(texts))
+        key = digest(self.digest, list(texts))
         return data_cache() / "encoded" / f"{key[:32]}.npy"
 
     def encode(self, texts: Sequence[str], title: str) -> np.ndarray:

@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from bench.data.features.texts import LIST_SEPARATOR, is_sequence, spelled_list
+
 Kind = Literal["number", "boolean", "category", "list", "text", "vector", "counts"]
-LIST_SEPARATOR = "|"
-
-
-def is_sequence(cell: Any) -> bool:
-    return isinstance(cell, list | tuple | np.ndarray)
+_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?"
 
 
 def _kind_of_sequences(cells: pd.Series) -> Kind:
@@ -35,6 +32,11 @@ def _kind_of_strings(cells: pd.Series) -> Kind:
     return "text" if is_prose else "category"
 
 
+def are_dates(cells: pd.Series) -> bool:
+    """Whether these cells, none of them missing, are dates or times as ISO 8601 spells them."""
+    return len(cells) > 0 and bool(cells.astype(str).str.fullmatch(_ISO_DATE).all())
+
+
 def kind_of(column: pd.Series) -> Kind:
     """The kind that a column's type and values suggest."""
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -46,7 +48,7 @@ def kind_of(column: pd.Series) -> Kind:
         return "number"
     if len(cells) and all(isinstance(cell, Mapping) for cell in cells):
         return "counts"
-    if len(cells) and all(map(is_sequence, cells)):
-        return _kind_of_sequences(cells)
-    texts = cells.astype(str)
-    return _kind_of_strings(texts[texts != ""])
+    cells = cells[[not (isinstance(cell, str) and cell == "") for cell in cells]]
+    if len(cells) and all(is_sequence(spelled_list(cell)) for cell in cells):
+        return _kind_of_sequences(cells.astype(object).map(spelled_list))
+    return "number" if are_dates(cells) else _kind_of_strings(cells.astype(str))

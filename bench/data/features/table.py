@@ -74,7 +74,7 @@ class FeatureTable:
         """Of all that decides its rows and vectors."""
         if not len(self):
             return None
-        encoder = self.encoder and [self.encoder.revision, source_of("bench.data.features.encoder").digest]
+        encoder = self.encoder.digest if self.encoder else None
         return digest(self._frame_digest, encoder, source_of("bench.data.features.vectors").digest)
 
     def _column_vectors(self, name: str, text: TextAs) -> sparse.csr_matrix:

@@ -10,8 +10,8 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler, maxabs_scale
 
-from bench.data.features.kinds import LIST_SEPARATOR, Kind, is_sequence
-from bench.data.features.texts import texts_of
+from bench.data.features.kinds import Kind, are_dates
+from bench.data.features.texts import LIST_SEPARATOR, is_sequence, spelled_list, texts_of
 
 
 def _no_columns(column: pd.Series) -> np.ndarray:
@@ -20,9 +20,11 @@ def _no_columns(column: pd.Series) -> np.ndarray:
 
 def _number(column: pd.Series) -> Any:
     """Scaled to a mean of 0 and a deviation of 1, so that a missing number counts as the mean."""
-    if pd.api.types.is_datetime64_any_dtype(column):
-        column = (column - column.min()).dt.total_seconds()
-    numbers = pd.to_numeric(column.replace("", None)).to_numpy(np.float64, na_value=np.nan)
+    column = column.astype(object).mask(column.astype(object) == "")
+    if are_dates(column.dropna()):
+        times = pd.to_datetime(column, format="ISO8601", utc=True)
+        column = (times - times.min()).dt.total_seconds()
+    numbers = pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)
     if np.isnan(numbers).all():
         return _no_columns(column)
     return np.nan_to_num(StandardScaler().fit_transform(numbers[:, None]))
@@ -42,7 +44,7 @@ def _category(column: pd.Series) -> Any:
 
 def _list(column: pd.Series) -> Any:
     labels_by_row = []
-    for cell, text in zip(column, texts_of(column), strict=True):
+    for cell, text in zip(map(spelled_list, column), texts_of(column), strict=True):
         labels = map(str, cell) if is_sequence(cell) else text.split(LIST_SEPARATOR)
         labels_by_row.append([label.strip() for label in labels if label.strip()])
     return _one_hot(labels_by_row)
@@ -55,6 +57,7 @@ def _text(column: pd.Series) -> Any:
 
 
 def _vector(column: pd.Series) -> Any:
+    column = column.astype(object).map(spelled_list)
     is_given = np.array([is_sequence(cell) and len(cell) > 0 for cell in column])
     lengths = sorted({len(cell) for cell in column[is_given]})
     if len(lengths) != 1:

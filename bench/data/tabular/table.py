@@ -224,8 +224,11 @@ class Table:
         is_one_letter = len("".join(distinct)) < 2  # such as F, which may be a sex
         if distinct <= BOOLEANS.keys() and not is_one_letter:
             return pd.array([BOOLEANS.get(word) for word in words.to_pylist()], dtype="boolean")
+        # Digits that are stored as categories are codes, and so are those with a leading zero, like a zip code.
+        is_categorical = pa.types.is_dictionary(self.columns[role].type)
+        are_codes = is_categorical or pc.any(pc.match_substring_regex(words, r"^0[0-9]")).as_py()
         with suppress(BadValue):
-            if not self.holds_text(role):
+            if not (self.holds_text(role) or are_codes):
                 return parse_numbers(self.text(role), self._decimal, commas_likely=False)
         return self.text(role).to_pylist()
 

@@ -140,7 +140,6 @@ class Splitter(Spec):
             train=inner.train,
             validation=inner.test,
             validation_history=inner.history,
-            validation_available=split.validation_available if inner.available is None else inner.available,
             whole_train=None if self.stored_by else split.train,
         )
 

@@ -41,8 +41,8 @@ def paper_sections(runs: ReportedRuns) -> Iterator[Section]:
             yield Section(
                 name=table_anchor(judged, table),
                 title=title,
-                grids=[replace(grid, title=title)] if table.records else [],
-                folded=[] if table.records else [grid],
+                grids=[replace(grid, title=title)] if table.evaluations else [],
+                folded=[] if table.evaluations else [grid],
                 plots=_plots(runs.store, table),
-                evaluations=[run for evaluations in table.records.values() for run in evaluations],
+                evaluations=[run for evaluations in table.evaluations.values() for run in evaluations],
             )

@@ -7,7 +7,7 @@ from bench.report.grid import figure
 from bench.report.plots import tuning_plots
 from bench.report.sections.reported_runs import ReportedRuns
 from bench.report.sections.section import OPEN_SECTIONS, Section
-from bench.report.study_tables import trials_grid
+from bench.report.tuning_tables import trials_grid
 from bench.studies.trials import Trial, best_trial, settings_text
 from bench.tracking.records import StoredRun
 from bench.tracking.run_tags import PARENT

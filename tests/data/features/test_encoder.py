@@ -65,3 +65,8 @@ def test_asking_for_an_encoder_that_is_not_there_is_refused(workspace):
         bench.run(
             "algorithm.text=encoder", dataset={"path": "ratings.csv", "items": generated_items()}, algorithm="content"
         )
+
+
+def test_a_short_name_is_the_same_encoder_and_other_names_are_others(folder):
+    assert Encoder("all-MiniLM-L6-v2").digest == Encoder(NAME).digest
+    assert Encoder("not-downloaded").digest != Encoder("neither-is-this").digest
