@@ -13,7 +13,8 @@ from tests.helpers import MOST_RATED, generated_ratings, signed_model, write
 
 pytestmark = pytest.mark.usefixtures("workspace")
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
-CUT_SPLITS = [name for name in config_names("split") if name not in ("files", "published")]
+# Under held_out_items no row is warm, and tests of new items hold the same rule.
+CUT_SPLITS = [name for name in config_names("split") if name not in ("files", "published", "held_out_items")]
 STOPPING = (
     MOST_RATED
     + """
@@ -137,6 +138,6 @@ def test_given_lists_count_for_cold_users_as_in_evaluate():
     write({"train.csv": "user,item\na,x\nb,y\nb,z\n", "test.csv": "user,item\na,y\ncold,x\nunlisted,x\n"})
     write({"lists.csv": "user,item,rank\na,y,1\ncold,x,1\n"})
     split = {"name": "files", "train": "train.csv", "test": "test.csv"}
-    compared = bench.compare(split=split, algorithms=["lists.csv"], metrics="ndcg").results["mean"][0]
+    compared = bench.compare(split=split, algorithms=["lists.csv"], metrics="ndcg", fallback="none").results["mean"][0]
     evaluated = bench.evaluate(truth="test.csv", recommendations="lists.csv", metrics="ndcg").metrics["ndcg@10"]
     assert compared == pytest.approx(evaluated) == pytest.approx(2 / 3)

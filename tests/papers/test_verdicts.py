@@ -23,13 +23,14 @@ def printed(paper):
 def test_the_printed_values(outside, paper):
     rows = [[paper, *row] for row in csv.reader((outside / "paper/published.csv").read_text().splitlines()[1:])]
     if paper != "jadon2023":
-        rows = csv.reader((outside / "other-papers/published.csv").read_text().splitlines())
+        files = [outside / "other-papers" / name for name in ("published.csv", "more-published.csv")]
+        rows = csv.reader(line for file in files for line in file.read_text().splitlines())
     expected = {tuple(row[1:5]): float(row[5]) for row in rows if row[0] == paper}
     assert {place: cell.value for place, cell in printed(paper).items()} == expected
 
 
 @pytest.mark.parametrize(
-    ("paper", "count"), {"jadon2023": 205, "dacrema2021": 60, "klenitskiy2023": 8, "surprise": 40}.items()
+    ("paper", "count"), {"jadon2023": 205, "dacrema2021": 108, "klenitskiy2023": 8, "surprise": 40}.items()
 )
 def test_a_result_of_zero_fails_every_check(paper, count):
     assert [verdict(0, cell, tolerance(cell, [-9, 9])) for cell in printed(paper).values()] == ["differs"] * count
