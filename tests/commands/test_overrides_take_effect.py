@@ -70,6 +70,7 @@ def test_the_later_of_a_key_and_a_mapping_wins():
 )
 def test_the_later_of_a_path_and_a_file_wins(group, entry, path):
     Path("folder").mkdir()
+    Path("b.csv").touch()
     key, choice = (f"{group}.path", "a.csv"), (group, entry)
     assert Composer().command("run", [key, choice])[group]["path"] == path
     assert Composer().command("run", [choice, key])[group]["path"] == "a.csv"

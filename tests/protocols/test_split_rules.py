@@ -1,5 +1,7 @@
 """Rules that hold for every split. The splits are read from conf/split, so a new one is covered."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -250,14 +252,22 @@ def test_a_row_that_was_logged_twice_is_never_on_both_sides(name):
     data = prepared(twice, name, filters={"duplicates": "keep"}, exclude_seen=False)
     for split in (data.split, data.for_trials(None).split):
         assert not set(rows_of(split.test)) & set(rows_of(split.known))
-        assert {row[:2] for row in rows_of(split.test)} & {row[:2] for row in rows_of(split.known)}
+        repeats = {row[:2] for row in rows_of(split.test)} & {row[:2] for row in rows_of(split.known)}
+        assert bool(repeats) == (name != "held_out_items")  # there, all rows of an item lie on one side
 
 
 # A constant scorer is at chance
 
 
-@pytest.mark.parametrize("name", SPLITS)
-@pytest.mark.parametrize("candidates", ["all", "uniform", "popular"])
+def test_new_items_cannot_be_sampled_by_popularity(many_users):
+    with pytest.raises(InputError, match="only new ones are available"):
+        prepared(many_users, "held_out_items", candidates="popular")
+
+
+@pytest.mark.parametrize(
+    ("name", "candidates"),
+    sorted(set(product(SPLITS, ["all", "uniform", "popular"])) - {("held_out_items", "popular")}),
+)
 def test_a_constant_scorer_is_at_chance(many_users, name, candidates):
     split = prepared(
         many_users, name, candidates={"name": candidates} | ({} if candidates == "all" else {"count": 40})
@@ -271,6 +281,8 @@ def test_validate_gives_a_constant_scorer_the_score_of_chance(many_users, name):
     split = prepared(many_users, name, split={"validation": True}).split
     relevant = split.validation.user_counts
     candidates = (120 - split.on_validation.known.user_counts)[relevant > 0]
+    if name == "held_out_items":
+        candidates = np.count_nonzero(split.validation.item_counts)
     gains = np.cumsum(1 / np.log2(np.arange(2, 12)))
     relevant = relevant[relevant > 0]
     chance = (relevant / candidates * gains[-1] / gains[np.minimum(relevant, 10) - 1]).mean()
