@@ -15,6 +15,8 @@ from bench.metrics.settings import MEASURES
 from perf.generate import events
 from tests.helpers import ROOT, generated_items, generated_ratings, generated_users
 
+pytestmark = pytest.mark.slow
+
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
 _SMALL_BUDGETS = {"compare": ["seeds=2"], "tune": ["trials=2"]}
 

@@ -23,6 +23,8 @@ from tests.helpers import (
     paper_split,
 )
 
+pytestmark = pytest.mark.slow
+
 _BIVAE = {"epochs": 40, "factors": 8, "hidden": 16, "learning_rate": 0.02}
 QUICK = {
     "als": {"factors": 2},

@@ -20,6 +20,7 @@ def random_vectors(density):
     return dense.astype(np.float32)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("density", [0.04, 1])
 @pytest.mark.parametrize("measure", MEASURES)
 def test_similarities_are_those_of_the_dense_measures(measure, density, monkeypatch):

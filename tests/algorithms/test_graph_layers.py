@@ -5,6 +5,8 @@ from scipy import sparse
 
 from bench.algorithms.kernels.graph_layers import DeviceLayers, StripedLayers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("summing", [StripedLayers, DeviceLayers])
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from bench.protocols.split import Split
 from bench.support.locations import PACKAGE
 from tests.helpers import algorithm, fit, generated_ratings, load, paper_split, rows_of
 
+pytestmark = pytest.mark.slow
+
 WORKING = yaml.safe_load((PACKAGE / "algorithms/libraries/working.yaml").read_text())
 AT_CHANCE_BY_DESIGN = ("surprise:NormalPredictor", "cornac.models:GlobalAvg")
 _NCF = {"num_epochs": 3, "lr": 0.03}

@@ -70,6 +70,7 @@ def unseen_in_order(scores, train, user):
     return [item for item in np.argsort(-scores, kind="stable") if item not in seen and scores[item] > -np.inf]
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_first_fit_of_a_process():
     first, again, other = subprocess.check_output([sys.executable, "-c", FIRST_FIT], cwd=ROOT).split()
     assert first == again != other
@@ -257,6 +258,7 @@ def test_a_claim_holds_only_for_the_subclass_that_states_it(stock, claim):
     assert [getattr(adapted(target), claim) for target in (silent, stating, heir)] == [False, True, False]
 
 
+@pytest.mark.slow
 def test_a_subclass_keeps_the_default_that_it_gives_its_base():
     Path("mine.py").write_text(
         "import surprise\n"

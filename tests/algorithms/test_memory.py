@@ -72,6 +72,7 @@ CHECKING = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHECKING)
 def test_a_model_too_large_for_memory_refuses(name, small_split, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1_000))

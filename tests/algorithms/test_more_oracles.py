@@ -130,6 +130,7 @@ def test_neighbours_that_the_other_side_keeps(name, side, small_split):
             np.testing.assert_allclose(actual[0], votes @ rated)
 
 
+@pytest.mark.slow
 @given(seed=st.integers(0, 10**6), rows=st.integers(1, 600))
 def test_the_log_partition_and_its_gradients_against_torch(seed, rows):
     torch.manual_seed(seed)
@@ -215,6 +216,7 @@ def test_dropout_passes_the_gradient_through_its_mask():
     assert torch.equal(values.grad, dropped)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["ce", "bce"])
 def test_sasrec_learns_an_order_that_sets_cannot_show(loss):
     frame = pairs(

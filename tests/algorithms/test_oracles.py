@@ -26,6 +26,7 @@ def keep_best(weights, count):
     return weights.clip(min=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sar", "bpr"])
 def test_the_lists_are_those_of_the_authors(name, ml_100k, outside):
     theirs = pd.read_csv(outside / f"reference/ml100k_{name}_top10.csv")["item"].to_numpy().reshape(-1, 10)
@@ -42,6 +43,7 @@ def test_baselines_on_ml_100k(name, expected, ml_100k):
     assert ranking.ndcg(Evidence(ml_100k.test, fit(name, ml_100k)[0], 10)).value == pytest.approx(expected, abs=5e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["als", "sar", "svd", "ncf", "bpr", "bivae", "lightgcn"])
 def test_the_seven_run_on_amazon_reviews(name, real_data):
     split = paper_split(read_reviews(real_data / "samples/amazon-2014/reviews_Musical_Instruments_5.json.gz"))

@@ -117,5 +117,6 @@ def test_data_describes_a_file(cli):
     assert expected.items() <= facts.items()
 
 
+@pytest.mark.slow
 def test_data_lists_the_published_files(cli):
     assert "ml-32m.zip" in cli("data").out

@@ -38,6 +38,7 @@ def test_the_relative_lift_agrees_with_p_whichever_is_the_control():
     assert 1 + up["relative_low"] == pytest.approx(1 / (1 + down["relative_high"]))
 
 
+@pytest.mark.slow
 def test_abtest_says_when_one_user_makes_most_of_a_lift(real_data):
     log = real_data / "samples/online/cookie_cats.csv"
     assert "1 user makes 96% of the lift" in str(bench.abtest(path=log, variant="version", outcomes="sum_gamerounds"))

@@ -12,7 +12,7 @@ from bench.tracking.opening import open_store
 from tests.commands.shared import SMALL, plug_in
 from tests.helpers import in_a_new_folder
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 MINE = "my_model.py:MostRated"
 

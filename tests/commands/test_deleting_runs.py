@@ -8,7 +8,7 @@ import bench
 from tests.commands.shared import SMALL
 from tests.helpers import ROOT
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 KILLED_AFTER_A_STEP = """
 import os, mlflow, bench.tracking.mlflow_internals

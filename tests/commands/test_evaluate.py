@@ -14,6 +14,7 @@ def right_at_first_place(users):
     return pairs({str(user): "A B" if user < users else "B A" for user in range(6)}, "rank")
 
 
+@pytest.mark.slow
 def test_labelled_files_get_the_paired_t_test():
     files = {"mine": right_at_first_place(5), "theirs": right_at_first_place(1)}
     (test,) = bench.evaluate(truth=TRUTH, recommendations=files, metrics="mrr").comparison.tests.itertuples()

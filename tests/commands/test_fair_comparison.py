@@ -11,7 +11,7 @@ import bench
 from bench.support.locations import config_names
 from tests.helpers import MOST_RATED, generated_ratings, signed_model, write
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
 # Under held_out_items no row is warm, and tests of new items hold the same rule.
 CUT_SPLITS = [name for name in config_names("split") if name not in ("files", "published", "held_out_items")]

@@ -5,7 +5,7 @@ import pytest
 import bench
 from tests.helpers import generated_ratings, pairs
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 SPLIT = {"name": "files", "train": pairs({"u": "A B C", "v": "B C", "w": "C"}), "test": pairs({"w": "B", "cold": "B"})}
 

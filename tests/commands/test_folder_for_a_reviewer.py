@@ -9,6 +9,8 @@ import pytest
 import bench
 from tests.helpers import MOST_RATED, write
 
+pytestmark = pytest.mark.slow
+
 WEIGHTED = f"""
 import sys, pathlib
 sys.path.insert(0, str(pathlib.Path(__file__).parent / "src"))

@@ -10,7 +10,7 @@ from bench.support.locations import config_names
 from tests.commands.shared import SMALL
 from tests.helpers import generated_ratings
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 PROTOCOLS = [
     *([f"split={name}"] for name in config_names("split") if name not in ("files", "published", "held_out_items")),

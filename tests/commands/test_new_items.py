@@ -48,6 +48,7 @@ def lists_of(result):
     return result.recommendations.groupby("user")["item"].agg("".join).to_dict()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", [{"u": "A"}, {"u": "C unlisted", "w": "E", "stranger": "B"}])
 def test_new_ids_come_last_from_the_tables_whatever_is_held_out(test):
     shown = []
@@ -88,6 +89,7 @@ def test_only_available_items_are_listed_or_relevant():
     assert (result.counts["users"], result.counts["unavailable_rows"]) == (1, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("candidates", ["all", "uniform", "popular"])
 def test_available_holds_under_every_choice_of_candidates(candidates):
     available = pd.DataFrame({"item": np.arange(0, 120, 9)})
@@ -100,6 +102,7 @@ def test_a_file_without_a_tested_item_is_refused():
         bench.run(dataset="ratings.csv", available=pd.DataFrame({"item": ["none of them"]}))
 
 
+@pytest.mark.slow
 def test_held_out_items_never_train_and_are_the_only_candidates(cli):
     cli(
         "data", "dataset=ratings.csv", "split=held_out_items", "split.items=0.25", "split.validation=true", "export=out"
@@ -114,6 +117,7 @@ def test_held_out_items_never_train_and_are_the_only_candidates(cli):
     assert set(listed.astype(int)) == test
 
 
+@pytest.mark.slow
 def test_the_models_with_features_beat_random_on_new_items():
     algorithms = ["random", "content", "hybrid", {"name": "two_tower", "learning_rate": 0.03}]
     options = {"reference": "random", "seeds": 2, "metrics": "ndcg", "k": 3}
@@ -121,6 +125,7 @@ def test_the_models_with_features_beat_random_on_new_items():
     assert tests["better"].tolist() == ["content", "hybrid", "two_tower"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "cause"), [("ease", "cannot score new items"), ("content", "Give dataset.items=FILE")]
 )
@@ -130,6 +135,7 @@ def test_an_unsuited_model_is_refused_before_anything_trains(cli, stored, algori
     assert not stored(None)
 
 
+@pytest.mark.slow
 def test_trials_are_as_cold_as_the_test_and_know_nothing_of_it():
     shown = []
     model = dearest(shown)
@@ -144,6 +150,7 @@ def test_trials_are_as_cold_as_the_test_and_know_nothing_of_it():
     assert result.trials["value"][0] > 0
 
 
+@pytest.mark.slow
 def test_other_features_train_again_only_the_models_that_read_them():
     other = DATASET | {"users": generated_users().assign(camp="one")}
     for name, is_reused in (("ease", True), ("two_tower", False)):
@@ -151,6 +158,7 @@ def test_other_features_train_again_only_the_models_that_read_them():
         assert bench.run(dataset=other, algorithm=name, metrics="ndcg").reused == is_reused
 
 
+@pytest.mark.slow
 def test_a_comparisons_folder_reproduces_with_its_tables():
     generated_items().to_csv("items.csv", index=False)
     generated_users().to_csv("users.csv", index=False)
@@ -168,18 +176,21 @@ def test_a_comparisons_folder_reproduces_with_its_tables():
     assert bench.reproduce(paper=folder / "paper.yaml").cells["verdict"].tolist() == ["exact", "exact"]
 
 
+@pytest.mark.slow
 def test_a_kept_model_recommends_a_new_item():
     ratings = generated_ratings().query("item != 6")
     model = bench.run(dataset=DATASET | {"path": ratings}, algorithm="content", keep_model=True).model
     assert "6" in set(model.recommend(history=[0, 12], k=19)["item"])
 
 
+@pytest.mark.slow
 def test_the_example_of_features_passes_the_contract_and_is_short():
     example = ROOT / "examples/similar_features.py"
     assert set(bench.check_algorithm(f"{example}:SimilarFeatures").checks.values()) == {None}
     assert len(example.read_text().splitlines()) < 25
 
 
+@pytest.mark.slow
 def test_table_18_is_within_its_tolerance(real_data):
     cells = bench.reproduce(paper="dacrema2021", tables=[18], algorithms=["content-jaccard"]).cells
     assert (cells["value"] - cells["published"]).abs().max() < 0.002

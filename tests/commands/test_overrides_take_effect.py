@@ -15,6 +15,7 @@ CONFIGS = {
 }
 
 
+@pytest.mark.slow
 def test_a_users_configs_go_into_lists_and_win_over_built_ins(workspace, capsys):
     write(CONFIGS)
     options = {"config_dir": "configs", "metrics": ["suite"]}
@@ -27,12 +28,14 @@ def test_a_users_configs_go_into_lists_and_win_over_built_ins(workspace, capsys)
         assert expected == {"ndcg@10": pytest.approx(mean)}
 
 
+@pytest.mark.slow
 def test_an_override_beside_a_mapping_takes_effect(stored):
     edges = generated_ratings().rename(columns={"user": "source", "item": "target"})
     bench.similarity("split.seed=7", split={"test_share": 0.2}, dataset=edges, embedding={"dimensions": 4})
     assert {"split.seed": "7", "split.test_share": "0.2"}.items() <= stored(kind="fit")[0].params.items()
 
 
+@pytest.mark.slow
 def test_deleting_a_setting_gives_the_default_of_the_class(workspace):
     model = plug_in(f"self.sign * {COUNTS}", "    def __init__(self, sign=1): self.sign = sign\n")
     write({"configs/algorithm/mine.yaml": f"_target_: {model}\nsign: -1\n"})
@@ -40,6 +43,7 @@ def test_deleting_a_setting_gives_the_default_of_the_class(workspace):
     assert without_sign.metrics == bench.run(**SMALL).metrics
 
 
+@pytest.mark.slow
 def test_a_plus_sets_a_key_and_a_tilde_deletes_an_optional_one(workspace):
     assert bench.run("+k=5", "~threads", **SMALL).metrics.keys() == {"ndcg@5"}
 

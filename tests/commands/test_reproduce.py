@@ -11,6 +11,8 @@ from bench.data.sources import amazon
 from tests.commands.shared import products
 from tests.helpers import generated_ratings
 
+pytestmark = pytest.mark.slow
+
 
 def verdicts(document, **where):
     return {cell["verdict"] for cell in document["cells"] if where.items() <= cell.items()}

@@ -10,7 +10,7 @@ import bench
 from tests.commands.shared import COUNTS, SMALL, plug_in
 from tests.helpers import MOST_RATED, generated_ratings
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 ITEM_COUNTS = "train.matrix.getnnz(axis=0)"
 

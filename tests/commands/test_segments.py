@@ -11,6 +11,8 @@ from statsmodels.stats.multitest import multipletests
 import bench
 from tests.helpers import generated_items, generated_ratings, in_a_new_folder
 
+pytestmark = pytest.mark.slow
+
 RATINGS = generated_ratings()
 IS_TEST = (RATINGS.index % 4 == 0) | (RATINGS["user"] <= 8) | (RATINGS["item"] < 12)
 USERS = pd.DataFrame({"user": np.arange(1, 56), "age": np.resize([9, 30, 100], 55)})

@@ -5,6 +5,8 @@ import pytest
 import bench
 from tests.commands.shared import products
 
+pytestmark = pytest.mark.slow
+
 PHOTO = {"cosine": 0.9548, "adjusted_cosine": 0.9546, "pearson": 0.9547, "euclidean": 0.0463, "manhattan": 0.0548}
 PHOTO |= {"chebyshev": 0.0593, "hamming": 0.2318, "jaccard": 0.8502, "spearman": -0.7858}
 

@@ -12,6 +12,8 @@ import bench
 from tests.commands.shared import SMALL
 from tests.helpers import MOST_RATED, generated_ratings, in_a_new_folder
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def exports(tmp_path_factory, empty_workspace):

@@ -6,7 +6,7 @@ import bench
 from tests.commands.shared import COUNTS, SMALL, plug_in
 from tests.helpers import MOST_RATED, generated_ratings, pairs
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 FLAKY = """
 import os

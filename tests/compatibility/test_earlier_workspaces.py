@@ -16,6 +16,8 @@ import bench
 from bench.tracking.opening import open_store
 from tests.tracking.users import as_a_user, edit_every_tag, read_only, shown_by_report, skip_the_reports_plots
 
+pytestmark = pytest.mark.slow
+
 EVERY_COMMAND = "workspace-0.2.0"
 
 

@@ -15,6 +15,7 @@ def reproduced(workspace):
     return lambda folder: bench.reproduce(paper=f"stored/{folder}/paper.yaml", executor="serial").cells
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "folder", ["default", "kfold", "seeded-ties", "next-item", "shared-hash", "new-users", "near-splits", "files"]
 )
@@ -22,6 +23,7 @@ def test_a_stored_comparison_gives_its_digits(reproduced, folder):
     assert set(reproduced(folder)["verdict"]) == {"exact"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "reason"),
     [

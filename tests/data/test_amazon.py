@@ -81,6 +81,7 @@ def test_a_bad_line_is_refused_without_being_run(line):
     assert not Path("ran").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "require_title", "expected"),
     [
@@ -97,6 +98,7 @@ def test_real_metadata_of_2018_is_told_apart(real_data):
     assert metadata(real_data / "samples/amazon-2018/meta_Magazine_Subscriptions.json.gz")[1].release == "2018"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["amazon-2014/meta_Amazon_Instant_Video.json.gz", "amazon-2023/meta_Subscription_Boxes.jsonl.gz"]
 )
@@ -110,6 +112,7 @@ def test_the_subgraphs_have_their_published_edges(real_data, name, edges):
     assert len(AmazonSubgraph(name=name, reader="amazon_subgraph").load_graph()[0]) == edges
 
 
+@pytest.mark.slow
 def test_real_reviews_of_each_layout(real_data):
     samples = real_data / "samples"
     instruments = read_reviews(samples / "amazon-2014/reviews_Musical_Instruments_5.json.gz")

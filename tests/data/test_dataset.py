@@ -107,6 +107,7 @@ def test_movielens_brings_its_users(monkeypatch, name, ratings, users, line):
     assert features.to_dict("records") == [{"age": 25, "gender": "F", "occupation": "4", "zip": "02139"}]
 
 
+@pytest.mark.slow
 def test_citeulike_has_its_authors_counts(real_data):
     dataset = CiteULike(name="citeulike-t", reader="citeulike").load()
     assert dataset.provenance.difference is None

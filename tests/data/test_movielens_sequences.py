@@ -19,6 +19,7 @@ def load(**settings):
     return MovieLensSequences(name="ml-1m-sequences", reader="movielens_sequences", **settings).load()
 
 
+@pytest.mark.slow
 def test_the_download_keeps_its_row_order(mirror):
     (mirror / "ml-1m.txt").write_text(ROWS)
     data = load(stand_in=True).interactions
@@ -38,6 +39,7 @@ def test_without_any_file_the_error_names_the_authors(stand_in):
         load(stand_in=stand_in)
 
 
+@pytest.mark.slow
 def test_without_the_authors_file_the_papers_cells_are_measured_and_not_comparable(monkeypatch):
     Path("data/ml-1m").mkdir(parents=True)
     lines = ("::".join(map(str, row)) for row in generated_ratings().astype(int).itertuples(index=False))
@@ -53,6 +55,7 @@ def test_without_the_authors_file_the_papers_cells_are_measured_and_not_comparab
     assert cells.value.notna().all() and cells.reason.str.contains("ml-1m.txt is not at hand").all()
 
 
+@pytest.mark.slow
 def test_the_stand_in_has_the_counts_of_the_authors_file(real_data):
     data = load(stand_in=True).interactions
     assert (len(data), *data.shape) == (999_611, 6_040, 3_416)

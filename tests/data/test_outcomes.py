@@ -35,6 +35,7 @@ def test_a_no_is_left_out_of_a_data_set(name, yes, no, capsys):
     assert "2 of 4 rows have a no" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "yes", "no"), SPELLINGS)
 def test_a_no_in_the_truth_is_no_hit(name, yes, no):
     truth = SHOWN.assign(**{name: [yes, no, no, yes]})
@@ -68,11 +69,13 @@ def test_predictions_of_either_a_rating_or_an_outcome_are_refused():
     assert score(truth, predictions=predictions, metrics="mae", outcome="none") == {"mae": 1.5}
 
 
+@pytest.mark.slow
 def test_the_result_counts_the_rows_of_no(workspace):
     result = bench.evaluate(truth=SHOWN.assign(label=[1, 0, 0, 1]), recommendations=pairs({"u": "A C"}, "rank"))
     assert result.counts["test_rows_of_no"] == 2
 
 
+@pytest.mark.slow
 def test_given_parts_score_as_if_they_had_only_their_rows_of_yes(workspace):
     log = generated_ratings().drop(columns=["rating", "timestamp"])
     log["label"] = np.random.default_rng(0).integers(0, 2, len(log))
@@ -84,6 +87,7 @@ def test_given_parts_score_as_if_they_had_only_their_rows_of_yes(workspace):
     assert run(log) == run(log[log["label"] == 1].drop(columns="label"))
 
 
+@pytest.mark.slow
 def test_the_rows_of_no_can_be_the_candidates(workspace):
     train, test = pairs({"u": "Z", "v": "A B C", "w": "B C", "x": "C"}), pairs({"u": "A B"}).assign(label=[1, 0])
     split, candidates = {"name": "files", "train": train, "test": test}, {"name": "file", "path": test}

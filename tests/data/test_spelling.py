@@ -8,6 +8,8 @@ import pytest
 import bench
 from tests.helpers import generated_ratings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("column", ["user", "item"])
 @pytest.mark.parametrize("spelling", ["{}.0", "{:04d}"])

@@ -16,6 +16,7 @@ def graph_of(sources, targets, weights):
     return Graph.from_links(Ids(np.array(sources), nodes), Ids(np.array(targets), nodes), np.array(weights, float))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [0.1, 1.5], ids=["small dots", "clamped dots"])
 def test_the_step_against_autograd_and_sparse_adam(scale):
     generator = np.random.default_rng(0)
@@ -45,6 +46,7 @@ def walks():
     return random_walks(graph_of([0, 2], [1, 0], [1, 3]), 4_000, 3, np.random.default_rng(0))
 
 
+@pytest.mark.slow
 def test_every_node_starts_as_many_walks(walks):
     assert np.bincount(walks[:, 0]).tolist() == [4_000] * 3
 
@@ -59,6 +61,7 @@ def examples_of_one_walk():
     return examples(walk, Sampler.of(walk, 3, 1.0), 2, 5, 0)
 
 
+@pytest.mark.slow
 def test_contexts_are_the_other_nodes_within_the_window():
     centres, targets = examples_of_one_walk()
     pairs = list(zip(centres, targets[:, 0], strict=True))

@@ -9,11 +9,13 @@ import bench
 from tests.helpers import pairs, score
 
 
+@pytest.mark.slow
 def test_users_without_a_list_are_reported(workspace):
     result = bench.evaluate(truth=pairs({"u": "A", "v": "B"}), recommendations=pairs({"u": "A"}, "rank"))
     assert (result.counts["users_without_list"], result.counts["short_lists"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_repeated_item_is_credited_once(workspace, capsys):
     result = bench.evaluate(truth=pairs({"u": "A B"}), recommendations=pairs({"u": "A A S"}, "rank"))
     assert result.metrics["recall@10"] == 0.5
@@ -21,6 +23,7 @@ def test_a_repeated_item_is_credited_once(workspace, capsys):
     assert "credited once" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_listed_item_that_was_seen_is_reported(workspace):
     lists = pairs({"u": "A A S"}, "rank")
     result = bench.evaluate(truth=pairs({"u": "A B"}), recommendations=lists, train=pairs({"u": "S"}))

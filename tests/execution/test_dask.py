@@ -21,6 +21,8 @@ from bench.support import source_digests
 from tests.execution.scenarios import check_that_epochs_arrive_while_fits_run, in_new_workspace, wait_until
 from tests.helpers import MOST_RATED, ROOT
 
+pytestmark = pytest.mark.slow
+
 # FUSE names a file. A plug-in that finds it removes it and makes its trouble, so that happens once.
 WEIGHTED = """
 import os, pathlib, signal

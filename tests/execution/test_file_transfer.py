@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import pytest
 
 from bench.execution.executors import file_transfer
 from bench.execution.executors.base import Work
@@ -8,6 +9,8 @@ from bench.execution.reuse import usages_in
 from bench.fitting.fit_task import FitTask
 from bench.plugins.processes import shared_processes
 from tests.helpers import algorithm, signed_model, write
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_worker_without_the_drivers_disk_gets_every_file(small_split, tmp_path):

@@ -9,6 +9,8 @@ import bench
 from tests.execution.scenarios import SMALL, in_new_workspace, stored_runs
 from tests.helpers import MOST_RATED
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def comparisons(tmp_path_factory, empty_workspace):

@@ -1,8 +1,12 @@
 from pathlib import Path
 
+import pytest
+
 from bench.tracking.opening import open_store
 from tests.execution.scenarios import wait_until
 from tests.helpers import start
+
+pytestmark = pytest.mark.slow
 
 NEVER_ENDS = """
 import time

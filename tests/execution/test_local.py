@@ -10,6 +10,8 @@ from bench.execution.executors import local
 from tests.execution.scenarios import SMALL, check_that_epochs_arrive_while_fits_run, in_new_workspace, stored_runs
 from tests.helpers import MOST_RATED
 
+pytestmark = pytest.mark.slow
+
 CRASHES = "    single_threaded = True\n    def __init__(self):\n        import os\n        os._exit(1)\n"
 
 

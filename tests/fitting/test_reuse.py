@@ -21,7 +21,7 @@ from bench.metrics import ranking
 from bench.support import source_digests as tracing
 from tests.helpers import MOST_RATED, algorithm, generated_ratings, signed_model, write
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 
 def run(*overrides, **options):

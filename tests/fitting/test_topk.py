@@ -28,6 +28,7 @@ def seeded_ties(seed, items):
     return TieOrder.of(np.arange(9), np.arange(items), seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_seeded", [False, True])
 @given(seed=st.integers(0, 10**6), items=st.integers(1, 150), depth=st.integers(1, 20))
 def test_lists_and_ranks_against_a_full_sort(is_seeded, seed, items, depth):
@@ -88,6 +89,7 @@ def of_everyone(lists_of):
     return lists, peak
 
 
+@pytest.mark.slow
 def test_memory_follows_the_batch(of_everyone):
     _, peak = of_everyone
     assert peak < 60e6 < USERS * ITEMS

@@ -26,6 +26,7 @@ def on_reference(outside, name, **options):
     return {label.removesuffix("@10"): value for label, value in values.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ml100k_sar_top10.csv", "ml100k_bpr_top10.csv", "ml100k_svd_predictions.csv"])
 def test_the_paper_convention_gives_the_authors_values(outside, name):
     theirs = json.loads((outside / "reference/metrics_as_in_the_tables.json").read_text())[name]
@@ -50,6 +51,7 @@ def test_the_quirks_of_the_tables_by_hand():
     assert values["average_recall@3"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", RECORDED, ids=lambda case: case["convention"])
 def test_values_that_the_libraries_gave(case):
     assert largest_gap(case["convention"], case, case["values"]) < 1e-9

@@ -74,6 +74,7 @@ def test_row_order_changes_nothing(seed, ties):
     assert ours(world.evidence(shuffle=1)) == pytest.approx(ours(world.evidence()))
 
 
+@pytest.mark.slow
 @given(seed=st.integers(0, 10**6), users=st.permutations("abcdefg"), items=st.permutations(range(5, 5 + ITEMS)))
 def test_renaming_ids_changes_nothing(seed, users, items):
     world = World(seed)

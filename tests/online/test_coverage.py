@@ -27,6 +27,7 @@ def proportions(request):
     return lifts_of(draws), *rates
 
 
+@pytest.mark.slow
 def test_the_difference_of_proportions(proportions):
     lifts, rate, control_rate = proportions
     assert coverage([(lift.low, lift.high) for lift in lifts], rate - control_rate) > 0.9

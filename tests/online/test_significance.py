@@ -82,6 +82,7 @@ def test_a_a_tests_with_correlated_rows_reject_one_time_in_twenty():
     assert np.mean(np.array(by_row) < 0.05) > 0.4  # so the rows are correlated enough to matter
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("statistic", [gini_index, entropy])
 def test_a_a_tests_of_the_sales_distribution(statistic):
     generator = np.random.default_rng(0)

@@ -10,6 +10,8 @@ import pytest
 import bench
 from tests.helpers import MOST_RATED, generated_ratings, in_a_new_folder
 
+pytestmark = pytest.mark.slow
+
 REPRODUCE = ("reproduce", "paper=review/paper.yaml", "format=json")
 
 

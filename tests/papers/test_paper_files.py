@@ -36,6 +36,7 @@ def paper(rows, text=PAPER):
     return "paper=elsewhere/mine.yaml"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("row", "verdict"),
     [("ease-100,ndcg@5,{right:.3f}", "exact"), ("my_model.py:MostRated,recall@10,0.900", "differs")],
@@ -50,11 +51,13 @@ def test_a_value_gets_its_verdict_from_the_data_beside_the_file(cli, row, verdic
     assert (cell["table"], cell["verdict"]) == (1, verdict)
 
 
+@pytest.mark.slow
 def test_the_code_that_a_file_runs_is_announced(cli):
     error = cli("reproduce", paper(PLUG_IN_ROWS)).err
     assert re.search(r"will import and run this code, with whatever it imports: \S+elsewhere/my_model.py\n", error)
 
 
+@pytest.mark.slow
 def test_the_report_outlives_the_file(cli, workspace):
     cli("reproduce", paper(PLUG_IN_ROWS))
     shutil.rmtree("elsewhere")
@@ -62,6 +65,7 @@ def test_the_report_outlives_the_file(cli, workspace):
     assert "differs" in (workspace / "tables/mine/table-1.md").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
@@ -85,6 +89,7 @@ def test_a_file_cannot_choose_the_workspace(cli):
     assert "a key of the command" in cli("reproduce", argument, status=2).err
 
 
+@pytest.mark.slow
 def test_a_dry_run_imports_none_of_a_files_code(cli):
     Path("my_model.py").write_text("open('imported', 'w')\n" + MOST_RATED)
     assert "would import and run" in cli("reproduce", paper(PLUG_IN_ROWS), "dry_run=true").err
@@ -96,18 +101,21 @@ def test_every_built_in_paper_is_listed(cli, name):
     assert name in cli("list", "format=json").json["papers"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", config_names("paper"))
 def test_a_built_in_paper_without_its_data_is_not_run(cli, name):
     cells = cli("reproduce", f"paper={name}", "format=json", status=1).json["cells"]
     assert {cell["verdict"] for cell in cells} == {"not-run"}
 
 
+@pytest.mark.slow
 def test_sampled_negatives_against_print(real_data):
     cells = bench.reproduce(paper="dacrema2021", algorithms=["ease"]).cells.set_index("metric")
     assert (cells["value"] - cells["published"]).abs().max() < 0.0002
     assert cells.loc["hit_rate@10", "full_ranking"] == pytest.approx(0.1075, abs=2e-4)
 
 
+@pytest.mark.slow
 def test_a_failed_run_leaves_no_older_verdict_standing(cli, workspace):
     argument = paper(HEADER + "1,ratings.csv,my_model.py:MostRated,ndcg@10,0.1\n")
     cli("reproduce", argument)

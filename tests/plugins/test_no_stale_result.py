@@ -11,7 +11,7 @@ import pytest
 import bench
 from tests.helpers import signed_model, write
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
 FORKED = (
     "import multiprocessing as mp; value = mp.Value('i'); "

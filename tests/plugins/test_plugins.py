@@ -6,6 +6,8 @@ import pytest
 import bench
 from tests.helpers import MOST_RATED, start
 
+pytestmark = pytest.mark.slow
+
 RUN = ("run", "dataset=ratings.csv", "algorithm=my_model.py:MostRated")
 SCORE = "np.tile(self.counts, (len(users), 1))"
 

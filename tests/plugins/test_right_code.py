@@ -8,7 +8,7 @@ import pytest
 import bench
 from tests.helpers import MOST_RATED, signed_model, write
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
 FROM_SRC = "import sys, pathlib\nsys.path.{}str(pathlib.Path(__file__).parent / 'src'))\n"
 

@@ -67,6 +67,7 @@ def in_order():
     return generated_ratings().assign(timestamp=lambda rows: 1.6e9 + np.random.default_rng(0).permutation(len(rows)))
 
 
+@pytest.mark.slow
 def test_the_next_item_by_hand():
     frame = pairs({"u": "A B C D", "v": "D C B A", "w": "C"})
     result, seen = spied(dataset=frame, split="next_item", k=1)
@@ -74,6 +75,7 @@ def test_the_next_item_by_hand():
     assert result.metrics == {"ndcg@1": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("split", ["next_item", "held_out_users", "per_user"])
 @pytest.mark.parametrize("candidates", ["all", {"name": "popular", "count": 5}])
 def test_changing_a_test_row_changes_nothing_that_a_tuned_model_sees(split, candidates):
@@ -113,6 +115,7 @@ def test_equal_times_can_go_by_the_file():
     assert [int(row[1]) for row in last_rows(frame, ties="file")] == last_in_file
 
 
+@pytest.mark.slow
 @given(seed=st.integers(0, 10**6), name=st.sampled_from(["uniform", "popular"]), count=st.integers(1, 40))
 def test_no_negative_is_an_item_of_its_user(seed, name, count):
     candidates = {"name": name, "count": count, "seed": seed}
@@ -145,6 +148,7 @@ def test_listed_candidates_by_hand_in_both_layouts(cli):
         assert result.metrics == {"mrr@10": 1 / 2, "auc": 0.25} and result.full_ranking["mrr@10"] == 1 / 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ties", ["id", "seed"])
 def test_a_sample_of_everything_is_the_full_ranking_of_the_same_fit(ties):
     options = {"dataset": "ratings.csv", "ties": ties, "metrics": ["ndcg", "auc", "r_precision", "mcc"]}
@@ -153,6 +157,7 @@ def test_a_sample_of_everything_is_the_full_ranking_of_the_same_fit(ties):
     assert "100 sampled negatives" in str(sampled) and "full_ranking" not in full.to_dict()
 
 
+@pytest.mark.slow
 def test_a_comparison_says_when_the_two_rankings_disagree():
     files = {"name": "files", "train": pairs({"1": "X", "2": "A B C D E"}), "test": pairs({"1": "C"})}
     for name, order in (("near", "D C A B E"), ("far", "A B C D E")):
@@ -173,11 +178,13 @@ def test_new_users_need_score_histories(cli, stored):
     assert not stored(None)
 
 
+@pytest.mark.slow
 def test_a_model_without_score_histories_is_marked_blind(cli):
     finished = cli(*RUN_WITHOUT_HISTORIES, "split=next_item")
     assert finished.json["blind"] and "blind" in finished.err
 
 
+@pytest.mark.slow
 def test_a_history_file_adds_to_the_training_rows():
     files = {
         "train": pairs({"u": "A B", "t": "A B C D"}),
@@ -193,6 +200,7 @@ def run_on_items_that_come_again(**options):
     return bench.run(dataset=dataset, split="next_item", algorithm="markov", k=1, **options)
 
 
+@pytest.mark.slow
 def test_an_item_that_comes_again_is_a_hit_if_seen_items_are_listed():
     assert run_on_items_that_come_again(exclude_seen=False, metrics="ndcg").metrics == {"ndcg@1": 1}
 
@@ -202,6 +210,7 @@ def test_a_test_part_of_seen_items_alone_is_refused():
         run_on_items_that_come_again()
 
 
+@pytest.mark.slow
 def test_a_result_over_folds_is_the_mean_of_their_runs():
     options = {"dataset": "ratings.csv", "split": "kfold", "metrics": ["ndcg", "catalog_coverage"]}
     result = bench.compare(algorithms=["ease", "popularity"], splits=3, **options)
@@ -217,12 +226,14 @@ def test_splits_that_cannot_be_had(cli, arguments):
     assert "splits=" in cli("compare", "dataset=ratings.csv", "algorithms=[ease]", *arguments.split(), status=2).err
 
 
+@pytest.mark.slow
 def test_refitting_trains_on_both_parts():
     options = {"dataset": "ratings.csv", "metrics": "ndcg"}
     refitted = bench.run(algorithm="ease", refit=True, **options)
     assert refitted.metrics == bench.run(algorithm="ease", **options).metrics and "refitted with" in str(refitted)
 
 
+@pytest.mark.slow
 def test_refitting_trains_for_the_epochs_that_validation_chose(stored):
     model = {"name": "multvae", "factors": 4, "hidden": 8, "learning_rate": 0.05, "patience": 2}
     bench.run(dataset="ratings.csv", algorithm=model, refit=True, metrics="ndcg")
@@ -231,6 +242,7 @@ def test_refitting_trains_for_the_epochs_that_validation_chose(stored):
     assert len(curves["refit/loss"]) == max(curves["epoch/validation"], key=lambda point: point[1])[0] < 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("loop", "refit_epochs"),
     [
@@ -254,6 +266,7 @@ def test_a_refit_sets_the_epochs_only_of_a_model_that_logs_and_validates_each(lo
     assert Path("epochs.txt").read_text().split() == ["30", refit_epochs]
 
 
+@pytest.mark.slow
 def test_a_model_for_sequences_is_blind_to_a_validation_part_of_another_split(cli):
     run = ("run", "dataset=ratings.csv", "algorithm=markov", "split=leave_last_out", "metrics=ndcg", "format=json")
     assert cli(*run, "split.validation=true").json["blind"]
@@ -261,6 +274,7 @@ def test_a_model_for_sequences_is_blind_to_a_validation_part_of_another_split(cl
     assert not cli(*run).json["blind"] and not cli(*run, "refit=true").json["blind"]
 
 
+@pytest.mark.slow
 def test_a_refit_keeps_the_listed_candidates_whose_rows_fell_into_validation():
     pairs({"u": "A B", "v": "A"}).to_csv("train.csv", index=False)
     for name, rows in {"validation": {"v": "C"}, "test": {"u": "D", "v": "B"}, "listed": {"u": "C", "v": "C"}}.items():
@@ -270,6 +284,7 @@ def test_a_refit_keeps_the_listed_candidates_whose_rows_fell_into_validation():
     assert result.recommendations.query("user == 'u'")["item"].tolist() == ["C"]
 
 
+@pytest.mark.slow
 def test_a_sampled_value_is_never_shown_without_its_full_ranking(cli):
     candidates = {"name": "uniform", "count": 5}
     result = bench.compare(
@@ -296,6 +311,7 @@ def test_data_counts_the_training_rows_after_a_test_row(cli, timestamps, later_r
     assert facts_about(cli, timestamps)["train_rows_after_a_test_row"] == later_rows
 
 
+@pytest.mark.slow
 def test_a_new_split_is_one_file_and_one_config(monkeypatch):
     Path("mine/split").mkdir(parents=True)
     Path("mine/split/every_nth.yaml").write_text("name: every_nth\nstep: 4\n")
@@ -339,16 +355,19 @@ class Model:
 STEPS = ["log(epoch); check(epoch)", "check(epoch); log(epoch)", "log(epoch - 1); check(epoch)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", STEPS)
 def test_the_best_epoch_of_a_model_that_validates_each(steps):
     assert refit_of_a_model_that_is_best_at_epoch_10(steps, every=1).metrics["count/refit_epochs"] == 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", STEPS)
 def test_a_model_that_validates_now_and_then_finds_its_best_epoch_again_in_the_refit(steps):
     assert refit_of_a_model_that_is_best_at_epoch_10(steps, every=5).curves["refit/best"] == [(1, 10)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("refit", [False, True])
 def test_a_validation_part_of_a_file_of_sequences_costs_a_markov_chain_nothing(refit):
     cycle = np.random.default_rng(0).permutation(30)
@@ -359,6 +378,7 @@ def test_a_validation_part_of_a_file_of_sequences_costs_a_markov_chain_nothing(r
     assert result.metrics == {"ndcg@1": 1}
 
 
+@pytest.mark.slow
 def test_a_constant_scorer_is_at_chance_on_movielens(real_data):
     Path("flat.py").write_text(MOST_RATED.replace("train.matrix.getnnz(axis=0)", "np.zeros(train.matrix.shape[1])"))
     assert bench.run(algorithm="flat.py:MostRated", metrics="ndcg").metrics["ndcg@10"] == pytest.approx(
@@ -374,6 +394,7 @@ def lists_for(user):
     return {"name": "lists.csv", "ids": "numbers"}
 
 
+@pytest.mark.slow
 def test_a_file_of_lists_meets_the_datas_ids_as_numbers():
     assert bench.run(split=PADDED_IDS, algorithm=lists_for("1"), metrics="mrr").metrics == {"mrr@10": 0.5}
 

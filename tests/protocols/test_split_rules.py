@@ -219,6 +219,7 @@ def test_a_repeat_is_no_next_item_in_data_without_times(ties):
     assert split.train.item_ids[split.train.sequences[0]].tolist() == ["A", "B"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SPLITS)
 @pytest.mark.parametrize("duplicates", ["latest", "sum", "keep"])
 def test_no_held_out_row_repeats_a_known_pair(name, duplicates):
@@ -264,6 +265,7 @@ def test_new_items_cannot_be_sampled_by_popularity(many_users):
         prepared(many_users, "held_out_items", candidates="popular")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "candidates"),
     sorted(set(product(SPLITS, ["all", "uniform", "popular"])) - {("held_out_items", "popular")}),

@@ -31,6 +31,7 @@ def movielens(name):
     return MovieLens(name=name, reader="movielens").load().interactions
 
 
+@pytest.mark.slow
 def test_fingerprints_of_the_split_by_item(real_data):
     def fingerprint(part):
         text = "".join(f"{user},{item}\n" for user, item, *_ in rows_of(part))
@@ -59,6 +60,7 @@ def test_halves_round_to_even():
     assert splitter("per_item").apply(load(frame)).train.item_counts.tolist() == [1, 2, 4, 8]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SPLITS)
 @given(seed=st.integers(0, 2**31 - 1), validation=st.booleans())
 def test_each_row_is_in_exactly_one_part(name, seed, validation):

@@ -12,6 +12,8 @@ from bench.cli.main import main
 from tests.helpers import in_a_new_folder, start
 from tests.tracking.users import write_generated_ml_100k
 
+pytestmark = pytest.mark.slow
+
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 

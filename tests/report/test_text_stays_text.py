@@ -12,6 +12,8 @@ from bench.report.latex import as_latex
 from bench.tracking.opening import open_store
 from tests.helpers import in_a_new_folder
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "=1+1' OR '1'='1 <script>alert(1)</script> $\\frac{a}_%&# | *b*"
 GRID = Grid("A & B", ["name", "value"], [[HOSTILE, GridCell("-0.5", marks="ab", strong=True)]])
 

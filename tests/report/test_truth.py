@@ -14,6 +14,8 @@ from bench.report.drawing import as_image
 from tests.helpers import MOST_RATED, ROOT, in_a_new_folder
 from tests.tracking.users import write_generated_ml_100k
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
 
 

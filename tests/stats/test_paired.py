@@ -35,6 +35,7 @@ def test_the_same_gain_for_every_user_gets_the_sign_test():
     assert paired_test(np.ones((1, 20)), np.zeros((1, 20))).p == stats.binomtest(20, 20).pvalue
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [2, 3, 5])
 def test_a_model_is_seldom_called_different_from_itself(seeds):
     generator = np.random.default_rng(seeds)

@@ -2,8 +2,11 @@ import os
 import subprocess
 
 import psutil
+import pytest
 
 from bench.plugins.processes import pack, shared_processes
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_child_needs_nothing_that_windows_lacks(monkeypatch):

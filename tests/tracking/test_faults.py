@@ -21,6 +21,8 @@ from bench.tracking.records import RunDescription
 from tests.helpers import MOST_RATED, start
 from tests.tracking.users import contents, wait_until
 
+pytestmark = pytest.mark.slow
+
 RUN = ("run", "dataset=ratings.csv", "metrics=ndcg")
 # A file that a plug-in names in full is a dependency of every fit, so each seed looks for a file by its number.
 STALLS = """

@@ -13,7 +13,7 @@ import bench
 from bench.tracking.opening import open_store
 from tests.tracking.users import contents
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
 

@@ -24,6 +24,8 @@ from bench.tracking.records import RunDescription
 from tests.helpers import MOST_RATED, ROOT, in_a_new_folder, start
 from tests.tracking.users import wait_until
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "s3cret-Pa55"
 
 

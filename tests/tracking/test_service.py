@@ -9,6 +9,8 @@ from bench.tracking.opening import Destination, open_store
 from bench.tracking.records import RunDescription
 from bench.tracking.remote_store import RemoteStore
 
+pytestmark = pytest.mark.slow
+
 CONTENTS = RunContents({"ndcg@10": 0.5}, {"epoch/loss": [(1, 0.5)]}, {"lists.txt": b"1 2 3"})
 
 

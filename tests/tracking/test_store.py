@@ -42,6 +42,7 @@ def test_a_run_that_ends_again_has_its_new_tags():
         assert store.finish(run_id, RunContents(tags={"best": "y"})).tags["best"] == "y"
 
 
+@pytest.mark.slow
 def test_a_comparison_of_25_data_sets(monkeypatch):
     skip_the_reports_plots(monkeypatch)
     datasets = [f"shop-{number:02}.csv" for number in range(25)]
@@ -54,6 +55,7 @@ def test_a_comparison_of_25_data_sets(monkeypatch):
     assert bench.compare(**options).run_id == comparison.run_id
 
 
+@pytest.mark.slow
 def test_every_command_names_its_experiments_by_the_prefix(cli):
     key = f"experiment_prefix={PREFIX}"
     generated_ratings().rename(columns={"rating": "score"}).to_csv("lists.csv", index=False)
@@ -73,6 +75,7 @@ def test_a_forgotten_prefix_is_named(cli):
     assert "Try 'team-a/'" in cli("report", status=2).err
 
 
+@pytest.mark.slow
 def test_prefixes_keep_runs_apart(cli):
     for prefix, algorithm in (("team", "ease"), ("team-b", "popularity")):
         cli(*RUN, f"algorithm={algorithm}", f"experiment_prefix={prefix}")
@@ -84,6 +87,7 @@ def test_databricks_is_not_called_without_a_path_as_the_prefix(cli, monkeypatch)
     assert "experiment_prefix=/Users/" in cli(*RUN, status=2).err
 
 
+@pytest.mark.slow
 def test_a_read_only_workspace_lists_its_runs(cli):
     cli(*RUN)
     with read_only("results") as run:
@@ -91,6 +95,7 @@ def test_a_read_only_workspace_lists_its_runs(cli):
     assert json.loads(listed.stdout) == cli("runs", "format=json").json
 
 
+@pytest.mark.slow
 def test_a_read_only_workspace_refuses_new_runs():
     with read_only("results") as run:
         refused = run(*RUN, "k=5")
@@ -115,6 +120,7 @@ def test_the_callers_mlflow_run_goes_on(monkeypatch, workspace):
         assert mlflow.get_run(theirs.info.run_id).info.status == "RUNNING"
 
 
+@pytest.mark.slow
 def test_the_callers_active_model_gets_none_of_our_metrics(monkeypatch, workspace):
     import mlflow
 
@@ -149,6 +155,7 @@ assert not sys.modules["mlflow"].is_tracking_uri_set()
 """
 
 
+@pytest.mark.slow
 def test_a_call_leaves_the_callers_process_as_it_was():
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     caller = subprocess.run([sys.executable, "-c", CALLER], env=environment, capture_output=True, text=True)

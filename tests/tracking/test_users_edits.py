@@ -15,6 +15,8 @@ from tests.tracking.users import (
     write_generated_ml_100k,
 )
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"dataset": "ratings.csv", "metrics": "ndcg"}
 
 

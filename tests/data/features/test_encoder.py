@@ -38,6 +38,7 @@ def test_a_damaged_file_of_vectors_is_made_again(folder):
     assert np.array_equal(Encoder(NAME).encode(["Emma"], "titles"), first)
 
 
+@pytest.mark.slow
 def test_texts_are_encoded_once_for_all_commands(folder, cli):
     generated_items().to_csv("items.csv", index=False)
     data = ("dataset=ratings.csv", "dataset.items=items.csv", f"dataset.encoder={NAME}", "metrics=ndcg", "format=json")

@@ -149,12 +149,14 @@ def test_the_result_says_when_any_scores_would_give_it(workspace):
     assert "any scores would give" in str(result) and "any scores would give" in result.to_dict()["remarks"][0]
 
 
+@pytest.mark.slow
 def test_only_the_file_of_held_out_items_gets_the_remark(workspace):
     files = {"held": pairs({"u": "A B"}, "rank"), "full": pairs({"u": "A C"}, "rank")}
     (remark,) = bench.evaluate(truth=RATED, recommendations=files, metrics="precision").remarks
     assert remark.startswith("held: The lists hold only")
 
 
+@pytest.mark.slow
 def test_files_of_predictions_are_judged_on_the_same_rows(workspace):
     whole = RATED[["user", "item"]].assign(score=[4, 5, 4, 2])
     result = bench.evaluate(truth=RATED, predictions={"whole": whole, "part": whole.drop(index=1)}, metrics="mae")

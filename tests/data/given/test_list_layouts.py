@@ -57,6 +57,7 @@ LIST_LAYOUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LIST_LAYOUTS)
 def test_each_layout_of_lists(name, workspace):
     result = bench.evaluate(truth=pairs({"u": "A C", "v": "C"}), metrics=["mrr", "map"], **LIST_LAYOUTS[name]())

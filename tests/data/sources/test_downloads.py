@@ -116,6 +116,7 @@ def test_the_policy_keeps_publishers_out(published, monkeypatch, policy):
         downloads.fetch(published)
 
 
+@pytest.mark.slow
 def test_ml_100k_comes_through_pip_when_no_publisher_answers(mirror, monkeypatch):
     wheel = mirror / "recbole-1.2.1-py3-none-any.whl"
     with zipfile.ZipFile(wheel, "w") as archive:

@@ -14,6 +14,7 @@ def movielens(name):
     return MovieLens(name=name, reader="movielens").load()
 
 
+@pytest.mark.slow
 def test_the_split_of_the_ncf_paper(real_data, cli):
     ncf = cli("data", "dataset=ncf-ml-1m", "split=published", "candidates=file", "format=json").json
     assert (ncf["train_rows"], ncf["test_rows"], ncf["cold_items"], ncf["difference"]) == (994_169, 6_040, 2, None)
@@ -24,6 +25,7 @@ def test_amazon_beauty_as_sequences(real_data, cli):
     assert (beauty["rows"], beauty["users"], beauty["items"], beauty["difference"]) == (353_962, 40_226, 54_542, None)
 
 
+@pytest.mark.slow
 def test_the_real_files_are_recognised(real_data):
     dataset = movielens("ml-100k")
     data, provenance = dataset.interactions, dataset.provenance

@@ -91,6 +91,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_layout_gives_the_clean_files_metrics(name, workspace):
     options = {"algorithm": "ease" if name == "a line for each user" else "sar", "split": "per_user", "metrics": "ndcg"}

@@ -176,6 +176,7 @@ def test_the_limit_on_a_lines_length():
         read("user,item\n1," + "x" * (text.MAX_LINE + 2_000_000))
 
 
+@pytest.mark.slow
 def test_the_limit_on_the_unpacked_size():
     with pytest.raises(InputError, match="unpacks to over 300 times"):
         read(gzip.compress(b"user,item\n" + (b"1," + b"a" * 1000 + b"\n") * 90_000), "ratings.csv.gz")

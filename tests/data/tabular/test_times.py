@@ -37,6 +37,7 @@ _FORMATS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", _FORMATS)
 @given(seed=st.integers(0, 10**6), rows=st.sampled_from([1, 2, 3, 60]))
 def test_dates_in_any_one_format_are_read_back_or_called_ambiguous(pattern, seed, rows):
