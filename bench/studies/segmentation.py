@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench.data.features.texts import is_sequence, texts_of
+from bench.data.features.texts import folded, is_sequence, texts_of
 from bench.protocols.protocol import PreparedSplit
 from bench.support.errors import InputError, unknown
 
@@ -45,6 +45,7 @@ def segmentation_by(column: str, data: PreparedSplit) -> Segmentation:
         raise InputError(f"by={column}: that column holds lists. A segment needs one value for each user.")
     cells = cells.convert_dtypes().reindex(user_ids)  # so that 25 stays 25, and does not become 25.0
     names = pd.Series(texts_of(cells)).replace("", _NOT_GIVEN)
+    names = names.groupby(names.map(folded)).transform("first")
     if names.nunique() > MOST_SEGMENTS:
         raise InputError(
             f"by={column} gives {names.nunique():,} segments, and the limit is {MOST_SEGMENTS}. "

@@ -10,7 +10,13 @@ from pandas.api import types
 from bench.data.features.texts import LIST_SEPARATOR, is_sequence, spelled_list
 
 Kind = Literal["number", "boolean", "category", "list", "text", "vector", "counts"]
-_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?"
+_DAYS = (
+    r"\d{4}[./-]\d\d?[./-]\d\d?",
+    r"\d\d?[./-]\d\d?[./-]\d{4}",
+    r"\d\d?\.?[ -](?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[ -]\d{4}",
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d\d?,? \d{4}",
+)
+_DATE = rf"(?:{'|'.join(_DAYS)})(?:[T ]\d\d?:\d\d.*)?"
 
 
 def _kind_of_sequences(cells: pd.Series) -> Kind:
@@ -33,8 +39,8 @@ def _kind_of_strings(cells: pd.Series) -> Kind:
 
 
 def are_dates(cells: pd.Series) -> bool:
-    """Whether these cells, none of them missing, are dates or times as ISO 8601 spells them."""
-    return len(cells) > 0 and bool(cells.astype(str).str.fullmatch(_ISO_DATE).all())
+    """Whether these cells, none of them missing, are dates with a whole year, and perhaps with times."""
+    return len(cells) > 0 and bool(cells.astype(str).str.fullmatch(_DATE, case=False).all())
 
 
 def kind_of(column: pd.Series) -> Kind:

@@ -1,6 +1,7 @@
 """Cells as texts, and the lists that a text file can only spell out."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,11 @@ _QUOTED_LABELS = re.compile(rf"\[\s*{_LABEL}(?:[,\s]+{_LABEL})*\s*\]")
 
 def is_sequence(cell: Any) -> bool:
     return isinstance(cell, list | tuple | np.ndarray)
+
+
+def folded(label: str) -> str:
+    """The form that a label has in any letter case, and however its accents are stored."""
+    return unicodedata.normalize("NFKC", label).casefold()
 
 
 def spelled_list(cell: Any) -> Any:

@@ -1,29 +1,42 @@
 """Each kind of column as a matrix with a row for each cell. A missing value gives a row of zeros."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler, maxabs_scale
 
 from bench.data.features.kinds import Kind, are_dates
-from bench.data.features.texts import LIST_SEPARATOR, is_sequence, spelled_list, texts_of
+from bench.data.features.texts import LIST_SEPARATOR, folded, is_sequence, spelled_list, texts_of
+from bench.data.tabular.numbers import BadValue
+from bench.data.tabular.times import parse_times
 
 
 def _no_columns(column: pd.Series) -> np.ndarray:
     return np.zeros((len(column), 0))
 
 
+def _seconds(dates: pd.Series) -> pd.Series:
+    with suppress(ValueError):  # ISO 8601 needs no guess, so a year of any century will do
+        times = pd.to_datetime(dates, format="ISO8601", utc=True)
+        return (times - times.min()).dt.total_seconds()
+    try:
+        return pd.Series(parse_times(pa.chunked_array([dates.astype(str).tolist()]), None).seconds, dates.index)
+    except BadValue:
+        raise ValueError("its dates fit two formats or none. Write them like 2024-01-31") from None
+
+
 def _number(column: pd.Series) -> Any:
     """Scaled to a mean of 0 and a deviation of 1, so that a missing number counts as the mean."""
     column = column.astype(object).mask(column.astype(object) == "")
     if are_dates(column.dropna()):
-        times = pd.to_datetime(column, format="ISO8601", utc=True)
-        column = (times - times.min()).dt.total_seconds()
+        column = _seconds(column.dropna()).reindex(column.index)
     numbers = pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)
     if np.isnan(numbers).all():
         return _no_columns(column)
@@ -35,7 +48,9 @@ def _boolean(column: pd.Series) -> Any:
 
 
 def _one_hot(labels_by_row: list[list[str]]) -> Any:
-    return MultiLabelBinarizer(sparse_output=True).fit_transform(labels_by_row)
+    return MultiLabelBinarizer(sparse_output=True).fit_transform(
+        [list(map(folded, labels)) for labels in labels_by_row]
+    )
 
 
 def _category(column: pd.Series) -> Any:

@@ -46,6 +46,10 @@ def test_a_columns_kind(cells, kind):
         (pd.array([True, False, None], dtype="boolean"), [[1], [0], [0]]),
         (["2024-01-01", "2024-01-03", ""], [[-1], [1], [0]]),
         (["[0.5, -2]", "[3, 4]", ""], [[0.5, -2], [3, 4], [0, 0]]),
+        (["31.01.2024", "02.02.2024", ""], [[-1], [1], [0]]),
+        (["Jan 31, 2024", "Feb 2, 2024", ""], [[-1], [1], [0]]),
+        (["1813-01-28", "1851-10-18", ""], [[-1], [1], [0]]),
+        (["Bern", "BERN", ""], [[1], [1], [0]]),
         (["red", "blue", ""], [[0, 1], [1, 0], [0, 0]]),
         (["x|y", "y", ""], [[1, 1], [0, 1], [0, 0]]),
         ([["x", "y"], ["y"], None], [[1, 1], [0, 1], [0, 0]]),
@@ -75,7 +79,11 @@ def test_an_ids_vector_does_not_depend_on_the_others_that_are_asked_for():
 
 @pytest.mark.parametrize(
     ("cells", "kind", "cause"),
-    [([[0.5], [0.5, 1], None], None, "lengths"), (["a", "b", "c"], "number", "cannot be taken as number")],
+    [
+        (["01/02/2024", "03/04/2024", ""], None, "two formats"),
+        ([[0.5], [0.5, 1], None], None, "lengths"),
+        (["a", "b", "c"], "number", "cannot be taken as number"),
+    ],
 )
 def test_a_column_that_is_not_of_its_kind_is_refused(cells, kind, cause):
     with pytest.raises(InputError, match=cause):
