@@ -11,8 +11,10 @@ from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import checked_provenance, fetch
 from bench.data.sources.publishers import Published
-from bench.data.sources.ratings_file import read_known_layout
+from bench.data.sources.ratings_file import interactions_of
 from bench.data.sources.source import RatingsSource
+from bench.data.tabular.columns import ITEM, USER
+from bench.data.tabular.reading import read_table
 from bench.data.tabular.text import read_lines
 from bench.support.errors import InputError
 
@@ -43,7 +45,7 @@ def _counted_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
 
 def _read_libraries(path: Path) -> Interactions:
     pairs = [(user, item) for user, items in _counted_lines(path) for item in items]
-    return read_known_layout(pd.DataFrame(pairs, columns=["user", "item"]), ("user", "item"))
+    return interactions_of(read_table(pd.DataFrame(pairs, columns=["user", "item"]), {"user": USER, "item": ITEM}))
 
 
 def _read_words(path: Path) -> pd.DataFrame:
