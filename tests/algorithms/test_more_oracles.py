@@ -30,6 +30,7 @@ def scores(name, split, **settings):
 
 
 @pytest.mark.parametrize(("alpha", "l1_ratio"), [(0.05, 1e-5), (0.01, 0.5)])
+@pytest.mark.slow
 def test_slim_against_elastic_net(alpha, l1_ratio):
     from sklearn.linear_model import ElasticNet
 

@@ -5,7 +5,7 @@ import pytest
 import bench
 from tests.commands.shared import SMALL
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 
 def test_a_comparison_says_what_it_would_download_reuse_and_train(cli, stored, mirror):
@@ -19,7 +19,6 @@ def test_a_comparison_says_what_it_would_download_reuse_and_train(cli, stored, m
     assert not Path("cache").exists()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("command", ["run", "tune", "reproduce", "similarity"])
 def test_a_dry_run_writes_nothing(cli, mirror, command):
     assert "Would train" in cli(command, "dry_run=true", "workspace=fresh").out
@@ -27,7 +26,6 @@ def test_a_dry_run_writes_nothing(cli, mirror, command):
     assert not Path("cache").exists()
 
 
-@pytest.mark.slow
 def test_a_shorter_study_has_no_trials_to_train():
     bench.tune(algorithm="ease", trials=3, **SMALL)
     plan = bench.tune(algorithm="ease", trials=2, dry_run=True, **SMALL)

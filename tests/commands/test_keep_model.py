@@ -4,6 +4,8 @@ import pytest
 import bench
 from tests.helpers import generated_ratings, in_a_new_folder
 
+pytestmark = pytest.mark.slow
+
 TRAIN, TEST = generated_ratings()[::2], generated_ratings()[1::2]
 
 
@@ -21,7 +23,6 @@ def list_of_user_7(result):
     return result.recommendations.query("user == '7' and rank <= 3").reset_index(drop=True)
 
 
-@pytest.mark.slow
 def test_it_recommends_by_id_as_the_run_did(result, list_of_user_7):
     pd.testing.assert_frame_equal(result.model.recommend(7, k=3), list_of_user_7)
 

@@ -10,7 +10,7 @@ import bench
 from bench.cli.main import main
 from tests.helpers import ROOT, generated_items, generated_ratings, generated_users, load, pairs
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 DATASET = {"path": "ratings.csv", "items": generated_items(), "users": generated_users()}
 TRAIN = pairs({"u": "B D", "v": "B"})
@@ -48,7 +48,6 @@ def lists_of(result):
     return result.recommendations.groupby("user")["item"].agg("".join).to_dict()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("test", [{"u": "A"}, {"u": "C unlisted", "w": "E", "stranger": "B"}])
 def test_new_ids_come_last_from_the_tables_whatever_is_held_out(test):
     shown = []
@@ -89,7 +88,6 @@ def test_only_available_items_are_listed_or_relevant():
     assert (result.counts["users"], result.counts["unavailable_rows"]) == (1, 3)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("candidates", ["all", "uniform", "popular"])
 def test_available_holds_under_every_choice_of_candidates(candidates):
     available = pd.DataFrame({"item": np.arange(0, 120, 9)})
@@ -102,7 +100,6 @@ def test_a_file_without_a_tested_item_is_refused():
         bench.run(dataset="ratings.csv", available=pd.DataFrame({"item": ["none of them"]}))
 
 
-@pytest.mark.slow
 def test_held_out_items_never_train_and_are_the_only_candidates(cli):
     cli(
         "data", "dataset=ratings.csv", "split=held_out_items", "split.items=0.25", "split.validation=true", "export=out"
@@ -117,7 +114,6 @@ def test_held_out_items_never_train_and_are_the_only_candidates(cli):
     assert set(listed.astype(int)) == test
 
 
-@pytest.mark.slow
 def test_the_models_with_features_beat_random_on_new_items():
     algorithms = ["random", "content", "hybrid", {"name": "two_tower", "learning_rate": 0.03}]
     options = {"reference": "random", "seeds": 2, "metrics": "ndcg", "k": 3}
@@ -125,7 +121,6 @@ def test_the_models_with_features_beat_random_on_new_items():
     assert tests["better"].tolist() == ["content", "hybrid", "two_tower"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "cause"), [("ease", "cannot score new items"), ("content", "Give dataset.items=FILE")]
 )
@@ -135,7 +130,6 @@ def test_an_unsuited_model_is_refused_before_anything_trains(cli, stored, algori
     assert not stored(None)
 
 
-@pytest.mark.slow
 def test_trials_are_as_cold_as_the_test_and_know_nothing_of_it():
     shown = []
     model = dearest(shown)
@@ -150,7 +144,6 @@ def test_trials_are_as_cold_as_the_test_and_know_nothing_of_it():
     assert result.trials["value"][0] > 0
 
 
-@pytest.mark.slow
 def test_other_features_train_again_only_the_models_that_read_them():
     other = DATASET | {"users": generated_users().assign(camp="one")}
     for name, is_reused in (("ease", True), ("two_tower", False)):
@@ -158,7 +151,6 @@ def test_other_features_train_again_only_the_models_that_read_them():
         assert bench.run(dataset=other, algorithm=name, metrics="ndcg").reused == is_reused
 
 
-@pytest.mark.slow
 def test_a_comparisons_folder_reproduces_with_its_tables():
     generated_items().to_csv("items.csv", index=False)
     generated_users().to_csv("users.csv", index=False)
@@ -176,21 +168,18 @@ def test_a_comparisons_folder_reproduces_with_its_tables():
     assert bench.reproduce(paper=folder / "paper.yaml").cells["verdict"].tolist() == ["exact", "exact"]
 
 
-@pytest.mark.slow
 def test_a_kept_model_recommends_a_new_item():
     ratings = generated_ratings().query("item != 6")
     model = bench.run(dataset=DATASET | {"path": ratings}, algorithm="content", keep_model=True).model
     assert "6" in set(model.recommend(history=[0, 12], k=19)["item"])
 
 
-@pytest.mark.slow
 def test_the_example_of_features_passes_the_contract_and_is_short():
     example = ROOT / "examples/similar_features.py"
     assert set(bench.check_algorithm(f"{example}:SimilarFeatures").checks.values()) == {None}
     assert len(example.read_text().splitlines()) < 25
 
 
-@pytest.mark.slow
 def test_table_18_is_within_its_tolerance(real_data):
     cells = bench.reproduce(paper="dacrema2021", tables=[18], algorithms=["content-jaccard"]).cells
     assert (cells["value"] - cells["published"]).abs().max() < 0.002
@@ -257,7 +246,6 @@ def test_exported_features_give_the_same_vectors(layout):
     items = pd.DataFrame({"item": numbers * 3, "labels": [["a b", str(number % 3)] for number in numbers]})
     items["vector"], items["zip"] = np.c_[numbers / 7, -numbers].tolist(), np.resize(["02134", "10115"], 40)
     items["released"] = pd.to_datetime(numbers, unit="D")
-    items["aisle"] = pd.Categorical(numbers % 4)
     items.to_parquet("items.parquet")
     kinds = {"labels": "list", "vector": "vector", "zip": "category", "released": "number"}
     assert (
@@ -265,10 +253,9 @@ def test_exported_features_give_the_same_vectors(layout):
         == 0
     )
     given, exported = (load("ratings.csv", items=name) for name in ("items.parquet", f"out/items.{layout}"))
-    assert given.item_table.kinds == kinds | {"aisle": "category"}
+    assert given.item_table.kinds == kinds
     assert given.item_features["zip"][0] == "02134"
-    without_aisles = [rows.item_vectors.toarray()[:, : given.item_vectors.shape[1] - 4] for rows in (given, exported)]
-    assert np.array_equal(*without_aisles)  # a CSV file cannot say that digits are categories
+    assert np.array_equal(given.item_vectors.toarray(), exported.item_vectors.toarray())
 
 
 def test_a_kept_model_serves_a_user_who_is_only_in_the_table():

@@ -70,6 +70,11 @@ def test_a_key_picks_the_columns_of_the_vectors():
     ]
 
 
+def test_numbers_that_are_stored_as_categories_are_categories():
+    items = pd.DataFrame({"item": ["A", "B"], "aisle": pd.Categorical([7, 9])})
+    assert dataset_of(ROWS, items=items).items.kinds == {"aisle": "category"}
+
+
 def test_category_and_tags_are_both_features_and_are_chosen_by_their_headings():
     items = pd.DataFrame({"item": ["A", "B"], "name": "A film", "category": ["x", "y"], "tags": ["p|q", "q"]})
     assert dataset_of(ROWS, items=items, item_columns=["category", "tags"]).items.kinds == {

@@ -7,6 +7,8 @@ from bench.metrics.concentration import entropy, gini_index
 from bench.online.estimates import jackknife, ratio
 from bench.online.significance import interval_of, lift_over
 
+pytestmark = pytest.mark.slow
+
 
 def coverage(intervals, truth):
     shown = [(low, high) for low, high in intervals if low is not None and not np.isnan(low)]
@@ -27,7 +29,6 @@ def proportions(request):
     return lifts_of(draws), *rates
 
 
-@pytest.mark.slow
 def test_the_difference_of_proportions(proportions):
     lifts, rate, control_rate = proportions
     assert coverage([(lift.low, lift.high) for lift in lifts], rate - control_rate) > 0.9

@@ -1,3 +1,4 @@
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,10 @@ import bench
 from bench.data.features.encoder import Encoder
 from tests.helpers import generated_items
 
-sentence_transformers = pytest.importorskip("sentence_transformers", reason="needs the extra called encoder")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(find_spec("sentence_transformers") is None, reason="needs the extra called encoder"),
+]
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -25,8 +29,10 @@ def folder():
 
 
 def test_its_vectors_are_the_librarys(folder):
+    from sentence_transformers import SentenceTransformer
+
     texts = ["A tale of two cities", "", "Moby Dick", "A tale of two cities"]
-    expected = sentence_transformers.SentenceTransformer(folder).encode(texts, normalize_embeddings=True)
+    expected = SentenceTransformer(folder).encode(texts, normalize_embeddings=True)
     expected[1] = 0
     assert Encoder(folder).encode(texts, "titles") == pytest.approx(expected, abs=1e-5)
 
@@ -38,7 +44,6 @@ def test_a_damaged_file_of_vectors_is_made_again(folder):
     assert np.array_equal(Encoder(NAME).encode(["Emma"], "titles"), first)
 
 
-@pytest.mark.slow
 def test_texts_are_encoded_once_for_all_commands(folder, cli):
     generated_items().to_csv("items.csv", index=False)
     data = ("dataset=ratings.csv", "dataset.items=items.csv", f"dataset.encoder={NAME}", "metrics=ndcg", "format=json")
