@@ -39,7 +39,9 @@ def _generated(users: int, items: int, density: float) -> Interactions:
     user_frame = pd.DataFrame({"group": np.resize(["a", "b"], len(user_ids))}, index=user_ids)
     genres = np.resize(["a|b", "b", "c"], len(item_ids))
     item_frame = pd.DataFrame({"title": "generated", "genres": genres}, index=item_ids)
-    return replace(data, user_table=FeatureTable("user", user_frame), item_table=FeatureTable("item", item_frame))
+    user_table = FeatureTable("user", user_frame, {"group": "category"})
+    item_table = FeatureTable("item", item_frame, {"title": "text", "genres": "list"})
+    return replace(data, user_table=user_table, item_table=item_table)
 
 
 def _split(data: Interactions) -> Split:

@@ -1,13 +1,9 @@
 """What a model gets beside the interactions: new items, and features that are checked and encoded beforehand."""
 
-from functools import lru_cache
-
-from bench.data.features.table import FeatureTable
 from bench.plugins.model import Model
 from bench.protocols.protocol import PreparedSplit
 from bench.protocols.split import Split
 from bench.support.errors import InputError
-from bench.support.messages import say
 
 
 def split_for(data: PreparedSplit, model: Model) -> Split:
@@ -18,16 +14,6 @@ def split_for(data: PreparedSplit, model: Model) -> Split:
     if abilities.scores_new_items or (abilities.scores_any_item and split.available is not None):
         return split.with_new_items
     return split
-
-
-@lru_cache(maxsize=2)  # so that the models of one data set say it once
-def _tell_kinds(table: FeatureTable) -> None:
-    guessed = [f"{name} as {kind}" for name, kind in table.kinds.items() if not (table.chosen or {}).get(name)]
-    if guessed:
-        say(
-            f"The {table.side}s' vectors take {', '.join(guessed)}. "
-            f"To overrule that, give dataset.{table.side}_columns={{COLUMN:KIND}}."
-        )
 
 
 def prepare_features(data: PreparedSplit, model: Model, dry_run: bool) -> None:
@@ -45,5 +31,4 @@ def prepare_features(data: PreparedSplit, model: Model, dry_run: bool) -> None:
     for name, table in tables.items():
         is_asked_for = not model.code.built_in and (table.chosen or table.encoder or model.abilities.scores_new_items)
         if name in needed or is_asked_for:
-            _tell_kinds(table)
             table.prepare("tfidf" if dry_run else text)

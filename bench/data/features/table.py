@@ -14,6 +14,7 @@ from bench.data.features.kinds import Kind, kind_of
 from bench.data.features.texts import texts_of
 from bench.support.digest import digest
 from bench.support.errors import InputError
+from bench.support.messages import say
 from bench.support.source_digests import source_of
 
 Side = Literal["user", "item"]
@@ -90,9 +91,19 @@ class FeatureTable:
                 f"Choose the columns and their kinds with dataset.{self.side}_columns."
             ) from None
 
+    def _tell_kinds(self) -> None:
+        guessed = [f"{name} as {kind}" for name, kind in self.kinds.items() if not (self.chosen or {}).get(name)]
+        if guessed:
+            say(
+                f"The {self.side}s' vectors take {', '.join(guessed)}. "
+                f"To overrule that, give dataset.{self.side}_columns={{COLUMN:KIND}}."
+            )
+
     def prepare(self, text: TextAs | None = None) -> sparse.csr_matrix:
         """The vectors of all its rows, and a last one of zeros. Once made, they travel with the table to every fit."""
         text = text or ("encoder" if self.encoder else "tfidf")
+        if not self._vectors_by_text:
+            self._tell_kinds()
         if text not in self._vectors_by_text:
             no_columns = sparse.csr_matrix((len(self), 0))
             parts = [no_columns, *(self._column_vectors(name, text) for name in self.kinds)]

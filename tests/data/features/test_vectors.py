@@ -69,6 +69,13 @@ def test_text_is_tfidf():
     assert not empty.any()
 
 
+def test_a_guessed_kind_is_said_and_a_stated_one_is_not(capsys):
+    vectors([10, 20, 10])
+    assert "take x as number. To overrule that" in capsys.readouterr().err
+    vectors([10, 20, 10], "number")
+    assert capsys.readouterr().err == ""
+
+
 def test_a_stated_kind_overrules_the_guess():
     assert vectors([10, 20, 10], "category").tolist() == [[1, 0], [0, 1], [1, 0]]
 
