@@ -54,7 +54,7 @@ def test_it_holds_no_path_and_no_data_of_the_authors(compare, tmp_path):
     files = [file for file in result.folder.rglob("*") if file.is_file()]
     assert [file.name for file in files if tmp_path.name.encode() in file.read_bytes()] == []
     assert not {"ratings.csv", "unused.py"} & {file.name for file in files}
-    assert "anywhere" not in str(result) and "also needs these, in that folder: ratings.csv" in str(result)
+    assert "anywhere" not in str(result) and "put these into that folder: ratings.csv" in str(result)
 
 
 def test_the_author_can_check_it_without_a_copy_of_the_data(compare):
