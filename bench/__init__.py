@@ -11,7 +11,7 @@ from bench.support.version import VERSION
 
 if TYPE_CHECKING:
     from bench.api.analysing import abtest, check_algorithm, evaluate, runs, write_report
-    from bench.api.training import compare, reproduce, run, similarity, tune
+    from bench.api.training import compare, recommend, reproduce, run, similarity, tune
     from bench.commands.abtest import ABResult
     from bench.commands.check import Checked
     from bench.commands.evaluate import EvaluateResult
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from bench.metrics import measures
     from bench.report.command_results import ComparisonResult as Comparison
     from bench.report.command_results import RunResult
+    from bench.report.lists_result import RecommendResult
     from bench.report.writing import Report
     from bench.support.errors import InputError, RunError
 
@@ -31,6 +32,7 @@ __all__ = [
     "Comparison",
     "EvaluateResult",
     "InputError",
+    "RecommendResult",
     "Report",
     "Reproduction",
     "RunError",
@@ -42,6 +44,7 @@ __all__ = [
     "compare",
     "evaluate",
     "measures",
+    "recommend",
     "reproduce",
     "run",
     "runs",

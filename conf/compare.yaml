@@ -19,5 +19,6 @@ seeds: 5          # the model seeds are seed, seed + 1 and so on
 trials: 0         # tune each algorithm first, with this budget
 splits: 1         # the first folds of kfold, or the split seeds from split.seed on
 by: null          # columns of the users, as in [gender,country], for results and tests in each segment
+recommend: null   # as in {output:lists.csv}: write the winner's final lists, unless require is not met
 copy_data: false  # put your own data files into the comparison's folder
 warm_rows_only: null  # predict only for users and items with a training row; null does so if only some models can do more

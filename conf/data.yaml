@@ -5,6 +5,8 @@ defaults:
   - _output
   - _self_
 
+repeats: null        # true keeps the rows of items that come again
+relevant_events: null  # as in [purchase]: the test part holds only these events
 available: null      # a file of the only items that may be recommended
 export: null         # a folder for the split's parts and candidates
 export_format: csv   # or parquet, or recbole

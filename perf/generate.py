@@ -118,3 +118,25 @@ def events(rows: int, users: int, seed: int = 0) -> pd.DataFrame:
             "revenue": (purchase * generator.lognormal(3, 1, rows)).round(2),
         }
     )
+
+
+def shop_events(rows: int, users: int, items: int, days: int = 180, seed: int = 0) -> pd.DataFrame:
+    """A shop's log from 2025 on. Users view items of their taste, and some views lead to a cart and a purchase."""
+    generator = np.random.default_rng(seed)
+    tastes = min(_TASTES, items // 20)
+    activity = generator.lognormal(0, 0.8, users)
+    user = generator.choice(users, rows, p=activity / activity.sum()).astype(np.int32)
+    taste = np.where(generator.random(rows) < 0.8, user % tastes, generator.integers(tastes, size=rows))
+    place_in_taste = (generator.random(rows) ** 2 * (items // tastes)).astype(np.int32)
+    views = pd.DataFrame({"user": user + 1, "item": place_in_taste * tastes + taste.astype(np.int32) + 1})
+    views["minute"] = generator.integers(days * 1440, size=rows)
+    carts = views[generator.random(rows) < 0.3]
+    carts = carts.assign(minute=carts["minute"] + generator.integers(1, 30, len(carts)))
+    purchases = carts[generator.random(len(carts)) < 0.7]
+    purchases = purchases.assign(minute=purchases["minute"] + generator.exponential(5 * 1440, len(purchases)) // 1 + 1)
+    parts = {"view": views, "cart": carts, "purchase": purchases}
+    log = pd.concat(parts.values(), ignore_index=True)
+    log["event"] = pd.Categorical.from_codes(np.repeat([0, 1, 2], list(map(len, parts.values()))), list(parts))
+    log = log[log["minute"] < days * 1440].sample(rows, random_state=seed).sort_values("minute", kind="stable")
+    log["timestamp"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(log.pop("minute").astype(np.int64), "min")
+    return log.reset_index(drop=True)

@@ -14,6 +14,10 @@ _REQUIREMENTS = {
     "rectools-torch": ["torch==2.13.0", "rectools[torch]==0.19.0", "pyarrow<22"],
     "recommenders": ["torch==2.13.0", "-e", ".[recommenders]", "pytest", "hypothesis"],
     "lenskit": ["lenskit==2026.4.0"],
+    # The last release for Python 3.11.
+    "lenskit-2025": ["torch==2.13.0", "lenskit==2025.8.1"],
+    # RecBole does not import with later releases of these.
+    "recbole": ["torch==2.13.0", "recbole==1.2.1", "numpy<2", "scipy<1.13", "pandas<2.2", "setuptools<70", "kmeans-pytorch"],
 }
 
 

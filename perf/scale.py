@@ -124,6 +124,20 @@ def events(folder: Path) -> str:
     return f"{len(result['outcomes'])} outcomes; {whole}"
 
 
+def backtest(folder: Path) -> str:
+    """Three windows in one command, and the same three in a command each."""
+    path = folder / "shop.csv"
+    _apart(lambda: generate.shop_events(10_000_000, 200_000, 20_000).to_csv(path, index=False))
+    shared = [f"dataset={path}", "dataset.weights={view:1,cart:3,purchase:5}", "relevant_events=[purchase]"]
+    shared.append("split=time_windows")
+    together = _measured(folder, "compare", *shared, "algorithms=[ials]", "splits=3", "seeds=1")[1]
+    apart = [
+        _measured(folder, "run", *shared, "algorithm=ials", f"split.end={end}", "force=true")[1]
+        for end in ("2025-05-01", "2025-05-31", "2025-06-30")
+    ]
+    return f"three windows: {together}. Each alone: {'; '.join(apart)}"
+
+
 CASES: dict[str, Callable[[Path], str]] = {
     "1m": partial(ratings, 6_000, 3_700, 10**6),
     "10m": partial(ratings, 70_000, 10_700, 10**7),
@@ -133,6 +147,7 @@ CASES: dict[str, Callable[[Path], str]] = {
     "reviews": reviews,
     "reviews-memory": reviews_memory,
     "events": events,
+    "backtest": backtest,
 }
 
 if __name__ == "__main__":

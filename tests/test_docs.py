@@ -32,6 +32,8 @@ def figures(command, document):
             return [cell["value"] for cell in document["cells"]]
         case "similarity":
             return list(document["auc"].values())
+        case "recommend":
+            return [document["counts"]["rows"]]
         case "abtest":
             return [mean for outcome in document["outcomes"] for mean in outcome["means"].values()]
     return None

@@ -32,6 +32,7 @@ class ALS:
     seed: int
 
     thread_independent = True
+    uses_weights = True
 
     def fit(self, train: Interactions, log: Log) -> None:
         require_memory("als", train.shape, 4 * sum(train.shape) * self.factors, FEWER_FACTORS)

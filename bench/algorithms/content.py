@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.matrices import weighted
 from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
 from bench.algorithms.kernels.vector_similarity import Similarity, nearest_vectors
 from bench.data.features.table import TextAs
@@ -20,9 +20,9 @@ _BYTES_PER_NEIGHBOUR = 24  # a weight and its item: in their block, in the whole
 def _tfidf(vectors: sparse.csr_matrix) -> sparse.csr_matrix:
     """The root of each value, times ln(items / (1 + the items that have that feature))."""
     rarity = np.log(vectors.shape[0] / (1 + vectors.getnnz(axis=0))).astype(np.float32)
-    weighted = vectors.copy()
-    weighted.data = np.sign(vectors.data) * np.sqrt(np.abs(vectors.data)) * rarity[vectors.indices]
-    return weighted
+    scaled = vectors.copy()
+    scaled.data = np.sign(vectors.data) * np.sqrt(np.abs(vectors.data)) * rarity[vectors.indices]
+    return scaled
 
 
 @dataclass
@@ -44,6 +44,7 @@ class Content:
     text: TextAs | None
 
     deterministic = True
+    uses_weights = True
     scores_new_items = True
     needs_features = "items"
 
@@ -59,7 +60,7 @@ class Content:
         items = train.shape[1]
         needed = _BYTES_PER_NEIGHBOUR * items * min(self.neighbors, items)
         require_memory(type(self).__name__.lower(), train.shape, needed, FEWER_NEIGHBOURS)
-        self.rated = binary(train, np.float32)
+        self.rated = weighted(train, np.float32)
         vectors = _tfidf(self.vectors(train)) if self.weighting == "tfidf" else self.vectors(train)
         self.weights = nearest_vectors(vectors, self.neighbors, self.similarity, self.shrinkage).T.tocsr()
 
@@ -67,4 +68,4 @@ class Content:
         return (self.rated[users] @ self.weights).toarray()
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (binary(histories, np.float32) @ self.weights).toarray()
+        return (weighted(histories, np.float32) @ self.weights).toarray()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from bench.algorithms.kernels.item_pairs import gram, mirror_lower, summed_rows
-from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.matrices import weighted
 from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
 from bench.data.interactions import Interactions
 from bench.support.errors import RunError
@@ -24,11 +24,12 @@ class EASE:
     regularization: Positive
 
     deterministic = True
+    uses_weights = True
 
     def fit(self, train: Interactions) -> None:
         items = train.shape[1]
         require_memory("ease", train.shape, 8 * items**2, NO_SQUARE_MATRIX)
-        self.rated = binary(train)
+        self.rated = weighted(train)
         shared = gram(self.rated, np.float64)
         shared[np.diag_indices(items)] += self.regularization
         # The matrix is positive definite, and Cholesky's route takes half the work of a general inverse.
@@ -44,4 +45,4 @@ class EASE:
         return summed_rows(self.rated[users], self.weights)
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return summed_rows(binary(histories), self.weights)
+        return summed_rows(weighted(histories), self.weights)

@@ -6,7 +6,7 @@ import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
-from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.matrices import weighted
 from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
@@ -33,6 +33,7 @@ class IALS:
     exact: bool
 
     thread_independent = True
+    uses_weights = True
 
     def fit(self, train: Interactions, log: Log) -> None:
         require_memory("ials", train.shape, 4 * (sum(train.shape) + train.shape[1]) * self.factors, FEWER_FACTORS)
@@ -45,7 +46,7 @@ class IALS:
                 use_cg=not self.exact,
                 random_state=self.seed,
             )
-            self.model.fit(binary(train, np.float32), show_progress=False, callback=lambda epoch, *_: log(epoch + 1))
+            self.model.fit(weighted(train, np.float32), show_progress=False, callback=lambda epoch, *_: log(epoch + 1))
         self.user_factors = self.model.user_factors
         self.item_factors = np.ascontiguousarray(self.model.item_factors.T)
 
@@ -54,5 +55,5 @@ class IALS:
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
         """Folding in: one exact solve for each history, against the fixed items."""
-        users = self.model.recalculate_user(np.arange(histories.shape[0]), binary(histories, np.float32))
+        users = self.model.recalculate_user(np.arange(histories.shape[0]), weighted(histories, np.float32))
         return users @ self.item_factors

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.matrices import binary, weighted
 from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
 from bench.algorithms.kernels.neighbours import bytes_of_nearest, nearest
 from bench.data.interactions import Interactions
@@ -31,6 +31,8 @@ class _Neighbourhood:
     similarity: Literal[Measure, "dice"]
     shrinkage: NonNegative
     shrink: Literal["weight", "denominator"]
+
+    uses_weights = True
 
     def similar_rows(
         self,
@@ -78,17 +80,17 @@ class ItemKNN(_Neighbourhood):
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:
-        self.rated = binary(train)
-        by_item = self.rated.T.tocsr()
-        require_memory("itemknn", train.shape, bytes_of_nearest(by_item, self.rated, self.neighbors), FEWER_NEIGHBOURS)
-        weights = self.similar_rows(by_item, self.rated, same_vectors=True)
+        self.profiles, rated = weighted(train), binary(train)
+        by_item = rated.T.tocsr()
+        require_memory("itemknn", train.shape, bytes_of_nearest(by_item, rated, self.neighbors), FEWER_NEIGHBOURS)
+        weights = self.similar_rows(by_item, rated, same_vectors=True)
         self.weights = weights if self.neighbors_of == "history" else weights.T.tocsr()
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return (self.rated[users] @ self.weights).toarray()
+        return (self.profiles[users] @ self.weights).toarray()
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (binary(histories) @ self.weights).toarray()
+        return (weighted(histories) @ self.weights).toarray()
 
 
 @dataclass
@@ -105,11 +107,11 @@ class UserKNN(_Neighbourhood):
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:
-        self.rated = binary(train)
-        self.by_item = self.rated.T.tocsr()
-        needed = bytes_of_nearest(self.rated, self.by_item, self.neighbors)
+        self.profiles, rated = weighted(train), binary(train)
+        self.by_item = rated.T.tocsr()
+        needed = bytes_of_nearest(rated, self.by_item, self.neighbors)
         require_memory("userknn", train.shape, needed, FEWER_NEIGHBOURS)
-        self.weights = self.similar_rows(self.rated, self.by_item, same_vectors=True)
+        self.weights = self.similar_rows(rated, self.by_item, same_vectors=True)
         self.floors = None
         if self.neighbors_of == "voter":
             # A history gets a user's vote if it would be among that user's nearest.
@@ -118,8 +120,8 @@ class UserKNN(_Neighbourhood):
             self.weights = self.weights.T.tocsr()
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return (self.weights[users] @ self.rated).toarray()
+        return (self.weights[users] @ self.profiles).toarray()
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
         weights = self.similar_rows(binary(histories), self.by_item, same_vectors=False, floors=self.floors)
-        return (weights @ self.rated).toarray()
+        return (weights @ self.profiles).toarray()

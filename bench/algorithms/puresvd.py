@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import svds
 
-from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.matrices import weighted
 from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.data.interactions import Interactions
 from bench.support.spec import Count
@@ -22,11 +22,12 @@ class PureSVD:
     factors: Count
 
     deterministic = True
+    uses_weights = True
 
     def fit(self, train: Interactions) -> None:
         rank = min(self.factors, *train.shape)
         require_memory("puresvd", train.shape, 16 * sum(train.shape) * rank, FEWER_FACTORS)
-        self.rated = binary(train)
+        self.rated = weighted(train)
         if self.factors < min(train.shape):
             start = np.random.default_rng(0).random(min(train.shape))
             self.vectors = svds(self.rated, self.factors, v0=start, return_singular_vectors="vh")[2]
@@ -37,4 +38,4 @@ class PureSVD:
         return self.rated[users] @ self.vectors.T @ self.vectors
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return binary(histories) @ self.vectors.T @ self.vectors
+        return weighted(histories) @ self.vectors.T @ self.vectors

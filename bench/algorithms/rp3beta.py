@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.matrices import binary, weighted
 from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
 from bench.algorithms.kernels.neighbours import bytes_of_nearest, highest_of_columns, nearest
 from bench.data.interactions import Interactions
@@ -31,13 +31,14 @@ class RP3beta:
     prune_columns: bool
 
     deterministic = True
+    uses_weights = True
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:
-        self.rated = binary(train)
-        user_counts, item_counts = self.rated.getnnz(axis=1), self.rated.getnnz(axis=0)
-        to_items = sparse.diags(user_counts**-self.alpha) @ self.rated
-        to_users = sparse.diags(item_counts**-self.alpha) @ self.rated.T.tocsr()
+        self.profiles, rated = weighted(train), binary(train)
+        user_counts, item_counts = rated.getnnz(axis=1), rated.getnnz(axis=0)
+        to_items = sparse.diags(user_counts**-self.alpha) @ rated
+        to_users = sparse.diags(item_counts**-self.alpha) @ rated.T.tocsr()
         require_memory("rp3beta", train.shape, bytes_of_nearest(to_users, to_items, self.neighbors), FEWER_NEIGHBOURS)
         damping = item_counts**-self.beta
         weights = nearest(to_users, to_items, self.neighbors, lambda _, items, walk: walk * damping[items])
@@ -46,7 +47,7 @@ class RP3beta:
         self.weights = highest_of_columns(weights, self.neighbors) if self.prune_columns else weights
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return (self.rated[users] @ self.weights).toarray()
+        return (self.profiles[users] @ self.weights).toarray()
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (binary(histories) @ self.weights).toarray()
+        return (weighted(histories) @ self.weights).toarray()

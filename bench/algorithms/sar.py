@@ -25,6 +25,7 @@ class SAR:
     half_life_days: Positive | None
 
     deterministic = True
+    uses_weights = True
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:

@@ -18,6 +18,7 @@ class RecommendersSAR:
     half_life_days: Positive | None
 
     deterministic = True
+    uses_weights = True
 
     def fit(self, train: Interactions) -> None:
         require_memory("sar_recommenders", train.shape, 40 * train.shape[1] ** 2, NO_SQUARE_MATRIX)

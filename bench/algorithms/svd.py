@@ -58,6 +58,7 @@ class SVD:
     seed: int
 
     thread_independent = True
+    uses_weights = True
     single_threaded = True
     predicts_unknown = True
 

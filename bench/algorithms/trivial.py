@@ -30,13 +30,14 @@ class Random:
 
 @dataclass
 class Popularity:
-    """Scores each item by its number of training rows."""
+    """Scores each item by its number of training rows, or by the sum of its events' weights."""
 
     deterministic = True
+    uses_weights = True
     thread_independent = True
 
     def fit(self, train: Interactions) -> None:
-        self.counts = train.item_counts.astype(np.float64)
+        self.counts = train.item_popularity
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return np.tile(self.counts, (len(users), 1))

@@ -58,7 +58,7 @@ def evaluate(
         The means in `metrics` and each user's values in `per_user`, of the first file under the first convention.
         `conventions` sets several conventions side by side, and `comparison` several files.
     """
-    return evaluate_command.execute(settings_for("evaluate", locals()))
+    return or_raise(evaluate_command.execute(settings_for("evaluate", locals())))
 
 
 @leaves_no_trace

@@ -1,7 +1,7 @@
 """The commands that train.
 
-Each raises InputError for bad input, before any training. With `dry_run=True`, each returns the lists `download`,
-`missing`, `reuse` and `train` in place of its usual result.
+Each raises InputError for bad input, before any training. With `dry_run=True`, those that take it return the lists
+`download`, `missing`, `reuse` and `train` in place of their usual result.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +10,7 @@ from typing import Any, Literal, cast
 from bench.api.calling import DEFAULT, Choice, Cutoffs, Data, File, Metrics, ModelChoice, settings_for
 from bench.api.tidy import leaves_no_trace
 from bench.commands import compare as compare_command
+from bench.commands import recommend as recommend_command
 from bench.commands import reproduce as reproduce_command
 from bench.commands import run as run_command
 from bench.commands import similarity as similarity_command
@@ -19,6 +20,7 @@ from bench.commands.similarity import SimilarityResult
 from bench.commands.tune import TuneResult
 from bench.report.command_results import ComparisonResult as Comparison
 from bench.report.command_results import RunResult
+from bench.report.lists_result import RecommendResult
 from bench.report.result import or_raise
 
 
@@ -33,7 +35,9 @@ def run(
     k: Cutoffs = DEFAULT,
     convention: str = DEFAULT,
     relevance_threshold: float | None = DEFAULT,
-    exclude_seen: bool = DEFAULT,
+    relevant_events: Sequence[str] | None = DEFAULT,
+    repeats: bool | None = DEFAULT,
+    exclude_seen: bool | None = DEFAULT,
     ties: Literal["id", "seed"] | None = DEFAULT,
     refit: bool = DEFAULT,
     available: Data | None = DEFAULT,
@@ -61,6 +65,8 @@ def run(
         k: the length of a list, or several.
         convention: whose definitions of the metrics to use.
         relevance_threshold: the lowest rating that is relevant.
+        relevant_events: the only events of a log that count as hits.
+        repeats: True lets items come again, in lists and as hits.
         exclude_seen: False lets lists hold items that the user has had.
         ties: the order of equal scores.
         refit: train on the validation part too.
@@ -101,7 +107,9 @@ def tune(
     k: Cutoffs = DEFAULT,
     convention: str = DEFAULT,
     relevance_threshold: float | None = DEFAULT,
-    exclude_seen: bool = DEFAULT,
+    relevant_events: Sequence[str] | None = DEFAULT,
+    repeats: bool | None = DEFAULT,
+    exclude_seen: bool | None = DEFAULT,
     ties: Literal["id", "seed"] | None = DEFAULT,
     refit: bool = DEFAULT,
     available: Data | None = DEFAULT,
@@ -131,6 +139,8 @@ def tune(
         k: the length of a list, or several.
         convention: whose definitions of the metrics to use.
         relevance_threshold: the lowest rating that is relevant.
+        relevant_events: the only events of a log that count as hits.
+        repeats: True lets items come again, in lists and as hits.
         exclude_seen: False lets lists hold items that the user has had.
         ties: the order of equal scores.
         refit: train on the validation part too.
@@ -168,6 +178,9 @@ def compare(
     objective: str | Callable[..., Any] = DEFAULT,
     prune: bool = DEFAULT,
     reference: str | None = DEFAULT,
+    require: Literal["better", "not_worse"] | None = DEFAULT,
+    margin: float = DEFAULT,
+    recommend: Mapping[str, Any] | None = DEFAULT,
     alpha: float = DEFAULT,
     study: File = DEFAULT,
     copy_data: bool = DEFAULT,
@@ -177,7 +190,9 @@ def compare(
     k: Cutoffs = DEFAULT,
     convention: str = DEFAULT,
     relevance_threshold: float | None = DEFAULT,
-    exclude_seen: bool = DEFAULT,
+    relevant_events: Sequence[str] | None = DEFAULT,
+    repeats: bool | None = DEFAULT,
+    exclude_seen: bool | None = DEFAULT,
     ties: Literal["id", "seed"] | None = DEFAULT,
     refit: bool = DEFAULT,
     available: Data | None = DEFAULT,
@@ -200,11 +215,14 @@ def compare(
         datasets: several of those.
         algorithms: the models, each as in `run`; a mapping may add a `label`.
         seeds: how many model seeds, from `seed` on.
-        splits: how many folds or split seeds.
+        splits: how many folds, windows or split seeds.
         trials: the budget for tuning.
         objective: the metric that tuning seeks.
         prune: drop the worse trials after a fifth of their epochs.
         reference: test every model against this one, in place of all pairs.
+        require: what every other model must be shown to be, against the reference.
+        margin: how far a model may trail the reference, or must beat it.
+        recommend: `output`, and perhaps `row` and `users`, for final lists that are written if the comparison passes.
         alpha: intervals cover 1 - alpha.
         study: a YAML file with any of these keys.
         copy_data: put your own data files into the comparison's folder.
@@ -214,6 +232,8 @@ def compare(
         k: the length of a list, or several.
         convention: whose definitions of the metrics to use.
         relevance_threshold: the lowest rating that is relevant.
+        relevant_events: the only events of a log that count as hits.
+        repeats: True lets items come again, in lists and as hits.
         exclude_seen: False lets lists hold items that the user has had.
         ties: the order of equal scores.
         refit: train on the validation part too.
@@ -233,10 +253,62 @@ def compare(
         The means with their intervals in `results`, the paired tests in `tests`, and the tables' files in `folder`.
 
     Raises:
-        RunError: a model failed. The error's `result` is the comparison of the others.
+        RunError: a model failed, or `require` is not met. The error's `result` is the comparison.
     """
     settings = settings_for("compare", locals())
     return cast(Comparison, or_raise(compare_command.execute_sweep([settings])[0]))
+
+
+@leaves_no_trace
+def recommend(
+    *overrides: str,
+    dataset: Data | Choice = DEFAULT,
+    algorithm: ModelChoice = DEFAULT,
+    output: File = DEFAULT,
+    k: int = DEFAULT,
+    users: Data | None = DEFAULT,
+    settings_from: str | None = DEFAULT,
+    row: str | None = DEFAULT,
+    relevant_events: Sequence[str] | None = DEFAULT,
+    repeats: bool | None = DEFAULT,
+    available: Data | None = DEFAULT,
+    fallback: Literal["popularity", "random", "none"] = DEFAULT,
+    seed: int = DEFAULT,
+    device: str = DEFAULT,
+    threads: int | None = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> RecommendResult:
+    """Train on every row, and write each user's list: `recommend(dataset=frame, algorithm="ease", output="lists.csv")`.
+
+    Args:
+        overrides: as on the command line, such as "dataset.core=5".
+        dataset: a name that `recsys-bench list` shows, a file, or a table in memory.
+        algorithm: a name, `file.py:Class`, a class, or a mapping of `name` and settings.
+        output: the file to write, ending in .csv or .parquet.
+        k: the length of a list.
+        users: a table of the users who get a list.
+        settings_from: the id of a run of `tune`, `compare` or `run`, whose model and settings are taken.
+        row: the label of the model, if that run is a comparison.
+        relevant_events: the only events of a log that make an item seen.
+        repeats: True lets lists hold items that the user has had.
+        available: a table of the only items that may be recommended.
+        fallback: whose list a user gets if the model cannot serve them.
+        seed: the model's seed.
+        device: cpu or cuda.
+        threads: for the fit.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+
+    Returns:
+        The file's `path`, and the `counts` of its users and rows.
+
+    Raises:
+        RunError: the fit failed. An earlier file of that name is left as it was.
+    """
+    return recommend_command.execute(settings_for("recommend", locals()))
 
 
 @leaves_no_trace

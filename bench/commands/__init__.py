@@ -26,6 +26,7 @@ COMMANDS = {
     "run": Command("fit and evaluate one algorithm, or a sweep of them with -m"),
     "compare": Command("compare algorithms over seeds, with intervals and tests"),
     "tune": Command("choose an algorithm's settings on a validation part"),
+    "recommend": Command("train on every row, and write each user's list"),
     "evaluate": Command("score another tool's lists or predictions"),
     "similarity": Command("score the nine similarity measures on a graph"),
     "abtest": Command("business metrics and A/B tests from an event log"),

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,11 +22,13 @@ from bench.protocols.candidates.choice import CandidatesSpec
 from bench.protocols.export import Layout, export_split
 from bench.protocols.protocol import Protocol
 from bench.protocols.split import Split
+from bench.protocols.splits.periods import DAY, as_date
 from bench.protocols.splits.splitter import SplitSpec
 from bench.report.grid import Grid, as_markdown
 from bench.report.result import Result
 from bench.support.errors import InputError
 from bench.support.locations import data_cache
+from bench.support.spec import Names
 from bench.tracking.settings import CommandSettings
 
 Facts = dict[str, Any]
@@ -39,6 +40,8 @@ class DataSettings(CommandSettings):
     dataset: SourceSpec | None = None
     split: SplitSpec
     candidates: CandidatesSpec
+    repeats: bool | None
+    relevant_events: Names | None
     available: OptionalSource
     export: str | None
     export_format: Layout
@@ -149,14 +152,16 @@ def _load_and_split(settings: DataSettings, source: RatingsSource) -> tuple[Inte
         candidates=settings.candidates,
         available=settings.available,
         fallback="none",
-        exclude_seen=source.duplicates != "keep",
+        repeats=source.duplicates == "keep" if settings.repeats is None else settings.repeats,
+        exclude_seen=None,
+        relevant_events=settings.relevant_events,
         ties=None,
     )
     dataset: Dataset | None = None
 
     def load_and_keep() -> Dataset:
         nonlocal dataset
-        dataset = source.load()
+        dataset = protocol.source_of(source).load()
         return dataset
 
     try:
@@ -184,8 +189,8 @@ def _facts_of_rows(rows: Interactions) -> Facts:
         "lowest_rating": rows.ratings.min() if has_ratings else None,
         "mean_rating": rows.ratings.mean() if has_ratings else None,
         "highest_rating": rows.ratings.max() if has_ratings else None,
-        "first_date": _date(rows.timestamps.min()) if has_timestamps else None,
-        "last_date": _date(rows.timestamps.max()) if has_timestamps else None,
+        "first_date": as_date(rows.timestamps.min() // DAY * DAY) if has_timestamps else None,
+        "last_date": as_date(rows.timestamps.max() // DAY * DAY) if has_timestamps else None,
     }
 
 
@@ -194,13 +199,6 @@ def _rows_sharing_a_time(rows: Interactions) -> int:
     order, _ = sort_within_groups(rows.users, rows.shape[0], rows.timestamps)
     ties_with_next = (np.diff(rows.users[order]) == 0) & (np.diff(rows.timestamps[order]) == 0)
     return int((np.append(ties_with_next, False) | np.append(False, ties_with_next)).sum())
-
-
-def _date(seconds: float) -> str:
-    try:
-        return datetime.fromtimestamp(seconds, UTC).date().isoformat()
-    except (ValueError, OverflowError, OSError):
-        return f"{seconds:g}"
 
 
 def _as_text(value: Any) -> str:

@@ -22,6 +22,7 @@ from bench.report.comparison_files import save_comparison
 from bench.report.grid import Grid, as_markdown, figure
 from bench.studies.comparing import compare_samples
 from bench.studies.comparison import ComparedModel
+from bench.studies.gate import check_gate
 from bench.studies.samples import DatasetSamples, ModelSample
 from bench.studies.settings import SignificanceSettings, check_labels
 from bench.support.errors import InputError
@@ -73,6 +74,9 @@ class EvaluateResult(EvaluationResult):
             document |= self.comparison._document()
         return document
 
+    def _failure(self) -> str | None:
+        return self.comparison.unmet_gate if self.comparison else None
+
     def __str__(self) -> str:
         return self._tables() + "".join(f"\n{remark}\n" for remark in self.remarks)
 
@@ -101,6 +105,7 @@ def plan_evaluations(settings: EvaluateSettings) -> list[FileEvaluation]:
         raise InputError(f"{key} needs the training data: add train=FILE.")
     check_labels(settings.labels, settings.reference)
     evaluators = evaluators_for(settings, settings.convention, settings.config_folders, format=settings)
+    check_gate(settings, settings.labels, evaluators[0].metrics[0])
     return plan_file_evaluations(settings, evaluators)
 
 

@@ -1,5 +1,6 @@
 """The settings of a study or of a paper's table, with each entry of its lists composed."""
 
+import os
 from pathlib import Path
 
 from bench.config.composer import Composer
@@ -54,6 +55,24 @@ def _models(config: Config, composer: Composer) -> list[ModelSettings]:
     return models
 
 
+def _with_reference(
+    models: list[ModelSettings], reference: str | None, composer: Composer
+) -> tuple[list[ModelSettings], str | None]:
+    """The models and the reference's label. A reference that is a file of lists need not be among the algorithms."""
+    if reference is None or reference in [model.label for model in models]:
+        return models, reference
+    places = [folder / Path(reference).expanduser() for folder in (*reversed(composer.folders), Path())]
+    file = next((place for place in places if os.path.isfile(place)), None)
+    if file is None:
+        return models, reference
+    for model in models:
+        path = model.arguments.get("path")
+        if isinstance(path, str) and Path(path).expanduser().resolve() == file.resolve():
+            return models, model.label
+    lists = ModelSettings.of(composer.group("algorithm", str(file.absolute())))
+    return [*models, lists], lists.label
+
+
 def study_settings(config: Config, composer: Composer) -> StudySettings:
     """From a composed config of `compare`. Plug-ins are also looked for beside the study's file."""
     if config.get("study"):
@@ -61,11 +80,11 @@ def study_settings(config: Config, composer: Composer) -> StudySettings:
     other_keys = {key: value for key, value in config.items() if key != "dataset"}
     # The other keys are checked first, so that a misspelt one is named as such.
     settings = composer.settings(StudySettings, other_keys | {"datasets": (), "algorithms": ()})
-    models = _models(config, composer)
+    models, reference = _with_reference(_models(config, composer), settings.reference, composer)
     sources = _sources(config, composer)
-    check_labels([model.label for model in models], settings.reference)
+    check_labels([model.label for model in models], reference)
     check_labels([source.title for source in sources])
-    return settings.but(algorithms=tuple(models), datasets=tuple(sources))
+    return settings.but(algorithms=tuple(models), datasets=tuple(sources), reference=reference)
 
 
 def model_table_settings(table: PaperTable, of_the_command: Config, composer: Composer) -> StudySettings:

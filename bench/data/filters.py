@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from bench.data.grouping import sort_within_groups
 from bench.data.interactions import Interactions
 from bench.support.errors import InputError
 
@@ -14,22 +15,21 @@ Duplicates = Literal["latest", "mean", "sum", "refuse", "keep"]
 def merge_repeats(data: Interactions, rule: Duplicates) -> Interactions:
     """One row for each (user, item): the latest, and among equally late ones the last in the file.
 
-    Under `mean` and `sum`, that row gets the mean or the sum of the pair's ratings.
+    Under `mean` and `sum`, that row gets the mean or the sum of the pair's ratings. A pair's relevant events and its
+    other events are merged apart, so that a split can hold out a purchase and leave the views before it.
     """
-    if rule == "keep":
+    if rule == "keep" or not data.has_repeats():
         return data
-    keys = data.pair_keys()
-    keys.sort()
-    repeated = keys[1:] == keys[:-1]
-    if not repeated.any():
-        return data
+    keys = data.repeat_keys()
+    by_time, _ = sort_within_groups(data.users, data.shape[0], data.timestamps)
+    order = by_time[sort_within_groups(data.users[by_time], data.shape[0], keys[by_time])[0]]
+    repeated = np.diff(keys[order]) == 0
     if rule == "refuse":
-        user, item = divmod(int(keys[np.argmax(repeated)]), data.shape[1])
+        row = order[np.argmax(repeated)]
         raise InputError(
-            f"{repeated.sum():,} rows repeat a pair, such as user {data.user_ids[user]!r} with item "
-            f"{data.item_ids[item]!r}. Set dataset.duplicates to latest, mean, sum or keep."
+            f"{repeated.sum():,} rows repeat a pair, such as user {data.user_ids[data.users[row]]!r} with item "
+            f"{data.item_ids[data.items[row]]!r}. Set dataset.duplicates to latest, mean, sum or keep."
         )
-    order = np.lexsort((data.timestamps, data.pair_keys()))
     ends = np.flatnonzero(np.append(~repeated, True))
     if rule != "latest":
         starts = np.append(0, ends[:-1] + 1)
@@ -62,6 +62,10 @@ class Filters:
     def counts_rows(self) -> bool:
         """Whether a row passes or not by how many other rows there are."""
         return self.item_core is not None or self.core is not None
+
+    @property
+    def removes_rows(self) -> bool:
+        return self.counts_rows or self.min_rating is not None
 
     @property
     def without_cores(self) -> "Filters":

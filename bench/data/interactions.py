@@ -14,6 +14,7 @@ from bench.data.ids import Ids, index_together, used_only
 from bench.support.digest import digest
 
 _NO_USERS, _NO_ITEMS = FeatureTable("user"), FeatureTable("item")
+_OPTIONAL_COLUMNS = ("positions", "is_relevant")
 
 
 class Compacted(NamedTuple):
@@ -37,6 +38,8 @@ class Interactions:
         user_ids, item_ids: text, in ascending order, except that a model gets new ids last. An id needs no row.
         positions: order a user's rows of one time, so that a shuffle of the rows leaves the sequences as they were.
         user_table, item_table: the data set's whole tables of features.
+        has_weights: the ratings are the weights of events, so a higher one says that the user did more with the item.
+        is_relevant: for each row, whether its event is one that models are judged on. None stands for every row.
     """
 
     users: np.ndarray
@@ -49,12 +52,16 @@ class Interactions:
     positions: np.ndarray | None = None
     user_table: FeatureTable = _NO_USERS
     item_table: FeatureTable = _NO_ITEMS
+    has_weights: bool = False
+    is_relevant: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         for array in (self.users, self.items, self.ratings, self.timestamps, self.user_ids, self.item_ids):
             array.flags.writeable = False
-        if self.positions is not None and len(self.positions) != len(self.users):
-            object.__setattr__(self, "positions", None)  # they were those of the rows that these replace
+        for name in _OPTIONAL_COLUMNS:
+            column = getattr(self, name)
+            if column is not None and len(column) != len(self.users):
+                object.__setattr__(self, name, None)  # it was that of the rows that these replace
 
     @classmethod
     def from_columns(
@@ -137,6 +144,11 @@ class Interactions:
         return np.bincount(self.items, minlength=self.shape[1])
 
     @cached_property
+    def item_popularity(self) -> np.ndarray:
+        """Each item's number of rows or, in a log of weighted events, the sum of their weights."""
+        return np.bincount(self.items, self.ratings if self.has_weights else None, self.shape[1]).astype(np.float64)
+
+    @cached_property
     def digest(self) -> str:
         """Of the content. Stored comparisons record it, so the same rows must keep giving the same one."""
         features = None if self.item_features is None else self.item_features.to_dict("split")
@@ -144,6 +156,8 @@ class Interactions:
         content += [self.user_ids, self.item_ids, self.has_ratings, features]
         if self.positions is not None:
             content.append(self.positions)
+        if self.has_weights or self.is_relevant is not None:
+            content += [self.has_weights, self.is_relevant]
         return digest(*content)
 
     def sequence_order(self) -> tuple[np.ndarray, np.ndarray]:
@@ -161,6 +175,20 @@ class Interactions:
         """One integer per row that sorts by user, then item."""
         return self.users.astype(np.int64) * self.shape[1] + self.items
 
+    def repeat_keys(self) -> np.ndarray:
+        """One integer per row, which is equal for rows that repeat each other. A purchase does not repeat a view."""
+        keys = self.pair_keys()
+        return keys if self.is_relevant is None else 2 * keys + self.is_relevant
+
+    def has_repeats(self) -> bool:
+        keys = self.repeat_keys()
+        keys.sort()
+        return bool((keys[1:] == keys[:-1]).any())
+
+    def relevant_rows(self) -> "Interactions":
+        """The rows whose event is one that models are judged on."""
+        return self if self.is_relevant is None else self.where(self.is_relevant)
+
     def pair_order(self) -> np.ndarray:
         """The rows by user, then item, and repeats in their own order."""
         keys = self.pair_keys()
@@ -177,6 +205,7 @@ class Interactions:
             ratings=self.ratings[rows],
             timestamps=self.timestamps[rows],
             positions=None if self.positions is None else self.positions[rows],
+            is_relevant=None if self.is_relevant is None else self.is_relevant[rows],
         )
 
     def where(self, mask: np.ndarray) -> "Interactions":
@@ -196,9 +225,8 @@ class Interactions:
         if len(parts) == 1:
             return self
         columns = ["users", "items", "ratings", "timestamps"]
-        if all(part.positions is not None for part in parts):
-            columns.append("positions")
-        joined: dict[str, Any] = {"positions": None}
+        columns += [name for name in _OPTIONAL_COLUMNS if all(getattr(part, name) is not None for part in parts)]
+        joined: dict[str, Any] = dict.fromkeys(_OPTIONAL_COLUMNS)
         for name in columns:
             joined[name] = np.concatenate([getattr(part, name) for part in parts])
         return replace(self, **joined)
@@ -224,6 +252,7 @@ def concatenate(*parts: Interactions) -> Interactions:
     """The rows of all parts, in order, over the union of their ids, and with the first part's tables."""
     users, user_ids = index_together(*(Ids(part.users, part.user_ids) for part in parts))
     items, item_ids = index_together(*(Ids(part.items, part.item_ids) for part in parts))
+    relevance = [part.is_relevant for part in parts if part.is_relevant is not None]
     return Interactions(
         np.concatenate(users),
         np.concatenate(items),
@@ -234,4 +263,6 @@ def concatenate(*parts: Interactions) -> Interactions:
         has_ratings=all(part.has_ratings for part in parts),
         user_table=parts[0].user_table,
         item_table=parts[0].item_table,
+        has_weights=parts[0].has_weights,
+        is_relevant=np.concatenate(relevance) if relevance else None,
     )

@@ -61,3 +61,8 @@ def check_spelling(kind: str, names: Mapping[str, np.ndarray], choice: str | Non
                 f"number in two spellings ({len(respelled):,} such ids). Add {setting}=numbers to read ids as numbers, "
                 f"or {setting}=text to keep them apart."
             )
+
+
+def comparable_label(label: str) -> str:
+    """A category's name without what people vary: its letter case, spaces around it, and 1.0 for 1."""
+    return as_number(label.strip()).casefold()

@@ -21,12 +21,17 @@ def unserved_users(outputs: Outputs, split: Split, lists_only: bool, warm_only: 
     return is_unserved & ~is_cold if warm_only else is_unserved
 
 
-def _fallback_outputs(split: Split, users: np.ndarray, depth: int) -> Outputs:
+def fallback_scorer(split: Split, users: np.ndarray) -> Scorer:
+    """The fallback, for the users of this mask."""
     items = np.flatnonzero(split.common_candidates)
-    # Equal scores go by each user's seeded order, which is all that `random` needs.
-    is_popularity = split.fallback == "popularity"
-    scores = split.train.item_counts[items].astype(np.float64) if is_popularity else np.zeros(len(items))
-    scorer = Scorer("score", lambda batch: np.tile(scores, (len(batch), 1)), users, items)
+    scores = np.zeros(len(items))  # equal scores go by each user's seeded order, which is all that `random` needs
+    if split.fallback == "popularity":
+        scores = split.one_row_a_pair(split.train).item_popularity[items]
+    return Scorer("score", lambda batch: np.tile(scores, (len(batch), 1)), users, items)
+
+
+def _fallback_outputs(split: Split, users: np.ndarray, depth: int) -> Outputs:
+    scorer, is_popularity = fallback_scorer(split, users), split.fallback == "popularity"
     outputs = rank_split(split, scorer, depth, 1, held_out=True, by_id_too=split.ties_by_id and is_popularity)
     return outputs.with_ties_by_id()
 

@@ -24,6 +24,7 @@ _LACKING = {
     "ranks": "scores for all candidates, beyond the given lists: run the model as a plug-in",
     "train": "the training data: add train=FILE",
     "universe": "the training data or a catalogue: add train=FILE or catalog=FILE",
+    "repeats": "held-out items that their user has had before: add repeats=true",
     "genres": "the items' genres or categories: add catalog=FILE",
 }
 

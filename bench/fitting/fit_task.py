@@ -115,7 +115,7 @@ class FitTask:
                 borrowing(code, modules) if self.keep else nullcontext(),
                 self.fitted(data, threads, contents, watch) as fitted,
             ):
-                contents.artifacts = encode_outputs(self._outputs(fitted, Meter(contents.metrics)), data.test)
+                contents.artifacts = self.artifacts(fitted, Meter(contents.metrics))
                 if fitted.is_blind:
                     contents.tags["blind"] = "True"
         except (RunError, InputError) as error:
@@ -152,7 +152,8 @@ class FitTask:
         with trainer.fitted(arguments, data.refitted if self.refit else data, is_refit) as fitted:
             yield fitted
 
-    def _outputs(self, fitted: FittedModel, meter: Meter) -> Outputs:
+    def artifacts(self, fitted: FittedModel, meter: Meter) -> dict[str, bytes]:
+        """Put the fitted model to use, and give the files that its run stores."""
         outputs = Outputs()
         if self.depth:
             with meter.phase("recommend"):
@@ -160,7 +161,7 @@ class FitTask:
         if self.model.abilities.predicts:
             with meter.phase("predict"):
                 outputs = replace(outputs, predictions=fitted.predict(fitted.split.test))
-        return outputs
+        return encode_outputs(outputs, fitted.split.test)
 
     def _traceback(self, error: BaseException) -> str:
         """From the first frame of the user's own code, if there is one."""

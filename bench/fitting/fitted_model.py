@@ -88,7 +88,7 @@ class FittedModel:
             held_out: add the ranks of the test rows.
             by_id_too: add the order in which ties go by id.
         """
-        scorer = self._among_available(self._scorer(split), split)
+        scorer = self.scorer(split)
         is_listed = split.test.user_counts > 0
         if everyone and not split.by_history:
             is_listed |= (split.train.user_counts > 0) | self.abilities.lists_only
@@ -110,14 +110,18 @@ class FittedModel:
             raise RunError("predict returned NaN, infinity or a masked value. Training may have diverged.")
         return predictions
 
-    def _scorer(self, split: Split) -> Scorer:
+    def scorer(self, split: Split) -> Scorer:
+        """Over the items that may be recommended, for all the users whom the recommender can serve."""
+        return self._among_available(self._among_all(split), split)
+
+    def _among_all(self, split: Split) -> Scorer:
         """Over all the recommender's items, in its order."""
         recommender, items = self.recommender, self._split_items
         if self.abilities.lists_only:  # it knows users by their ids alone, so it serves cold ones too
             score, has_list = recommender.scorer_over(split.test.user_ids)
             return Scorer("score", score, has_list, items)
         if split.by_history and self.abilities.scores_histories:
-            histories = Histories(split.known, self)
+            histories = Histories(split.one_row_a_pair(split.known), self)
             has_history = histories.rows.user_counts > 0
             return Scorer(
                 "score_histories", lambda users: recommender.score_histories(histories.of(users)), has_history, items

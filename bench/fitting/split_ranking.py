@@ -1,6 +1,6 @@
 """Ranking some of a split's items for some of its users, with the results over the split's indices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +50,29 @@ def _spread(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     spread = np.full(len(mask), np.nan)
     spread[mask] = values
     return spread
+
+
+def lists_in_batches(
+    split: Split, scorer: Scorer, batches: list[np.ndarray], depth: int, threads: int
+) -> Iterator[Outputs]:
+    """For each batch of users, their lists and nothing else, with a row for each of the batch.
+
+    Only one batch's lists are held at a time. A user whom the scorer does not serve gets none.
+    """
+    seen = _only_columns(split.seen, scorer.items)
+    ties = TieOrder.of(split.test.user_ids, split.test.item_ids[scorer.items], split.tie_seed or 0)
+    split_items = np.append(scorer.items, NO_ITEM).astype(np.int32)
+    for users in batches:
+        ranked = rank_items(
+            lambda rows, users=users: scorer.score(users[rows]),  # type: ignore[misc]
+            seen[users],
+            depth,
+            users=np.flatnonzero(scorer.serves[users]),
+            threads=threads,
+            ties=ties._replace(users=ties.users[users]),
+            method=scorer.method,
+        )
+        yield Outputs(lists=split_items[ranked.lists], list_scores=ranked.scores)
 
 
 def rank_split(split: Split, scorer: Scorer, depth: int, threads: int, held_out: bool, by_id_too: bool) -> Outputs:

@@ -27,7 +27,7 @@ class TrainingRows(NamedTuple):
 
 def training_rows(split: Split, with_new_users: bool) -> TrainingRows:
     """First come the users and items with a training row, and then any new ones, each in ascending order of id."""
-    train, split_users, split_items = split.train.compact()
+    train, split_users, split_items = split.one_row_a_pair(split.train).compact()
     user_rows = inverse(split_users, split.train.shape[0])
     if split.is_new_item.any():
         split_items = np.append(split_items, np.flatnonzero(split.is_new_item))

@@ -8,7 +8,8 @@ from bench.metrics.beyond_accuracy import head_items
 from bench.metrics.classification import candidate_roc, rating_roc
 from bench.metrics.conventions import BY_NAME
 from bench.metrics.evidence import Evidence, present
-from bench.metrics.measured import Measured, divide, mean_over
+from bench.metrics.measured import Measured
+from bench.metrics.ranking import recall_among
 
 Curve = list[tuple[float, float]]
 _CUTOFFS = (1, 2, 5, 10, 20, 50, 100)
@@ -46,15 +47,15 @@ def curves_by_k(evidence: Evidence, names: set[str], convention: str) -> dict[st
 
 
 def recall_by_group(evidence: Evidence) -> dict[str, Measured]:
-    """Recall among the relevant items of the head and of the tail, and of known and new items if there are both."""
+    """Recall among the relevant items of the head and of the tail.
+
+    Where there are both, also among known and new items, and among those that the user has had and the others.
+    """
     in_head = head_items(evidence)[evidence.test.items]
-    groups = {"head": evidence.relevant & in_head, "tail": evidence.relevant & ~in_head}
+    groups = {"head": in_head, "tail": ~in_head}
     is_new = evidence.train.item_counts[evidence.test.items] == 0
-    known, new = evidence.relevant & ~is_new, evidence.relevant & is_new
-    if known.any() and new.any():
-        groups |= {"known": known, "new": new}
-    recalls = {}
-    for group, rows in groups.items():
-        counts = evidence.per_user(rows)
-        recalls[group] = mean_over(counts > 0, divide(evidence.at_slots(rows).sum(axis=1), counts))
-    return recalls
+    is_repeat = present(evidence.split).is_repeat
+    for divided in ({"known": ~is_new, "new": is_new}, {"repeat": is_repeat, "explore": ~is_repeat}):
+        if all((rows & evidence.relevant).any() for rows in divided.values()):
+            groups |= divided
+    return {group: recall_among(evidence, rows) for group, rows in groups.items()}

@@ -168,6 +168,8 @@ class Evidence:
             return self.test.has_ratings
         if need == "genres":
             return self.genres is not None
+        if need == "repeats":
+            return self.split is not None and bool(self.split.is_repeat.any())
         if need == "universe":
             return self.split is not None or self.catalog is not None
         parts = {

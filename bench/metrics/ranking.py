@@ -115,3 +115,18 @@ def r_score(evidence: Evidence) -> Measured:
     utilities = (evidence.test.ratings - evidence.options.neutral_rating).clip(min=0)
     attention = 0.5 ** ((evidence.ranks - 1) / (evidence.options.half_life - 1))
     return list_mean(evidence, evidence.at_slots(utilities) @ attention)
+
+
+def recall_among(evidence: Evidence, rows: np.ndarray) -> Measured:
+    """The recall of the relevant test rows in this mask, over the users who have one."""
+    rows = rows & evidence.relevant
+    counts = evidence.per_user(rows)
+    return mean_over(counts > 0, divide(evidence.at_slots(rows).sum(axis=1), counts))
+
+
+def repeat_recall(evidence: Evidence) -> Measured:
+    return recall_among(evidence, present(evidence.split).is_repeat)
+
+
+def explore_recall(evidence: Evidence) -> Measured:
+    return recall_among(evidence, ~present(evidence.split).is_repeat)

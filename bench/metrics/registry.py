@@ -25,6 +25,7 @@ class Metric:
         undefined: what it does where its formula gives nothing.
         at: the letter for the number after the @ of its label: a cut-off k, or N days.
         needs: the parts of the evidence, or the columns of an event log, that it reads.
+        of_all_lists: it describes all users' results at once, so no user has a value and models are not tested on it.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Metric:
     undefined: str
     at: Literal["k", "N", ""] = ""
     needs: tuple[str, ...] = ()
+    of_all_lists: bool = False
 
     @property
     def bounds(self) -> tuple[float, float]:

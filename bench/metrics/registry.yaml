@@ -61,6 +61,14 @@ ranking:
     range: 0 and up
     formula: sum over the list of max(rating - d, 0) / 2^((rank - 1) / (h - 1)), with d = metrics.neutral_rating and h = metrics.half_life
     use: You can say at which rank half of the users have stopped reading.
+  repeat_recall:
+    <<: &of_repeats {<<: *list, needs: [lists, repeats], undefined: users without such an item are left out}
+    formula: hits among the relevant items that the user has had before / the number of those items
+    use: Items come again, and you want to know how much of a result is mere repetition.
+  explore_recall:
+    <<: *of_repeats
+    formula: hits among the relevant items that the user has not had before / the number of those items
+    use: Items come again, and you want to know whether a model finds anything that the user lacks.
 
 classification:
   hit_rate:
@@ -151,32 +159,38 @@ predictive:
     use: As user_rmse, with each point of error costing the same.
   item_rmse:
     <<: *error
+    of_all_lists: true
     formula: the mean over items of each item's RMSE
     use: Popular items should not dominate.
   item_mae:
     <<: *error
+    of_all_lists: true
     formula: the mean over items of each item's MAE
     use: As item_rmse, with each point of error costing the same.
 
 beyond_accuracy:
   catalog_coverage:
     <<: &whole {at: k, needs: [lists, universe], better: higher, range: 0 to 1, undefined: 0 when nothing is listed}
+    of_all_lists: true
     formula: distinct listed items / training items, or / all items of a given catalogue
     use: Much of the catalogue should get a chance to be seen.
   distributional_coverage:
     <<: *whole
     needs: [lists]
     range: 0 to log2(items)
+    of_all_lists: true
     formula: the entropy, in bits, of the items' shares of all list slots
     use: Exposure should be spread evenly, and not only be above zero.
   gini:
     <<: *whole
     better: lower
+    of_all_lists: true
     formula: the Gini index of how often each item of the catalogue is listed
     use: You want the inequality of exposure on a fixed scale.
   personalization:
     <<: *whole
     needs: [lists]
+    of_all_lists: true
     formula: 1 - the mean cosine between two users' lists, taken as 0/1 vectors
     use: You suspect that everyone gets the same list.
     undefined: 0 with fewer than two lists

@@ -32,7 +32,7 @@ class ModelTablePlan(TablePlan):
 
     def __init__(self, paper: Paper, table: PaperTable, runs: list[TableRun], settings: StudySettings) -> None:
         self._settings, self._by_label = settings, {stated.label: stated for stated in settings.algorithms}
-        super().__init__(paper, table, runs, (source.as_ratings() for source in settings.datasets), self._by_label)
+        super().__init__(paper, table, runs, map(settings.source_of, settings.datasets), self._by_label)
         in_cells = (label for cell in table.cells for label in (cell.metric, table.computed(cell)))
         for label in (*table.for_the_report, *in_cells):
             if ":" in label:

@@ -14,9 +14,13 @@ from bench.support.spec import Spec
 from bench.support.validating import typed
 from bench.support.yaml_files import load_yaml
 
-# Where results go and how fits run is for the reader to say, never for the file. Only `compare` has segments.
+# Where results go and how fits run is for the reader to say, never for the file. Only `compare` has segments,
+# a gate and final lists.
 _KEYS_OF_THE_COMMAND = (
     "by",
+    "require",
+    "margin",
+    "recommend",
     "workspace",
     "experiment_prefix",
     "format",

@@ -22,6 +22,7 @@ _INHERITED = (
     "scores_new_items",
     "scores_new_users",
     "scores_any_item",
+    "uses_weights",
 )
 
 
@@ -40,6 +41,7 @@ class Abilities:
         scores_new_items: `train` also gets an empty column for each further item of the table of items.
         scores_new_users: `train` also gets an empty row for each further user of the table of users.
         scores_any_item: it needs no row and no feature of an item, so it gets the new ones that a split offers.
+        uses_weights: a built-in that reads the weights of events. The others take every pair alike.
 
     These follow from its methods:
         predicts: it has `predict`.
@@ -59,6 +61,7 @@ class Abilities:
     scores_new_items: bool = False
     scores_new_users: bool = False
     scores_any_item: bool = False
+    uses_weights: bool = False
     # A plug-in that cannot be imported is taken to have both, so that it fails for its true cause.
     predicts: bool = True
     scores_histories: bool = True

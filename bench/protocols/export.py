@@ -98,6 +98,8 @@ def _frame(part: Interactions, has_timestamps: bool, by_history: bool) -> pd.Dat
         columns["rating"] = _as_integers_if_whole(part.ratings)
     if has_timestamps:
         columns["timestamp"] = _as_integers_if_whole(part.timestamps)
+    if part.is_relevant is not None:
+        columns["event"] = np.where(part.is_relevant, "relevant", "other")
     return pd.DataFrame(columns)
 
 

@@ -2,48 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
-
-from pydantic import BeforeValidator
+from typing import Any, Literal
 
 from bench.data.provenance import Provenance
 from bench.data.sources.source import DataSource, RatingsSource
-from bench.data.specs import OptionalSource
 from bench.protocols.availability import among_available
 from bench.protocols.candidates.choice import Candidates, CandidatesSpec
-from bench.protocols.split import Fallback, Split
+from bench.protocols.listing import ListRules
+from bench.protocols.repeats import refuse_half_set_repeats, without_false_repeats
+from bench.protocols.split import Split
 from bench.protocols.splits.splitter import LoadDataset, SplitSpec, Splitter
 from bench.protocols.splits.trials import tuning_split
-from bench.protocols.wording import filters_in_words, splitter_in_words, validation_in_words
+from bench.protocols.wording import events_in_words, filters_in_words, splitter_in_words, validation_in_words
 from bench.support.digest import digest
 from bench.support.errors import InputError
 from bench.support.messages import say
-from bench.support.spec import Spec
 
 
-def _none_as_text(value: Any) -> Any:
-    return "none" if value is None else value
-
-
-class Protocol(Spec):
+class Protocol(ListRules):
     """The settings that decide what a model sees and what it is ranked on.
 
     Attributes:
-        exclude_seen: a user's known items are never recommended to them.
         ties: whether equal scores go by id or by a seeded order. None leaves it to the convention.
         refit: the tested model also trains on the validation part.
-        available: a file of the only items that may be recommended.
-        fallback: whose list a tested user gets if a model cannot serve them.
     """
 
     split: SplitSpec
     candidates: CandidatesSpec
-    exclude_seen: bool
     ties: Literal["id", "seed"] | None
     convention: str = "standard"
     refit: bool = False
-    available: OptionalSource
-    fallback: Annotated[Fallback, BeforeValidator(_none_as_text)]
 
     @property
     def has_seeded_ties(self) -> bool:
@@ -56,13 +44,14 @@ class Protocol(Spec):
         """Read the data once, and split it `splits` times.
 
         Args:
-            load: stands for `source.load`, so that several protocols can share one reading.
+            load: stands for `source_of(source).load`, so that several protocols can share one reading.
         """
-        ratings = source.as_ratings()
+        ratings = self.source_of(source)
         first = self.split
         if self.refit and first.validation is False:
             first = first.but(validation=True)
         load = first.loader(ratings, load)
+        first = first.settled(load)
         prepared = [self._prepared(ratings, splitter, load) for splitter in first.repeated(splits)]
         if splits > 1:
             first.check_repeated([data.split.test for data in prepared])
@@ -73,14 +62,18 @@ class Protocol(Spec):
         split, provenance = splitter.load(source, load)
         split = replace(
             split,
-            exclude_seen=self.exclude_seen,
+            exclude_seen=self.excludes_seen,
+            duplicates=source.filters.duplicates,
             tie_seed=splitter.seed_for("ties"),
             ties_by_id=not self.has_seeded_ties,
             fallback=self.fallback,
             by_history=split.by_history or (not self.refit and splitter.scores_from_validation(split)),
         )
+        split = _with_relevant_test_rows(split, splitter)
+        if self.repeats is None and not splitter.stored_by:
+            refuse_half_set_repeats(split, provenance, source)
         if source.duplicates == "keep":
-            split, provenance = _without_repeats(split, provenance, source.title, splitter)
+            split, provenance = without_false_repeats(split, provenance, splitter.subject(source.title), splitter)
         if self.available is not None:
             split = among_available(split, self.available, source)
         if (split.refitted if self.refit else split).offers_only_new_items:
@@ -92,29 +85,17 @@ class Protocol(Spec):
             test_users = int((split.test.user_counts > 0).sum())
             fate = "count as 0" if self.fallback == "none" else f"get the list of {self.fallback}"
             say(
-                f"{source.title}: {cold_users:,} of {test_users:,} test users have no training row. "
+                f"{splitter.subject(source.title)}: {cold_users:,} of {test_users:,} test users have no training row. "
                 f"Where a model cannot serve them they {fate}, unless warm_only=true leaves them out."
             )
         return PreparedSplit(source, splitter, split, provenance, self.candidates, self.refit)
 
 
-def _without_repeats(split: Split, provenance: Provenance, title: str, splitter: Splitter) -> tuple[Split, Provenance]:
-    """Where repeats are kept, an item is still relevant only once, and only if it could be a true hit."""
-    new_rows = split.new_test_rows()
-    left_out = len(split.test) - len(new_rows)
-    if left_out:
-        fault = "repeat an item that their user has seen" if split.exclude_seen else "are copies of a known row"
-        remedy = " With exclude_seen=false, a repeat at a later time counts." if split.exclude_seen else ""
-        if not new_rows:
-            raise InputError(f"All {left_out:,} test rows of {title} {fault}.{remedy}")
-        say(f"{title}: {left_out:,} test rows {fault}, and were left out.{remedy}")
-        provenance = replace(provenance, held_out_repeats=left_out)
-        if splitter.stored_by:
-            provenance = provenance.differing(
-                f"release {splitter.stored_by} counted {left_out:,} test rows that {fault}"
-            )
-    validation = None if split.validation is None else split.validation.first_of_each_pair()
-    return replace(split, test=new_rows.first_of_each_pair(), validation=validation), provenance
+def _with_relevant_test_rows(split: Split, splitter: Splitter) -> Split:
+    test = split.test.relevant_rows()
+    if not test:
+        raise InputError(f"None of the {len(split.test):,} test rows of split={splitter.name} is of relevant_events.")
+    return replace(split, test=test)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +127,7 @@ class PreparedSplit:
             splitter_in_words(self.splitter),
             validation_in_words(self.split, self.refit),
             filters_in_words(self.source),
+            *events_in_words(self.source),
         ]
         if self.provenance.held_out_repeats:
             clauses.append(f"{self.provenance.held_out_repeats:,} held-out rows left out as repeats")

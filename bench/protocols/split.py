@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bench.data.filters import Filters
+from bench.data.filters import Duplicates, Filters, merge_repeats
 from bench.data.ids import Ids, index_together
 from bench.data.interactions import Interactions
 from bench.support.digest import digest
@@ -33,7 +33,10 @@ class Split:
         history: rows that no model trains on, but that are known when the test part is ranked.
         validation_history: the same for the validation part.
         by_history: users are scored from their known rows, and not from who they are.
-        exclude_seen: a user's known items are never recommended to them.
+        exclude_seen: a user's known items are never recommended to them. An event that is not relevant, such as a
+            view, does not make an item known.
+        filtered_out: for final lists, the rows that the filters removed. Their items still count as seen.
+        duplicates: the data set's rule for repeats. See `one_row_a_pair`.
         tie_seed: orders equal scores, unless `ties_by_id`. A fit stores both orders.
         negatives: the sampled candidates, users x items. None stands for every recommendable item.
         whole_train: the training part before the validation part was cut from it.
@@ -61,6 +64,8 @@ class Split:
     unavailable_rows: int = 0
     shows_new_items: bool = False
     fallback: Fallback = "none"
+    filtered_out: Interactions | None = None
+    duplicates: Duplicates = "keep"
 
     @property
     def parts(self) -> dict[str, Interactions]:
@@ -101,7 +106,7 @@ class Split:
     @property
     def ranking_digest(self) -> str:
         """Of the rows, and of the rules by which any fit is ranked."""
-        rules = [self.by_history, self.exclude_seen, self.tie_seed, self.shows_new_items]
+        rules = [self.by_history, self.exclude_seen, self.tie_seed, self.shows_new_items, self.duplicates]
         return digest(self.digest, rules, self.available_digest)
 
     @property
@@ -119,6 +124,14 @@ class Split:
         if self.validation is self.test:
             return self.train.followed_by(self.validation_history, self.history)
         return self.refitted.train.followed_by(self.history)
+
+    def one_row_a_pair(self, rows: Interactions) -> Interactions:
+        """Rows as a model gets them. A pair's relevant and other events, which the parts keep apart, are merged."""
+        if rows.is_relevant is None:
+            return rows
+        return merge_repeats(
+            replace(rows, is_relevant=None), "latest" if self.duplicates == "refuse" else self.duplicates
+        )
 
     @cached_property
     def validation_available(self) -> np.ndarray | None:
@@ -175,8 +188,9 @@ class Split:
         changes: dict[str, Any] = {name: moved(part) for name, part in self.parts.items()}
         if self.validation is self.test:
             changes["validation"] = changes["test"]
-        if self.whole_train is not None:
-            changes["whole_train"] = moved(self.whole_train)
+        for name in ("whole_train", "filtered_out"):
+            if getattr(self, name) is not None:
+                changes[name] = moved(getattr(self, name))
         if self.unfiltered is not None:
             changes["unfiltered"] = self.unfiltered._replace(rows=moved(self.unfiltered.rows))
         if self.negatives is not None:
@@ -187,17 +201,27 @@ class Split:
     @cached_property
     def seen(self) -> sparse.csr_matrix:
         """The pairs that are never recommended when testing."""
-        return pair_mask(self.known) if self.exclude_seen else sparse.csr_matrix(self.train.shape, dtype=bool)
+        if not self.exclude_seen:
+            return sparse.csr_matrix(self.train.shape, dtype=bool)
+        return pair_mask(self.known.followed_by(self.filtered_out).relevant_rows())
+
+    @cached_property
+    def is_repeat(self) -> np.ndarray:
+        """For each test row, whether its user has had its item before."""
+        if self.exclude_seen:
+            return np.zeros(len(self.test), dtype=bool)
+        return np.isin(self.test.pair_keys(), self.known.relevant_rows().pair_keys())
 
     def new_test_rows(self) -> Interactions:
-        """The test rows that tell something new.
+        """The relevant test rows that tell something new.
 
         That is no second copy of a known event and, where seen items are excluded, no known pair at all.
         """
-        test, known = self.test, self.known
+        test, known = self.test.relevant_rows(), self.known.relevant_rows()
         if self.exclude_seen:
             is_known = np.isin(test.pair_keys(), known.pair_keys())
         elif known.followed_by(test).has_timestamps:
+            known = known.where(np.isin(known.timestamps, test.timestamps))  # after a cut in time, few or none
             test_events = pd.MultiIndex.from_arrays([test.pair_keys(), test.timestamps])
             known_events = pd.MultiIndex.from_arrays([known.pair_keys(), known.timestamps])
             is_known = test_events.isin(known_events)
@@ -211,9 +235,11 @@ class Split:
         assert self.validation is not None
         split = replace(self, test=self.validation, history=None, negatives=None, whole_train=None, unfiltered=None)
         split = replace(split, available=self.validation_available, unavailable_rows=0)
+        if not self.validation.relevant_rows():
+            raise InputError("No validation row is of relevant_events. Make the validation part larger.")
         validation = split.new_test_rows().first_of_each_pair()
         if not validation:
-            raise InputError("Every validation row repeats a training row. Add exclude_seen=false to list seen items.")
+            raise InputError("Every validation row repeats a training row. Add repeats=true to judge repeats too.")
         validation = validation.where(split.is_available[validation.items])
         if not validation:
             raise InputError("No validation row is of an available item or, if those are all new, of a new item.")

@@ -17,6 +17,8 @@ def splitter_in_words(splitter: Splitter) -> str:
     for name, value in splitter:
         if value is None or name in _NEVER_LISTED:
             continue
+        if name == "test_share" and getattr(splitter, "date", None):  # the date takes its place
+            continue
         if name in _LISTED_IF_CHANGED and value == type(splitter).model_fields[name].default:
             continue
         settings[name] = value
@@ -33,10 +35,20 @@ def validation_in_words(split: Split, refit: bool) -> str:
 def filters_in_words(source: RatingsSource) -> str:
     thresholds = {"min_rating": source.min_rating, "item_core": source.item_core, "core": source.core}
     filters: dict[str, Any] = {name: value for name, value in thresholds.items() if value}
-    if source.duplicates != "latest":
+    if source.filters.duplicates != source.usual_duplicates:
         filters["duplicates"] = source.duplicates
     filters |= getattr(source, "where", None) or {}
     return f"filters {_listed(filters)}" if filters else "no filters"
+
+
+def events_in_words(source: RatingsSource) -> list[str]:
+    weights, relevant = getattr(source, "weights", None), getattr(source, "relevant_events", None)
+    clauses = []
+    if weights:
+        clauses.append("weights " + ", ".join(f"{event}={weight:g}" for event, weight in weights.items()))
+    if relevant:
+        clauses.append(f"judged on {' and '.join(relevant)}")
+    return clauses
 
 
 def _listed(settings: dict[str, Any]) -> str:
@@ -45,7 +57,7 @@ def _listed(settings: dict[str, Any]) -> str:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, int | float):
-        return str(value)
+        return str(value).removesuffix(".0")
     if isinstance(value, tuple):
         return "|".join(value)
     return PurePath(source_name(value)).name

@@ -10,6 +10,7 @@ import pandas as pd
 from bench.execution.results import Evaluation, Fit
 from bench.fitting.artifacts import from_parquet
 from bench.report.comparison_tables import comparison_text
+from bench.report.gate_sentences import gate_sentences
 from bench.report.grid import Grid, as_markdown, figure
 from bench.report.result import Result
 from bench.studies.comparison import Comparison
@@ -147,11 +148,15 @@ class RunResult(EvaluationResult):
 
 @dataclass(frozen=True, repr=False)
 class ComparisonResult(Result):
-    """`run_id` is the parent run in MLflow, and `folder` holds the tables, and a paper file that reproduces them."""
+    """`run_id` is the parent run in MLflow, and `folder` holds the tables, and a paper file that reproduces them.
+
+    `lists` tells of the final lists, if `recommend` was given and the comparison passed.
+    """
 
     run_id: str
     folder: Path
     _comparison: Comparison
+    lists: Result | None = None
 
     @property
     def results(self) -> pd.DataFrame:
@@ -183,11 +188,33 @@ class ComparisonResult(Result):
         """For each algorithm, its best and its worst segment, and how far they lie apart."""
         return pd.DataFrame([gap.to_dict() for gap in self._comparison.gaps])
 
+    @property
+    def windows(self) -> pd.DataFrame:
+        """Like `results`, for each window of a backtest."""
+        return pd.DataFrame([estimate.to_dict() for estimate in self._comparison.windows])
+
+    @property
+    def leaders(self) -> pd.DataFrame:
+        """For each metric of a backtest, the algorithm with the best mean, and whether it is ahead in every window."""
+        return pd.DataFrame([leader.to_dict() for leader in self._comparison.leaders])
+
+    @property
+    def gate(self) -> pd.DataFrame:
+        """With `require`, the one-sided test of each algorithm against the reference."""
+        return pd.DataFrame([check.to_dict() for check in self._comparison.gate])
+
+    @property
+    def unmet_gate(self) -> str | None:
+        """Why `require` is not met, if it is not."""
+        return None if self._comparison.passes else " ".join(gate_sentences(self._comparison)) or None
+
     def _document(self) -> dict[str, Any]:
-        return self._comparison.to_dict() | {"run_id": self.run_id, "folder": self.folder}
+        document = self._comparison.to_dict() | {"run_id": self.run_id, "folder": self.folder}
+        return document | {"lists": self.lists.to_dict()} if self.lists else document
 
     def _failure(self) -> str | None:
-        return " ".join(self._comparison.errors) or None
+        failures = [*self._comparison.errors, self.unmet_gate, self.lists._failure() if self.lists else None]
+        return " ".join(filter(None, failures)) or None
 
     def _how_to_check(self) -> list[str]:
         paper = self.folder / "paper.yaml"
@@ -210,4 +237,4 @@ class ComparisonResult(Result):
             *self._how_to_check(),
             f"MLflow run {self.run_id}.",
         ]
-        return "\n".join(lines) + "\n"
+        return "\n".join(lines) + "\n" + (f"\n{self.lists}" if self.lists else "")

@@ -22,13 +22,13 @@ from bench.support.atomic import replacing, write_whole
 from bench.support.documents import to_json
 from bench.tracking.store import Store
 
+_WRITTEN_IF_ANY = ("segments", "segment_tests", "gaps", "windows", "leaders", "gate")
+
 
 def _tables(comparison: Comparison, run_id: str) -> dict[str, bytes]:
     rows = comparison.to_dict()
     tables = {f"{name}.csv": records_as_csv(rows[name]) for name in ("results", "tests", "breakdowns")}
-    tables |= {
-        f"{name}.csv": records_as_csv(rows[name]) for name in ("segments", "segment_tests", "gaps") if rows[name]
-    }
+    tables |= {f"{name}.csv": records_as_csv(rows[name]) for name in _WRITTEN_IF_ANY if rows[name]}
     tables["comparison.md"] = comparison_text(comparison, whole=True)
     if comparison.results:
         tables["table.tex"] = comparison_table(comparison, LatexOptions(), run_id)

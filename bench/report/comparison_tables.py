@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from bench.plugins.model import short_label
+from bench.report.backtest_tables import window_grids
 from bench.report.comparison_view import BLIND_NOTE, DatasetView, dataset_views
+from bench.report.gate_sentences import gate_sentences
 from bench.report.grid import Grid, GridCell, as_markdown, figure, interval, p_value
 from bench.report.segment_tables import segment_grids
 from bench.studies.comparison import ComparedModel, Comparison
@@ -21,7 +23,7 @@ def _notes_on_means(view: DatasetView) -> list[str]:
     if any(model.seeds > 1 for model in models):
         noises.append("seeds")
     if any(model.splits > 1 for model in models):
-        noises.append("splits")
+        noises.append("windows" if view.rows.windows else "splits")
     covered = f"and the noise between {' and '.join(noises)}" if noises else "only, as each row is a single run"
     notes = [f"{view.protocol}."] if view.protocol else []
     notes.append(
@@ -95,7 +97,7 @@ def _notes_on_counts(models: Sequence[ComparedModel]) -> list[str]:
     )
     if predicting := next((model for model in models if "predicted_rows" in model.counts), None):
         test_part += ", " + _in_words(predicting.counts, ["predicted_rows", "rows_without_prediction"])
-    notes = [f"Test part: {test_part}."]
+    notes = [f"{'First test part' if models[0].splits > 1 else 'Test part'}: {test_part}."]
     for model in models:
         # Without a fallback a cold user gets no list, so only more users than those are worth a note.
         usual = {
@@ -146,6 +148,7 @@ def _grids(view: DatasetView, whole: bool) -> list[Grid]:
         *means,
         _full_ranking(view, shown),
         *tests,
+        *window_grids(view),
         *segment_grids(view),
         _breakdowns(view),
         _settings_and_budgets(view),
@@ -158,9 +161,13 @@ def comparison_grids(comparison: Comparison, whole: bool) -> list[Grid]:
 
 
 def verdicts(comparison: Comparison) -> list[str]:
-    """A verdict for each data set, and a sentence for each model that is absent."""
+    """A verdict for each data set, a sentence for each model that is absent, and what a gate found."""
     absent = [f"{short_label(failure.algorithm)} takes no part: {failure.error}" for failure in comparison.failed]
-    return [*(view.verdict for view in dataset_views(comparison)), *(absent or comparison.errors)]
+    return [
+        *(view.verdict for view in dataset_views(comparison)),
+        *(absent or comparison.errors),
+        *gate_sentences(comparison),
+    ]
 
 
 def comparison_text(comparison: Comparison, whole: bool) -> str:

@@ -91,9 +91,17 @@ class DatasetView:
     @property
     def verdict(self) -> str:
         """Who is ahead on the first metric, how surely, and what that leaves out."""
-        return " ".join(
-            [self._leader(), *(caveat for model in self.rows.algorithms for caveat in self._caveats(model))]
-        )
+        caveats = [caveat for model in self.rows.algorithms for caveat in self._caveats(model)]
+        return " ".join([self._leader(), *self._whether_it_holds(), *caveats])
+
+    def _whether_it_holds(self) -> list[str]:
+        return [
+            f"{self.names[leader.algorithm]} has the best value in "
+            + (f"each of the {leader.windows}" if leader.holds else f"only {leader.windows_ahead} of {leader.windows}")
+            + " windows."
+            for leader in self.rows.leaders
+            if leader.metric == self.metrics[0]
+        ]
 
     def _leader(self) -> str:
         metric = self.metrics[0]

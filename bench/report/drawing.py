@@ -15,6 +15,9 @@ from bench.support.digest import digest
 Series = Mapping[str, Sequence[tuple[float, float]]]
 # A label, a value, and the ends of its interval if it has one.
 IntervalRow = tuple[str, float, float | None, float | None]
+# For each line by its label: at each category a value, and the ends of its interval if it has one.
+Estimates = Mapping[str, Sequence[tuple[float, float | None, float | None]]]
+
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#b8860b", "#56b4e9")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vPX*<>hp"
@@ -32,6 +35,7 @@ _STYLE = {
     "legend.frameon": False,
 }
 _MAX_LABEL = 30
+_MOST_TICKS = 8
 
 
 @dataclass(frozen=True)
@@ -133,3 +137,29 @@ def interval_plot(name: str, title: str, rows: Sequence[Any], x_label: str, at_z
     if not rows:
         return []
     return [Plot(name, title, partial(_draw_intervals, rows, x_label, at_zero), height=0.9 + 0.24 * len(rows))]
+
+
+def _draw_categories(categories: Sequence[str], series: Estimates, x_label: str, y_label: str, axes: Any) -> None:
+    lines = []
+    for number, (estimates, colour, dash, marker) in enumerate(
+        zip(series.values(), cycle(_COLOURS), cycle(_DASHES), cycle(_MARKERS))
+    ):
+        offset = 0.2 * (number - (len(series) - 1) / 2) / len(series)  # so that the intervals do not hide each other
+        places = [place + offset for place in range(len(categories))]
+        values = [value for value, _, _ in estimates]
+        lines += axes.plot(places, values, color=colour, linestyle=dash, marker=marker, markersize=4)
+        for place, (_, low, high) in zip(places, estimates, strict=True):
+            if low is not None and high is not None:
+                axes.plot([place, place], [low, high], color=colour, linewidth=0.8, marker="_")
+    step = 1 + (len(categories) - 1) // _MOST_TICKS
+    slant = {"rotation": 30, "ha": "right"} if sum(map(len, categories[::step])) > _MAX_LABEL else {}
+    axes.set_xticks(range(0, len(categories), step), map(_short, categories[::step]), **slant)
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.figure.legend(lines, map(_short, series), loc="outside right upper", fontsize=8)
+
+
+def category_plot(
+    name: str, title: str, categories: Sequence[str], series: Estimates, x_label: str, y_label: str
+) -> Plot:
+    """A line for each series through evenly spaced categories, such as dates, with an interval at each."""
+    return Plot(name, title, partial(_draw_categories, categories, series, x_label, y_label))

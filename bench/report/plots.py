@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 
+from bench.report.backtest_tables import window_plots
 from bench.report.comparison_view import dataset_views
 from bench.report.drawing import Plot, as_image, interval_plot, series_plot
 from bench.report.names import printed_name
@@ -30,6 +31,7 @@ def interval_plots(comparison: Comparison) -> Iterator[Plot]:
             differences.append((f"{pair} *" if test.better else pair, test.difference, test.low, test.high))
         axis = "difference (*: significant after Holm's correction)"
         yield from interval_plot("differences", f"Paired differences in {caption}", differences, axis, at_zero=True)
+        yield from window_plots(view)
 
 
 def tuning_plots(trials: list[Trial], objective: str, higher_is_better: bool) -> list[Plot]:

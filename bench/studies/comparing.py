@@ -9,21 +9,16 @@ import numpy as np
 from bench.evaluation.planned_metrics import PlannedMetric
 from bench.stats.holm import holm
 from bench.stats.paired import paired_test
+from bench.studies.backtests import window_estimates, window_leaders
 from bench.studies.comparison import Breakdown, ComparedModel, Comparison, Estimate, Failure, PairedTest, Reversal
 from bench.studies.estimating import interval_fields, paired_fields, tested_pairs
-from bench.studies.samples import DatasetSamples, ModelSample, over_common_users
+from bench.studies.gate import gate_checks
+from bench.studies.samples import DatasetSamples, ModelSample, in_splits_with_users, over_common_users
 from bench.studies.segments import segments_of
 from bench.studies.settings import SignificanceSettings
 from bench.support.documents import as_json_value
 
 _ACTIVITY_GROUPS = 3
-
-
-def _per_user_values(samples: Sequence[ModelSample], metric: str) -> dict[str, np.ndarray]:
-    """By the models' labels, over the same users. Empty for a metric of the lists as a whole."""
-    found = {sample.label: sample.per_user(metric) for sample in samples}
-    values = {label: array for label, array in found.items() if array is not None}
-    return dict(zip(values, over_common_users(list(values.values())), strict=True)) if values else {}
 
 
 def _tests(
@@ -39,33 +34,35 @@ def _tests(
 
 def _activity_groups(values: np.ndarray, training_rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """The values of each third of the users, by their training rows, under its name."""
-    is_counted = ~np.isnan(values).all(axis=(0, 1))
+    is_counted = ~np.isnan(values)
     shares = np.arange(1, _ACTIVITY_GROUPS) / _ACTIVITY_GROUPS
     edges = np.unique(np.quantile(training_rows[is_counted], shares, method="lower"))
     groups = np.searchsorted(edges, training_rows)
     for group in np.unique(groups[is_counted]):
-        members = is_counted & (groups == group)
-        span = np.unique([training_rows[members].min(), training_rows[members].max()])
-        yield "-".join(map(str, span)) + " training rows", values[:, :, members]
+        is_member = is_counted & (groups == group)
+        span = np.unique([training_rows[is_member].min(), training_rows[is_member].max()]).astype(int)
+        yield "-".join(map(str, span)) + " training rows", np.where(is_member, values, np.nan)
 
 
 def _groups(sample: ModelSample, metric: str) -> Iterator[tuple[str, str, str, Any]]:
     """Each group's kind, name, metric and values: the metric by the users' activity, and recall by popularity."""
     columns = sample.evaluations[0].per_user
-    if "training_rows" not in columns:
+    training_rows = sample.column("training_rows")
+    if training_rows is None:
         return
     if metric in columns and (values := sample.per_user(metric)) is not None:
-        for name, of_the_group in _activity_groups(values, columns["training_rows"]):
+        for name, of_the_group in _activity_groups(values, training_rows):
             yield "user activity", name, metric, of_the_group
     for column in columns:
         part, _, label = column.partition("_")
         if part in ("head", "tail") and label.startswith("recall@"):
-            yield "item popularity", f"{part} items", label, sample.per_user(column)
+            yield "item popularity", f"{part} items", label, sample.column(column)
 
 
 def _breakdowns(data: DatasetSamples, sample: ModelSample, metric: str, alpha: float) -> Iterator[Breakdown]:
     for by, group, label, values in _groups(sample, metric):
-        if np.isnan(values).all(axis=2).any():  # some run has nobody in this group
+        (values,) = in_splits_with_users([values])
+        if not len(values):
             continue
         (values,) = over_common_users([values])
         yield Breakdown(
@@ -110,7 +107,7 @@ def compare_samples(
     for data in datasets:
         for metric in metrics:
             samples = [sample for sample in data.samples if sample.has(metric.label)]
-            values = _per_user_values(samples, metric.label)
+            values = data.per_user(metric.label)
             of_the_metric = [
                 Estimate(
                     algorithm=sample.label,
@@ -137,6 +134,8 @@ def compare_samples(
     if not errors and not estimates:
         errors = ["No metric was defined for any model."]
     segments = segments_of(datasets, metrics, settings)
+    windows = [row for data in datasets for row in window_estimates(data, metrics, settings.alpha)]
+    higher_is_better = {metric.label: metric.higher_is_better for metric in metrics}
     return Comparison(
         results=estimates,
         tests=tests,
@@ -144,13 +143,16 @@ def compare_samples(
         segments=segments.estimates,
         segment_tests=segments.tests,
         gaps=segments.gaps,
+        windows=windows,
+        leaders=window_leaders(windows, higher_is_better),
+        gate=[check for data in datasets for check in gate_checks(data, metrics[0], settings)],
         algorithms=[_with_its_runs(sample) for data in datasets for sample in data.samples],
         reversals=reversals,
         reference=settings.reference,
         alpha=settings.alpha,
         errors=errors,
         failed=list(failures),
-        higher_is_better={metric.label: metric.higher_is_better for metric in metrics},
+        higher_is_better=higher_is_better,
         protocols={data.dataset: data.protocol for data in datasets},
         sampled={data.dataset: data.sampled for data in datasets if data.sampled},
     )

@@ -1,10 +1,25 @@
 """A comparison: rows of estimates and of paired tests. The fields are the keys of its JSON, old releases' too."""
 
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from bench.support.documents import as_json_value
+
+_KINDS_OF_ROW = (
+    "results",
+    "tests",
+    "breakdowns",
+    "segments",
+    "segment_tests",
+    "gaps",
+    "windows",
+    "leaders",
+    "gate",
+    "algorithms",
+    "reversals",
+)
 
 
 class _Row(BaseModel):
@@ -94,6 +109,55 @@ class Gap(_Row):
     gap: float
 
 
+class WindowEstimate(_Row):
+    """A model's mean in one window of a backtest, which runs from `start` until just before `end`."""
+
+    algorithm: str
+    dataset: str
+    metric: str
+    start: str
+    end: str
+    users: int
+    mean: float
+    low: float | None
+    high: float | None
+
+
+class Leader(_Row):
+    """The model with the best mean over a backtest's windows. It `holds` if it is ahead of all others in each."""
+
+    algorithm: str
+    dataset: str
+    metric: str
+    windows: int
+    windows_ahead: int
+    holds: bool
+
+
+class GateCheck(_Row):
+    """Whether one model meets `require`.
+
+    Attributes:
+        gain: its mean less the reference's, with the sign turned where lower is better.
+        low, high: one-sided bounds on that gain, each at the level 1 - alpha.
+        p: one-sided, against a gain at the limit that `margin` sets.
+        outcome: `refuted` says that the opposite was shown, and `undecided` that the sample shows neither. `untested`
+            is for a metric without a value for each user.
+    """
+
+    algorithm: str
+    dataset: str
+    metric: str
+    require: Literal["better", "not_worse"]
+    margin: float
+    outcome: Literal["shown", "refuted", "undecided", "untested"]
+    users: int = 0
+    gain: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+
+
 class ComparedModel(_Row):
     """How a model took part on one data set. A file given to `evaluate` has no settings.
 
@@ -121,6 +185,11 @@ class ComparedModel(_Row):
     run_ids: list[str] = []
     costs: dict[str, float | None] = {}
     counts: dict[str, int] = {}
+
+    @property
+    def last_settings(self) -> dict[Any, Any]:
+        """Those on the last split, which in a backtest is the latest window."""
+        return self.settings_by_split[-1] if self.settings_by_split else self.settings or {}
 
 
 class Reversal(_Row):
@@ -155,6 +224,9 @@ class Comparison(_Row):
     segments: list[SegmentEstimate] = []
     segment_tests: list[SegmentTest] = []
     gaps: list[Gap] = []
+    windows: list[WindowEstimate] = []
+    leaders: list[Leader] = []
+    gate: list[GateCheck] = []
     algorithms: list[ComparedModel]
     reversals: list[Reversal] = []
     reference: str | None
@@ -176,26 +248,35 @@ class Comparison(_Row):
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(estimate.metric for estimate in self.results))
 
+    @property
+    def passes(self) -> bool:
+        """Whether every model finished, and met `require` if that was given."""
+        return not self.errors and all(check.outcome == "shown" for check in self.gate)
+
+    def best_of(self, labels: Collection[str]) -> str:
+        """The one with the best mean on the first metric that any of them has."""
+        rows = [row for row in self.results if row.algorithm in labels]
+        rows = [row for row in rows if row.metric == rows[0].metric]
+        choose = max if self.higher_is_better[rows[0].metric] else min
+        return choose(rows, key=lambda row: row.mean).algorithm
+
+    def _keeping(self, stays: Callable[[Any], bool]) -> "Comparison":
+        rows = {kind: [row for row in getattr(self, kind) if stays(row)] for kind in _KINDS_OF_ROW}
+        return self.model_copy(update=rows)
+
     def on(self, dataset: str) -> "Comparison":
         """Only the rows of one data set."""
-        kinds = ("results", "tests", "breakdowns", "segments", "segment_tests", "gaps", "algorithms", "reversals")
-        rows = {kind: [row for row in getattr(self, kind) if row.dataset == dataset] for kind in kinds}
-        return self.model_copy(update=rows)
+        return self._keeping(lambda row: row.dataset == dataset)
 
     def without(self, gone: set[tuple[str, str]]) -> "Comparison":
         """Less every row that involves one of these models, each given by its data set and label."""
+        return self._keeping(lambda row: not any((row.dataset, label) in gone for label in self._labels_in(row)))
 
-        def stay(dataset: str, *labels: str) -> bool:
-            return not any((dataset, label) in gone for label in labels)
-
-        rows = {
-            "results": [row for row in self.results if stay(row.dataset, row.algorithm)],
-            "tests": [row for row in self.tests if stay(row.dataset, row.a, row.b)],
-            "breakdowns": [row for row in self.breakdowns if stay(row.dataset, row.algorithm)],
-            "segments": [row for row in self.segments if stay(row.dataset, row.algorithm)],
-            "segment_tests": [row for row in self.segment_tests if stay(row.dataset, row.a, row.b)],
-            "gaps": [row for row in self.gaps if stay(row.dataset, row.algorithm)],
-            "algorithms": [row for row in self.algorithms if stay(row.dataset, row.algorithm)],
-            "reversals": [row for row in self.reversals if stay(row.dataset, row.sampled, row.full_ranking)],
-        }
-        return self.model_copy(update=rows)
+    def _labels_in(self, row: Any) -> list[str | None]:
+        if isinstance(row, PairedTest):
+            return [row.a, row.b]
+        if isinstance(row, Reversal):
+            return [row.sampled, row.full_ranking]
+        if isinstance(row, Leader):  # it was set against all others
+            return [model.algorithm for model in self.algorithms]
+        return [row.algorithm, self.reference] if isinstance(row, GateCheck) else [row.algorithm]

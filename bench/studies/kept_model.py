@@ -57,6 +57,7 @@ class KeptModel:
             items=items.astype(np.int32),
             ratings=np.full(len(users), train.ratings.mean()),
             timestamps=np.full(len(users), train.timestamps.max()),
+            is_relevant=None,
         )
 
     def _split_for_users(self, users: Any) -> Split:

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+import pandas as pd
+
 from bench.evaluation.checks import check_ids
 from bench.evaluation.settings import evaluator_for
 from bench.execution.results import Fit
 from bench.plugins.resolving import resolve_model
+from bench.protocols.protocol import PreparedSplit
 from bench.studies.comparing import compare_samples
 from bench.studies.comparison import ComparedModel, Comparison, Failure
+from bench.studies.gate import check_gate
 from bench.studies.model_plan import ModelPlan, check_device
 from bench.studies.samples import DatasetSamples, ModelSample
 from bench.studies.segmentation import segmentation_by
@@ -16,9 +21,15 @@ from bench.studies.study import PlanResult, Study, is_on_disk
 from bench.studies.suitability import on_the_same_rows
 from bench.studies.tuning import can_be_tuned, check_pruning, objective_for, tunings_for
 from bench.support.documents import as_json_value
-from bench.support.messages import warn
+from bench.support.messages import say, warn
 
 _ENOUGH_SEEDS = 5
+_FLOOR_FOR_REPEATS = "personal_popularity"
+
+
+def _user_ids(splits: Sequence[PreparedSplit]) -> np.ndarray:
+    """Those of all splits. Each of a backtest's windows has its own."""
+    return np.asarray(pd.unique(np.concatenate([data.split.test.user_ids for data in splits])))
 
 
 def plan_comparison(settings: StudySettings) -> Study[ModelPlan]:
@@ -31,6 +42,7 @@ def plan_comparison(settings: StudySettings) -> Study[ModelPlan]:
     objective = objective_for(settings, evaluator) if tuned else None
     evaluator = evaluator.including(objective) if objective else evaluator
     evaluator = on_the_same_rows(evaluator, trials_of, settings.warm_rows_only)
+    check_gate(settings, [model.label for model in trials_of], evaluator.metrics[0])
     check_device(settings)
     study = Study[ModelPlan](sources=settings.datasets)
     for source in settings.datasets:
@@ -40,16 +52,23 @@ def plan_comparison(settings: StudySettings) -> Study[ModelPlan]:
         splits = settings.prepare(source, settings.splits)
         check_ids(evaluator, splits[0].split.test, source.as_ratings().ids, "dataset.ids")
         for column in settings.by or ():
-            segmentation_by(column, splits[0])  # so that a bad column costs no training
+            segmentation_by(column, splits[0], _user_ids(splits))  # so that a bad column costs no training
         for model, trials in trials_of.items():
             tunings = tunings_for(settings, model, splits, objective, trials) if objective and model in tuned else []
             study.plans.append(ModelPlan(settings, model, splits, [evaluator], settings.seeds, tunings))
+    _suggest_a_floor(study)
     if settings.seeds < _ENOUGH_SEEDS and not all(model.abilities.deterministic for model in trials_of):
         if settings.seeds == 1:
             warn(f"With fewer than {_ENOUGH_SEEDS} seeds, the noise of training is not counted at all.")
         else:
             warn(f"With fewer than {_ENOUGH_SEEDS} seeds, a noisy model is called different too often.")
     return study
+
+
+def _suggest_a_floor(study: Study[ModelPlan]) -> None:
+    has_repeats = any(plan.splits[0].split.is_repeat.any() for plan in study.plans)
+    if has_repeats and not any(plan.model.name == _FLOOR_FOR_REPEATS for plan in study.plans):
+        say(f"Items come again here, so a model should beat each user's own favourites. Add {_FLOOR_FOR_REPEATS}.")
 
 
 def _distinct_fits(fits: Sequence[Fit], seeds: int) -> list[Fit]:
@@ -80,19 +99,27 @@ def _sample(plan: ModelPlan, fits: Sequence[Fit]) -> ModelSample:
     )
     if len(tunings) > 1:
         model = model.model_copy(update={"settings_by_split": as_json_value([one.settings for one in chosen])})
-    return ModelSample(model, [fit.evaluation for fit in _distinct_fits(fits, plan.seeds)])
+    evaluations = [fit.evaluation for fit in _distinct_fits(fits, plan.seeds)]
+    return ModelSample(model, evaluations, _user_ids(plan.splits) if len(plan.splits) > 1 else None)
 
 
 def _dataset_samples(plan: ModelPlan, samples: list[ModelSample], by: Sequence[str]) -> DatasetSamples:
     """`plan` is that of any model on the data set."""
-    data = plan.splits[0]
+    windows = [window for data in plan.splits if (window := data.splitter.window)]
+    data = plan.splits[-1 if windows else 0]
     protocol = data.in_words + plan.evaluators[0].in_words
     if len(plan.splits) > 1:
-        protocol += f"; the mean of {len(plan.splits)} such splits"
-    sampled = None if data.split.negatives is None else data.candidates.describe()
+        protocol += f"; the mean of {len(plan.splits)} such {'windows, back to back' if windows else 'splits'}"
     train = data.split.refitted.train if data.refit else data.split.train
-    segmentations = [segmentation_by(column, data) for column in by]
-    return DatasetSamples(plan.dataset, samples, protocol, sampled, len(data.split.test) / len(train), segmentations)
+    return DatasetSamples(
+        plan.dataset,
+        samples,
+        protocol,
+        sampled=None if data.split.negatives is None else data.candidates.describe(),
+        overlap=0 if windows else len(data.split.test) / len(train),  # windows are no resamples of the same rows
+        segmentations=[segmentation_by(column, data, _user_ids(plan.splits)) for column in by],
+        windows=windows,
+    )
 
 
 def compare_results(settings: StudySettings, results: Mapping[ModelPlan, PlanResult]) -> Comparison:

@@ -31,6 +31,11 @@ def check_device(settings: DeviceSettings) -> None:
         require_device(settings.device)
 
 
+def _which_split(data: PreparedSplit, number: int) -> str:
+    window = data.splitter.window
+    return f", {window}" if window else f", split {number}"
+
+
 class ModelPlan:
     """It is checked when it is made, and trains nothing until it is asked to.
 
@@ -106,7 +111,7 @@ class ModelPlan:
         fits: list[PlannedFit] = []
         set_of_draws = {"inputs": self.digest[:16]} if filing.numbers_draws else {}
         for number, (data, model) in enumerate(zip(self.splits, self.chosen, strict=True), 1):
-            detail = filing.detail + (f", split {number}" if len(self.splits) > 1 else "")
+            detail = filing.detail + (_which_split(data, number) if len(self.splits) > 1 else "")
             for seed in range(self.settings.seed, self.settings.seed + self.seeds):
                 tags = filing.tags | set_of_draws
                 if filing.numbers_draws:

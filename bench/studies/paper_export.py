@@ -35,7 +35,9 @@ _KEYS_OF_A_TABLE = (
     "convention",
     "relevance_threshold",
     "warm_only",
+    "repeats",
     "exclude_seen",
+    "relevant_events",
     "ties",
     "refit",
     "fallback",
@@ -132,13 +134,14 @@ class _Tables:
         """The table, and the names of the metrics that it cannot give."""
         settings, data, evaluator = self._settings, plans[0].splits[0], plans[0].evaluators[0]
         dataset = self._config(data.source)
+        dataset.pop("relevant_events", None)  # it is a key of the table
         dataset |= {"name": _CONFIG_OF_READER.get(dataset.pop("reader"), data.source.name), "label": data.title}
         if data.source.encoder and os.path.isdir(os.path.expanduser(data.source.encoder)):
             dataset["encoder"] = self._bundle.data(data.source.encoder, "encoder")
         custom = {metric.name: self._reference(metric.code) for metric in evaluator.metrics if metric.code}
         study = {
             "datasets": [dataset],
-            "split": self._config(data.splitter),
+            "split": self._config(plans[0].splits[-1].splitter if data.splitter.window else data.splitter),
             "candidates": self._config(data.candidates),
             **{key: getattr(settings, key) for key in _KEYS_OF_A_TABLE},
             "threads": settings.thread_count,

@@ -2,22 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from bench.evaluation.evaluator import PSEUDO
 from bench.execution.results import Evaluation
 from bench.metrics.measured import ratio_of_sums
+from bench.protocols.splits.periods import Window
 from bench.studies.comparison import ComparedModel
 from bench.studies.segmentation import Segmentation
 
 
 @dataclass(frozen=True)
 class ModelSample:
-    """One model on one data set: an evaluation for each split and, within it, each seed."""
+    """One model on one data set: an evaluation for each split and, within it, each seed.
+
+    `user_ids` are those of all splits, where each has its own users, as a backtest's windows do.
+    """
 
     model: ComparedModel
     evaluations: Sequence[Evaluation]
+    user_ids: np.ndarray | None = None
 
     @property
     def label(self) -> str:
@@ -31,14 +39,33 @@ class ModelSample:
         """Whether the metric is defined in every evaluation."""
         return all(np.isfinite(evaluation.run.metrics.get(metric, np.nan)) for evaluation in self.evaluations)
 
-    def _by_split_and_seed(self, values: Sequence[object]) -> np.ndarray:
-        return np.array(values, dtype=np.float64).reshape(self.model.splits, self.seeds, -1)
+    def _by_split_and_seed(self, values: ArrayLike) -> np.ndarray:
+        return np.asarray(values, dtype=np.float64).reshape(self.model.splits, self.seeds, -1)
+
+    def column(self, name: str) -> np.ndarray | None:
+        """A column of per_user.parquet as splits x seeds x users. It is NaN in a run without it, or None in all."""
+        tables = [evaluation.per_user for evaluation in self.evaluations]
+        if not any(name in table for table in tables):
+            return None
+        values = np.full((len(tables), len(tables[0]["user"] if self.user_ids is None else self.user_ids)), np.nan)
+        for row, table, places in zip(values, tables, self._places_of_users, strict=True):
+            row[places] = table.get(name, np.nan)
+        return self._by_split_and_seed(values)
 
     def per_user(self, metric: str) -> np.ndarray | None:
         """Splits x seeds x users, or None for a metric of the lists as a whole."""
-        tables = [evaluation.per_user for evaluation in self.evaluations]
-        columns = [table.get(metric, table.get(metric + PSEUDO)) for table in tables]
-        return None if any(column is None for column in columns) else self._by_split_and_seed(columns)
+        for name in (metric, metric + PSEUDO):
+            if all(name in evaluation.per_user for evaluation in self.evaluations):
+                return self.column(name)
+        return None
+
+    @cached_property
+    def _places_of_users(self) -> list[np.ndarray | slice]:
+        """For each evaluation, where its users lie among `user_ids`."""
+        if self.user_ids is None:
+            return [slice(None)] * len(self.evaluations)
+        all_users = pd.Index(self.user_ids)
+        return [all_users.get_indexer(evaluation.per_user["user"]) for evaluation in self.evaluations]
 
     def per_run(self, metric: str) -> np.ndarray:
         """Splits x seeds x 1."""
@@ -59,6 +86,7 @@ class DatasetSamples:
         sampled: the candidates in words, unless they are all items.
         overlap: a split's test rows over its training rows, which the test over several splits corrects for.
         segmentations: one for each column under `by`.
+        windows: the time that each split tests on, in a backtest.
     """
 
     dataset: str
@@ -67,6 +95,13 @@ class DatasetSamples:
     sampled: str | None = None
     overlap: float = 0.0
     segmentations: Sequence[Segmentation] = ()
+    windows: Sequence[Window] = ()
+
+    def per_user(self, metric: str) -> dict[str, np.ndarray]:
+        """By the models' labels, over the same users. Empty for a metric of the lists as a whole."""
+        found = {sample.label: sample.per_user(metric) for sample in self.samples if sample.has(metric)}
+        values = {label: array for label, array in found.items() if array is not None}
+        return dict(zip(values, over_common_users(list(values.values())), strict=True)) if values else {}
 
 
 def _filled(values: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
@@ -75,6 +110,12 @@ def _filled(values: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
     if is_defined[is_counted].all():
         return values
     return np.asarray(ratio_of_sums(is_counted, np.nan_to_num(values), is_defined).pseudo_values)
+
+
+def in_splits_with_users(samples: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Arrays of splits x seeds x users, without the splits in which a run counts nobody, as in a small segment."""
+    has_users = np.all([(~np.isnan(sample)).any(axis=2).all(axis=1) for sample in samples], axis=0)
+    return [sample[has_users] for sample in samples]
 
 
 def over_common_users(samples: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -20,7 +20,7 @@ class Segmentation:
 
     Attributes:
         values: the segments' names, in order.
-        segment_of: for each user of the split, a place in `values`.
+        segment_of: for each user, a place in `values`.
     """
 
     by: str
@@ -33,9 +33,9 @@ class Segmentation:
             yield value, self.segment_of == place
 
 
-def segmentation_by(column: str, data: PreparedSplit) -> Segmentation:
-    """Refuses a column that the users' table lacks, or that has too many values."""
-    table, user_ids = data.split.train.user_table, data.split.train.user_ids
+def segmentation_by(column: str, data: PreparedSplit, user_ids: np.ndarray) -> Segmentation:
+    """Of these users. Refuses a column that the users' table lacks, or that has too many values."""
+    table = data.split.train.user_table
     if not len(table):
         raise InputError(f"by={column} needs a table of users, and {data.title} has none. Give dataset.users=FILE.")
     if column not in table.frame:

@@ -1,4 +1,4 @@
-"""Who gains: estimates and tests within segments of the users, and on known and new items apart."""
+"""Who gains: estimates and tests within segments of the users, and on some kinds of item apart."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,10 +11,15 @@ from bench.stats.holm import holm
 from bench.stats.paired import paired_test
 from bench.studies.comparison import Gap, SegmentEstimate, SegmentTest
 from bench.studies.estimating import interval_fields, paired_fields, tested_pairs
-from bench.studies.samples import DatasetSamples, ModelSample, over_common_users
+from bench.studies.samples import DatasetSamples, ModelSample, in_splits_with_users, over_common_users
 from bench.studies.settings import SignificanceSettings
 
-WARMTH, NEWNESS = "warm or cold users", "known or new items"
+WARMTH = "warm or cold users"
+# Each way of dividing the held-out items. For each segment, the start of its column's name in per_user.parquet.
+_ITEM_DIVISIONS = {
+    "known or new items": {"known": "known", "new": "new"},
+    "items repeated or new to the user": {"repeated": "repeat", "new": "explore"},
+}
 # By the models' labels, arrays of splits x seeds x users.
 Values = dict[str, np.ndarray]
 
@@ -36,18 +41,18 @@ class Segments:
 
 
 def _column(samples: Sequence[ModelSample], name: str) -> Values:
-    """Of the models that have it in every run. Pseudo-values do not serve: they keep only the mean of all users."""
-    whole = [sample for sample in samples if all(name in evaluation.per_user for evaluation in sample.evaluations)]
-    return {sample.label: values for sample in whole if (values := sample.per_user(name)) is not None}
+    """Of the models that have it. Pseudo-values do not serve: they keep only the mean of all users."""
+    return {sample.label: values for sample in samples if (values := sample.column(name)) is not None}
 
 
 def _counted(values_by_segment: dict[str, Values]) -> dict[str, Values]:
-    """Each segment over the users who count in it. One that has nobody in some run is left out."""
+    """Each segment over the users who count in it, and over the splits that have such users."""
     counted = {}
     for segment, values in values_by_segment.items():
-        values = {label: array for label, array in values.items() if not np.isnan(array).all(axis=2).any()}
-        if values:
-            counted[segment] = dict(zip(values, over_common_users(list(values.values())), strict=True))
+        values = {label: array for label, array in values.items() if not np.isnan(array).all()}
+        arrays = in_splits_with_users(list(values.values()))
+        if arrays and len(arrays[0]):
+            counted[segment] = dict(zip(values, over_common_users(arrays), strict=True))
     return counted
 
 
@@ -74,9 +79,10 @@ def _families(data: DatasetSamples, metrics: Sequence[PlannedMetric]) -> Iterato
             if by != WARMTH or len(counted) == 2:
                 yield _Family(by, metric.label, metric.higher_is_better, counted)
     recall = f"recall@{metrics[0].k}"
-    counted = _counted({group: _column(data.samples, f"{group}_{recall}") for group in ("known", "new")})
-    if len(counted) == 2:
-        yield _Family(NEWNESS, recall, True, counted)
+    for by, columns in _ITEM_DIVISIONS.items():
+        counted = _counted({segment: _column(data.samples, f"{name}_{recall}") for segment, name in columns.items()})
+        if len(counted) == 2:
+            yield _Family(by, recall, True, counted)
 
 
 def _estimates(data: DatasetSamples, family: _Family, alpha: float) -> list[SegmentEstimate]:
@@ -133,7 +139,7 @@ def _gaps(estimates: Sequence[SegmentEstimate], higher_is_better: bool) -> Itera
 def segments_of(
     datasets: Sequence[DatasetSamples], metrics: Sequence[PlannedMetric], settings: SignificanceSettings
 ) -> Segments:
-    """For the divisions that were asked for, and for warm and cold users and known and new items where both exist."""
+    """For the divisions that were asked for, and for those by warmth, newness and repeats where both sides exist."""
     segments = Segments()
     for data in datasets:
         for family in _families(data, metrics):

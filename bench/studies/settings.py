@@ -1,17 +1,18 @@
 """The typed settings of the commands that train."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from bench.data.sources.source import SourceSpec
+from bench.data.specs import OptionalSource
 from bench.evaluation.settings import EvaluationSettings
 from bench.execution.settings import DeviceSettings
 from bench.plugins.settings import ModelSettings, ModelSpec, Trials
 from bench.protocols.protocol import Protocol
 from bench.support.errors import InputError, unknown
-from bench.support.spec import Count, Names, Seed, Share, Spec
+from bench.support.spec import Count, Names, NonNegative, Seed, Share, Spec
 
 Repeats = Annotated[Count, Field(le=1_000)]
 
@@ -29,8 +30,24 @@ class TuningSettings(FitSettings):
 
 
 class SignificanceSettings(Spec):
+    """`require` and `margin` make a gate of the tests against `reference`."""
+
     reference: str | None
     alpha: Share
+    require: Literal["better", "not_worse"] | None
+    margin: NonNegative
+
+
+class ListsAfterwards(Spec):
+    """The keys under `recommend` in a study: final lists, which are written if the comparison passes.
+
+    Attributes:
+        row: the label of the model. None takes the best on the first metric, other than the reference of a gate.
+    """
+
+    output: str
+    row: str | None = None
+    users: OptionalSource = None
 
 
 class StudySettings(TuningSettings, SignificanceSettings):
@@ -45,6 +62,7 @@ class StudySettings(TuningSettings, SignificanceSettings):
     by: Names | None
     copy_data: bool
     warm_rows_only: bool | None
+    recommend: ListsAfterwards | None
 
     @property
     def params(self) -> dict[str, Any]:

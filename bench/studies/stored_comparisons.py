@@ -17,7 +17,7 @@ from bench.tracking.run_tags import PARENT
 from bench.tracking.store import Store
 
 COMPARISON_FILE, _FITS_FILE = "comparison.json", "fits.json"
-_NO_PART_OF_A_RESULT = ("executor", "dry_run", "force")
+_NO_PART_OF_A_RESULT = ("executor", "dry_run", "force", "recommend")
 
 
 def comparison_folder(store: Store, run_id: str) -> Path:

@@ -57,6 +57,8 @@ def read_study_file(name: str | os.PathLike[str], is_paper: bool = False) -> dic
             return [with_whole_paths(part, key) for part in value]
         if not isinstance(value, str) or key in _NEVER_PATHS:
             return value
+        if key == "output" and not is_paper:  # a file that is still to be written
+            return str(folder / Path(value).expanduser())
         if value in on_this_machine and not (folder / value).exists():
             return on_this_machine[value]
         return _beside(value, key, folder, is_paper)

@@ -12,6 +12,7 @@ from bench.metrics.evidence import Evidence
 from bench.metrics.outputs import Outputs
 from bench.plugins.model import Model
 from bench.protocols.protocol import PreparedSplit
+from bench.protocols.split import Split
 from bench.studies.model_features import split_for
 from bench.support.errors import InputError
 from bench.support.messages import silenced, warn
@@ -20,16 +21,22 @@ from bench.support.messages import silenced, warn
 def possible_evaluator(evaluator: Evaluator, data: PreparedSplit, model: Model) -> Evaluator:
     """The evaluator without the metrics that this model and data cannot give. Raises for one asked for by name."""
     check_threshold(evaluator, data.split.test)
-    of_the_data = Evidence(data.split.test, Outputs(), 1, catalog=evaluator.catalog)
+    of_the_data = Evidence(data.split.test, Outputs(), 1, data.split, catalog=evaluator.catalog)
 
     def holds(need: str) -> bool:
         if need == "predictions":
             return model.abilities.predicts and not data.split.new_user_count
         if need in ("scores", "ranks"):
             return not model.abilities.lists_only
-        return need not in ("ratings", "genres") or of_the_data.holds(need)
+        return need not in ("ratings", "genres", "repeats") or of_the_data.holds(need)
 
     return replace(evaluator, metrics=computable(evaluator.metrics, holds, f"{model.label} on {data.title}"))
+
+
+def warn_of_unused_weights(split: Split, model: Model) -> None:
+    abilities = model.abilities
+    if split.train.has_weights and model.code.built_in and not (abilities.uses_weights or abilities.scores_any_item):
+        warn(f"{model.label} cannot use the weights of events, so it takes every pair alike.")
 
 
 def check_protocol(data: PreparedSplit, model: Model) -> None:
@@ -50,6 +57,7 @@ def check_protocol(data: PreparedSplit, model: Model) -> None:
         )
     if split.by_history and not model.abilities.scores_histories and len(split.known) > len(split.train):
         warn(f"{model.label} has no score_histories method, so it is blind to the rows after its training rows.")
+    warn_of_unused_weights(split, model)
     if model.abilities.lists_only:  # so that a fault in the file costs no training
         lists = model.load_class()(**model.settings)
         with chdir(model.code.working_folder), silenced():

@@ -227,8 +227,8 @@ class Tuning:
         earlier = max(resumable, key=_trial_count, default=None)
         run_id = store.resume(earlier) if earlier else self._start(store)
         say(
-            f"Tuning {self.model.shown} on {self.data.title}: {self.trials} trials, by {self._metric.label} on the "
-            "validation part"
+            f"Tuning {self.model.shown} on {self.data.splitter.subject(self.data.title)}: {self.trials} trials, by "
+            f"{self._metric.label} on the validation part"
         )
         with _quiet_optuna() as optuna:
             trials = self._search(runner, run_id, optuna)

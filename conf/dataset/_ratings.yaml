@@ -1,4 +1,4 @@
-duplicates: latest  # for a repeated pair of user and item: latest, mean, sum, refuse or keep
+duplicates: null    # for a repeated pair of user and item: latest, mean, sum, refuse or keep; null is latest, or sum with weights
 min_rating: null    # drop the rows rated lower
 item_core: null     # then drop the items with fewer rows
 core: null          # then drop users and items with fewer rows, until none is left

@@ -1,7 +1,8 @@
 # The latest rows of all, by share or from a date on
 name: global_time
 test_share: 0.25
-date: null
+date: null  # the test part starts here, in place of test_share
+end: null   # rows from this date on are left out
 seed: 42
 validation: false
 shuffle_train: true

@@ -99,3 +99,17 @@ def test_a_model_is_seldom_called_different_from_itself_over_folds():
         )
 
     assert sum(paired_test(model(), model(), overlap=0.25).p < 0.05 for _ in range(200)) <= 16
+
+
+@pytest.mark.parametrize("swing", [0, 0.02, 0.2])
+def test_windows_that_share_users_raise_few_false_alarms(swing):
+    """The models are equal on average. Each user favours one of them throughout, and each window does by `swing`."""
+    generator = np.random.default_rng(0)
+    alarms = 0
+    for _ in range(400):
+        gains = generator.normal(0, 0.3, 200) + generator.normal(0, 0.2, (3, 1, 200))
+        gains += generator.normal(0, swing, (3, 1, 1))
+        gains[generator.random(gains.shape) < 0.3] = np.nan
+        gains = gains[:, :, ~np.isnan(gains).all(axis=(0, 1))]
+        alarms += paired_test(gains, gains * 0).p < 0.05
+    assert alarms <= 0.075 * 400

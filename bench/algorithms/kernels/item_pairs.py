@@ -1,4 +1,4 @@
-"""Dense matrices of items by items: counting their shared users, and multiplying 0/1 rows by one."""
+"""Dense matrices of items by items: counting their shared users, and multiplying sparse rows by one."""
 
 import numpy as np
 from numba import njit, prange
@@ -6,37 +6,42 @@ from scipy import sparse
 
 _STRIPES, _TILE, _COLUMNS_AT_ONCE = 64, 32, 256
 
+# A compressed matrix's starts, indices and values.
+Compressed = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 def gram(rated: sparse.csr_matrix, dtype: type) -> np.ndarray:
-    """How many users each two items share, from 0/1 data with sorted rows."""
+    """`rated.T @ rated`, from sorted rows. For 0/1 data, it is how many users each two items share."""
     by_item, shared = rated.tocsc(), np.empty((rated.shape[1],) * 2, dtype)
-    _count_lower(rated.indptr, rated.indices.astype(np.uint32), by_item.indptr, by_item.indices, shared)
+    by_user = rated.indptr, rated.indices.astype(np.uint32), rated.data
+    _sum_lower(by_user, (by_item.indptr, by_item.indices, by_item.data), shared)
     mirror_lower(shared)
     return shared
 
 
 def summed_rows(rated: sparse.csr_matrix, dense: np.ndarray) -> np.ndarray:
-    """`rated @ dense` for 0/1 data, with SciPy's digits."""
+    """`rated @ dense`, on all threads."""
     sums = np.zeros((rated.shape[0], dense.shape[1]), dense.dtype)
-    _add_rows(rated.indptr, rated.indices, dense, sums)
+    _add_rows(rated.indptr, rated.indices, rated.data.astype(dense.dtype), dense, sums)
     return sums
 
 
 @njit(cache=True, parallel=True)
-def _count_lower(
-    indptr: np.ndarray, items: np.ndarray, item_indptr: np.ndarray, users: np.ndarray, shared: np.ndarray
-) -> None:
+def _sum_lower(by_user: Compressed, by_item: Compressed, shared: np.ndarray) -> None:
+    user_starts, items, user_weights = by_user
+    item_starts, users, item_weights = by_item
     for stripe in prange(_STRIPES):
-        counts = np.empty(len(shared), np.int32)
+        sums = np.empty(len(shared))
         for item in range(stripe, len(shared), _STRIPES):
-            counts.fill(0)
-            for user in users[item_indptr[item] : item_indptr[item + 1]]:
-                for other in items[indptr[user] : indptr[user + 1]]:
-                    if other > item:
+            sums[: item + 1] = 0
+            for entry in range(item_starts[item], item_starts[item + 1]):
+                user, weight = users[entry], item_weights[entry]
+                for place in range(np.uint64(user_starts[user]), np.uint64(user_starts[user + 1])):
+                    if items[place] > item:
                         break
-                    counts[other] += 1
+                    sums[items[place]] += weight * user_weights[place]
             for other in range(item + 1):
-                shared[item, other] = counts[other]
+                shared[item, other] = sums[other]
 
 
 @njit(cache=True, nogil=True)
@@ -49,20 +54,22 @@ def mirror_lower(square: np.ndarray) -> None:
 
 
 @njit(cache=True, parallel=True)
-def _add_rows(indptr: np.ndarray, indices: np.ndarray, dense: np.ndarray, sums: np.ndarray) -> None:
+def _add_rows(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, dense: np.ndarray, sums: np.ndarray) -> None:
     """A few columns at a time, so that `dense` comes from memory once and not once for each user."""
     for part in prange(-(-dense.shape[1] // _COLUMNS_AT_ONCE)):
         first = np.int64(part) * _COLUMNS_AT_ONCE
         last = min(first + _COLUMNS_AT_ONCE, dense.shape[1])
         for user in range(len(sums)):
             total, items = sums[user, first:last], indices[indptr[user] : indptr[user + 1]]
+            weights = values[indptr[user] : indptr[user + 1]]
             in_fours = len(items) - len(items) % 4
             for place in range(0, in_fours, 4):
                 a, b = dense[items[place], first:last], dense[items[place + 1], first:last]
                 c, d = dense[items[place + 2], first:last], dense[items[place + 3], first:last]
+                p, q, r, s = weights[place], weights[place + 1], weights[place + 2], weights[place + 3]
                 for column in range(len(total)):
-                    total[column] = total[column] + a[column] + b[column] + c[column] + d[column]
-            for item in items[in_fours:]:
-                row = dense[item, first:last]
+                    total[column] = total[column] + p * a[column] + q * b[column] + r * c[column] + s * d[column]
+            for place in range(in_fours, len(items)):
+                row, weight = dense[items[place], first:last], weights[place]
                 for column in range(len(total)):
-                    total[column] += row[column]
+                    total[column] += weight * row[column]

@@ -14,6 +14,13 @@ def binary(train: Interactions, dtype: type = np.float64) -> sparse.csr_matrix:
     return matrix
 
 
+def weighted(train: Interactions, dtype: type = np.float64) -> sparse.csr_matrix:
+    """Each pair's summed weight in a log of weighted events, and otherwise `binary`. Ratings are no weights."""
+    if not train.has_weights:
+        return binary(train, dtype)
+    return sparse.csr_matrix((train.ratings.astype(dtype), (train.users, train.items)), shape=train.shape)
+
+
 def appearance_numbers(indices: np.ndarray) -> np.ndarray:
     """For each user or item, its number in order of first appearance, as Surprise and cornac count."""
     return np.argsort(pd.unique(indices))

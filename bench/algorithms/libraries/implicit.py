@@ -10,7 +10,7 @@ from implicit.nearest_neighbours import ItemItemRecommender
 from implicit.recommender_base import RecommenderBase
 from threadpoolctl import threadpool_limits
 
-from bench.algorithms.kernels.matrices import binary
+from bench.algorithms.kernels.matrices import weighted
 from bench.algorithms.libraries._wrapping import (
     Wrapper,
     is_from,
@@ -28,7 +28,7 @@ class _Implicit(Wrapper):
     """Scores through `recommend`, which a subclass may have changed. An item that it omits is never listed."""
 
     def fit(self, train: Interactions) -> None:
-        self.rated = binary(train, np.float64 if isinstance(self.model, ItemItemRecommender) else np.float32)
+        self.rated = weighted(train, np.float64 if isinstance(self.model, ItemItemRecommender) else np.float32)
         quiet = {"show_progress": False} if "show_progress" in inspect.signature(self.model.fit).parameters else {}
         with threadpool_limits(1, "blas"), warnings.catch_warnings():  # its threads and those of BLAS hinder each other
             warnings.filterwarnings("ignore", "Method expects CSR")  # about a matrix of its own making
@@ -62,7 +62,7 @@ class _Neighbours(_Implicit):
         return (self.rated[users] @ self.model.similarity).toarray()
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (binary(histories) @ self.model.similarity).toarray()
+        return (weighted(histories) @ self.model.similarity).toarray()
 
 
 def _adapter_for(target: Any) -> type[_Implicit]:

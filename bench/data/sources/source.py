@@ -72,7 +72,7 @@ class RatingsSource(DataSource):
         ids: whether ids that are spelt differently in two files are compared as numbers or as text.
     """
 
-    duplicates: Duplicates = "latest"
+    duplicates: Duplicates | None = None
     min_rating: Number | None = None
     core: Count | None = None
     item_core: Count | None = None
@@ -95,6 +95,10 @@ class RatingsSource(DataSource):
         """The rows of a given split as one data set, with the features that the publisher lists."""
         return Dataset(concatenate(*parts), provenance)
 
+    def judged_on(self, events: tuple[str, ...]) -> "RatingsSource":
+        """The same source, with the rows of these events marked as the relevant ones."""
+        raise InputError(f"relevant_events needs a log of your own with a column of events, and {self.title} has none.")
+
     def id_column(self, side: Side) -> str | None:
         """The heading of the users' or the items' ids, if the user named one."""
         return getattr(self, side, None)
@@ -115,8 +119,14 @@ class RatingsSource(DataSource):
         )
 
     @property
+    def usual_duplicates(self) -> Duplicates:
+        """What becomes of a repeated pair unless `duplicates` says otherwise."""
+        return "latest"
+
+    @property
     def filters(self) -> Filters:
-        return Filters(self.title, self.duplicates, self.min_rating, self.item_core, self.core)
+        duplicates = self.duplicates or self.usual_duplicates
+        return Filters(self.title, duplicates, self.min_rating, self.item_core, self.core)
 
     def with_feature_files(self, dataset: Dataset) -> Dataset:
         """The data set with the user's tables added to its own, and with the user's choices for the vectors."""

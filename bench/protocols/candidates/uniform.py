@@ -27,7 +27,7 @@ class Uniform(Candidates):
         return np.ones(split.train.shape[1], dtype=np.int64)
 
     def negatives(self, split: Split, source: RatingsSource) -> sparse.csr_matrix:
-        rated = pair_mask(split.known.followed_by(split.test))
+        rated = pair_mask(split.known.relevant_rows().followed_by(split.test))
         users = np.flatnonzero(split.test.user_counts)
         # A stream for each user, so that no other user's rows change their draw.
         seeds = id_hashes(split.test.user_ids[users], self.seed).astype(np.uint32)

@@ -24,6 +24,7 @@ class ByTime(Splitter):
 
     filter_on: FilterOn = "train"
     by_history: ClassVar[bool] = False
+    cuts_each_user: ClassVar[bool] = True
 
     def moments(self, data: Interactions) -> np.ndarray:
         """For each row, a number that is higher for its user's later rows."""
@@ -65,7 +66,8 @@ class ByTime(Splitter):
         merged = filters.merged(rows)
         passing = merged.where(filters.passing(merged))
         provenance = replace(dataset.provenance, repeated_pairs=len(rows) - len(merged))
-        if len(merged) == len(rows) and not (filters.counts_rows and self.filter_on == "train"):
+        has_only_single_rows = len(merged) == len(rows) and rows.is_relevant is None
+        if has_only_single_rows and not (filters.counts_rows and self.filter_on == "train"):
             # Without repeats and without a core, no row's fate depends on a later one.
             provenance = replace(provenance, filtered_rows=len(merged) - len(passing))
             provenance.tell(filters.title)
@@ -75,7 +77,7 @@ class ByTime(Splitter):
             rows = filters.among_survivors(rows, passing)
             filters = filters.without_cores
         split = self._split_unfiltered(rows, filters)
-        provenance = self._counted(provenance, rows, len(merged), split)
+        provenance = self._counted(provenance, rows, merged, split)
         provenance.tell(filters.title)
         if self.stored_by:
             stored = self.apply(passing.compact().interactions)
@@ -113,14 +115,15 @@ class ByTime(Splitter):
         moments = self.moments(rows)
         merged = filters.merged(rows)
         rated_well = merged.where(filters.without_cores.passing(merged))
-        pairs = rows.pair_keys()
+        pairs = rows.repeat_keys()
         if filters.duplicates == "keep":
             first_row_of = np.arange(len(rows))
             first_rows = np.flatnonzero(filters.without_cores.passing(rows))
         else:
             first_row_of = _first_rows(pairs, moments)
             is_first = first_row_of == np.arange(len(rows))
-            first_rows = np.flatnonzero(is_first & np.isin(pairs, rated_well.pair_keys()))
+            first_rows = np.flatnonzero(is_first & np.isin(pairs, rated_well.repeat_keys()))
+        first_rows = first_rows[self._decides_the_cut(rows, moments)[first_rows]]
 
         order, is_held = self.cut(rows.take(first_rows))
         train_rows, held_rows = first_rows[order[~is_held]], first_rows[order[is_held]]
@@ -132,23 +135,37 @@ class ByTime(Splitter):
         past = rows.where(is_past)
         train = filters.applied(past)
         of_held_pairs = rows.where(np.isin(first_row_of, held_rows))
-        test = filters.among_survivors(filters.merged(of_held_pairs), train)
+        test = filters.among_survivors(filters.merged(of_held_pairs.relevant_rows()), train)
         self.check_parts(len(train), len(test), held_part)
         return Split(train, test, by_history=self.by_history, unfiltered=Unfiltered(past, filters))
 
+    def _decides_the_cut(self, rows: Interactions, moments: np.ndarray) -> np.ndarray:
+        """The relevant rows. The other events only fall before the cut or after it."""
+        if rows.is_relevant is None:
+            return np.ones(len(rows), dtype=bool)
+        if not self.cuts_each_user:
+            return rows.is_relevant
+        # A cut leaves each user a row. If that can be a view, then a user with one purchase is tested too.
+        first_relevant = np.full(rows.shape[0], np.inf)
+        np.minimum.at(first_relevant, rows.users[rows.is_relevant], moments[rows.is_relevant])
+        is_users_first = _first_rows(rows.users, moments) == np.arange(len(rows))
+        return rows.is_relevant | (is_users_first & (moments < first_relevant[rows.users]))
+
     @staticmethod
-    def _counted(provenance: Provenance, rows: Interactions, pair_count: int, split: Split) -> Provenance:
+    def _counted(provenance: Provenance, rows: Interactions, merged: Interactions, split: Split) -> Provenance:
         """With the counts of what became of the rows that are in no part."""
         assert split.unfiltered is not None
         past, filters = split.unfiltered
         left_out = 0
         if filters.duplicates != "keep":
-            left_out = int(np.isin(rows.over_ids_of(past).pair_keys(), past.pair_keys()).sum()) - len(past)
+            relevant, relevant_past = rows.relevant_rows().over_ids_of(past), past.relevant_rows()
+            left_out = int(np.isin(relevant.pair_keys(), relevant_past.pair_keys()).sum()) - len(relevant_past)
+        in_parts = len(split.known.relevant_rows()) + len(split.test)
         return replace(
             provenance,
             repeated_pairs=provenance.repeated_pairs - left_out,
             held_out_repeats=left_out,
-            filtered_rows=pair_count - len(split.known) - len(split.test),
+            filtered_rows=len(merged.relevant_rows()) - in_parts,
         )
 
 

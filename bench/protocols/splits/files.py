@@ -30,4 +30,4 @@ class Files(GivenParts):
         item_ids = {f"split.{name}": part.item_ids for name, part in parts.items()}
         check_spelling("user", user_ids, source.ids, "dataset.ids")
         check_spelling("item", item_ids, source.ids, "dataset.ids")
-        return self.joined(parts, source, Provenance(source_name(self.train)))
+        return self.joined(parts, source, Provenance(source_name(self.train), of_events=source.reads_events))

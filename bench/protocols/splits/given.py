@@ -129,7 +129,7 @@ def _require_a_served_user(split: Split) -> None:
 
 def _tests_only_new_items(split: Split) -> bool:
     """Whether the test is of items that only their features can tell of, so that validation must be too."""
-    return len(split.train.item_table) > 0 and not split.train.item_counts[split.test.items].any()
+    return bool(split.test) and len(split.train.item_table) > 0 and not split.train.item_counts[split.test.items].any()
 
 
 def _has_order(split: Split) -> bool:
@@ -163,8 +163,8 @@ def _without_earlier_pairs(parts: Parts) -> Parts:
     distinct = {}
     earlier_pairs = np.empty(0, dtype=np.int64)
     for name, part in parts.items():
-        distinct[name] = part.where(~np.isin(part.pair_keys(), earlier_pairs))
-        earlier_pairs = np.concatenate([earlier_pairs, part.pair_keys()])
+        distinct[name] = part.where(~np.isin(part.repeat_keys(), earlier_pairs))
+        earlier_pairs = np.concatenate([earlier_pairs, part.repeat_keys()])
     return distinct
 
 

@@ -14,6 +14,7 @@ from bench.data.provenance import Provenance
 from bench.data.sources.source import RatingsSource
 from bench.data.streams import Stream, row_hashes, stream_seed
 from bench.protocols.split import Split
+from bench.protocols.splits.periods import Window
 from bench.support.errors import InputError
 from bench.support.spec import Seed, Share, Spec, chosen_by
 
@@ -61,6 +62,19 @@ class Splitter(Spec):
         if "test_share" not in type(self).model_fields:
             raise InputError(f"split={self.name} holds out rows, not a share. Use split.validation=true.")
         return self.but(test_share=self.validation_share)
+
+    def settled(self, load: LoadDataset) -> Self:
+        """The same splitter, with any setting filled in whose default depends on the data."""
+        return self
+
+    @property
+    def window(self) -> Window | None:
+        """The time that it tests on, if it is one of a backtest's."""
+        return None
+
+    def subject(self, title: str) -> str:
+        """What messages call the data set of this title, so that a backtest's windows can be told apart."""
+        return f"{title}, {self.window}" if self.window else title
 
     def repeated(self, count: int) -> list[Self]:
         """This split and its successors, for `splits=N`."""

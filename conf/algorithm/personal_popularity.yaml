@@ -1,0 +1,2 @@
+# Each user's own most frequent items: the floor where items come again
+_target_: bench.algorithms.personal_popularity:PersonalPopularity
