@@ -10,11 +10,12 @@ import bench.support.messages  # noqa: F401  # sets up the logger now, and not i
 from bench.support.version import VERSION
 
 if TYPE_CHECKING:
-    from bench.api.analysing import abtest, check_algorithm, evaluate, runs, write_report
+    from bench.api.analysing import abtest, check_algorithm, evaluate, offpolicy, runs, write_report
     from bench.api.training import compare, recommend, reproduce, run, similarity, tune
     from bench.commands.abtest import ABResult
     from bench.commands.check import Checked
     from bench.commands.evaluate import EvaluateResult
+    from bench.commands.offpolicy import OffPolicyResult
     from bench.commands.reproduce import Reproduction
     from bench.commands.similarity import SimilarityResult
     from bench.commands.tune import TuneResult
@@ -32,6 +33,7 @@ __all__ = [
     "Comparison",
     "EvaluateResult",
     "InputError",
+    "OffPolicyResult",
     "RecommendResult",
     "Report",
     "Reproduction",
@@ -44,6 +46,7 @@ __all__ = [
     "compare",
     "evaluate",
     "measures",
+    "offpolicy",
     "recommend",
     "reproduce",
     "run",

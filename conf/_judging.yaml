@@ -3,3 +3,4 @@ convention: standard       # or paper, recommenders, lenskit, rectools, trec_eva
 relevance_threshold: null  # the lowest rating that is relevant; null takes every held-out row
 warm_only: false           # leave out the users without a training row
 catalog: null              # a file of all items, with their categories
+propensities: null         # a file of them, popularity or published; they enable the metrics ips_* and snips_*

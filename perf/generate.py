@@ -140,3 +140,18 @@ def shop_events(rows: int, users: int, items: int, days: int = 180, seed: int = 
     log = log[log["minute"] < days * 1440].sample(rows, random_state=seed).sort_values("minute", kind="stable")
     log["timestamp"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(log.pop("minute").astype(np.int64), "min")
     return log.reset_index(drop=True)
+
+
+def impressions(rows: int, users: int, items: int = 80, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The log of a skewed policy at three positions, and the table of a policy that favours other items."""
+    generator = np.random.default_rng(seed)
+    logging, new = generator.dirichlet(np.full(items, 3), size=2)
+    item = generator.choice(items, rows, p=logging).astype(np.int32)
+    log = {
+        "user": generator.integers(users, size=rows, dtype=np.int32),
+        "item": item,
+        "position": generator.integers(1, 4, rows, dtype=np.int8),
+        "click": (generator.random(rows) < np.linspace(0.005, 0.05, items)[item]).astype(np.int8),
+        "propensity": logging[item].round(8),
+    }
+    return pd.DataFrame(log), pd.DataFrame({"item": range(items), "probability": new})

@@ -17,7 +17,15 @@ _REQUIREMENTS = {
     # The last release for Python 3.11.
     "lenskit-2025": ["torch==2.13.0", "lenskit==2025.8.1"],
     # RecBole does not import with later releases of these.
-    "recbole": ["torch==2.13.0", "recbole==1.2.1", "numpy<2", "scipy<1.13", "pandas<2.2", "setuptools<70", "kmeans-pytorch"],
+    "recbole": [
+        "torch==2.13.0",
+        "recbole==1.2.1",
+        "numpy<2",
+        "scipy<1.13",
+        "pandas<2.2",
+        "setuptools<81",
+        "kmeans-pytorch",
+    ],
 }
 
 

@@ -124,6 +124,18 @@ def events(folder: Path) -> str:
     return f"{len(result['outcomes'])} outcomes; {whole}"
 
 
+def impressions(folder: Path) -> str:
+    paths = folder / "impressions.csv", folder / "policy.csv"
+
+    def write() -> None:
+        for frame, path in zip(generate.impressions(10_000_000, 500_000), paths, strict=True):
+            frame.to_csv(path, index=False)
+
+    _apart(write)
+    result, whole = _measured(folder, "offpolicy", f"log={paths[0]}", f"policy={paths[1]}")
+    return f"{' and '.join(row['estimator'] for row in result['estimates'])}; {whole}"
+
+
 def backtest(folder: Path) -> str:
     """Three windows in one command, and the same three in a command each."""
     path = folder / "shop.csv"
@@ -148,6 +160,7 @@ CASES: dict[str, Callable[[Path], str]] = {
     "reviews-memory": reviews_memory,
     "events": events,
     "backtest": backtest,
+    "impressions": impressions,
 }
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +81,11 @@ def generated_users(users=60):
 def load(source, **settings):
     """The interactions of a file or a frame, merged and filtered."""
     return RatingsFile(name="file", reader="ratings_file", path=source, **settings).load().interactions
+
+
+def with_propensities(data):
+    """Generated ones."""
+    return replace(data, propensities=np.random.default_rng(0).uniform(0.2, 0.6, len(data)))
 
 
 def rows_of(data):

@@ -12,7 +12,7 @@ from scipy import sparse
 
 import bench
 from bench.metrics.settings import MEASURES
-from perf.generate import events
+from perf.generate import events, impressions
 from tests.helpers import ROOT, generated_items, generated_ratings, generated_users
 
 pytestmark = pytest.mark.slow
@@ -34,6 +34,8 @@ def figures(command, document):
             return list(document["auc"].values())
         case "recommend":
             return [document["counts"]["rows"]]
+        case "offpolicy":
+            return [row["value"] for row in document["estimates"]]
         case "abtest":
             return [mean for outcome in document["outcomes"] for mean in outcome["means"].values()]
     return None
@@ -78,6 +80,7 @@ def stand_ins(workspace, tmp_path, monkeypatch):
         "other": ratings[::3],
         "predicted": ratings.rename(columns={"rating": "prediction"}),
     }
+    files["impressions"], files["policy"] = impressions(3_000, 100, items=5)
     for name, frame in files.items():
         frame.to_csv(f"{name}.csv", index=False)
     monkeypatch.setenv("RECSYS_BENCH_DATA", str(tmp_path))

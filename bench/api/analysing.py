@@ -1,7 +1,7 @@
 """The commands that read what is given or stored. Each raises InputError for bad input."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -10,11 +10,13 @@ from bench.api.tidy import leaves_no_trace
 from bench.commands import abtest as abtest_command
 from bench.commands import check as check_command
 from bench.commands import evaluate as evaluate_command
+from bench.commands import offpolicy as offpolicy_command
 from bench.commands import report as report_command
 from bench.commands import runs as runs_command
 from bench.commands.abtest import ABResult
 from bench.commands.check import Checked
 from bench.commands.evaluate import EvaluateResult
+from bench.commands.offpolicy import OffPolicyResult
 from bench.report.result import or_raise
 from bench.report.writing import Report
 
@@ -99,6 +101,43 @@ def abtest(
 
 
 @leaves_no_trace
+def offpolicy(
+    *overrides: str,
+    log: Data = DEFAULT,
+    policy: Data | Mapping[str, Data] = DEFAULT,
+    estimators: Sequence[str] = DEFAULT,
+    features: Sequence[str] = DEFAULT,
+    reward: str = DEFAULT,
+    unsupported: Literal["refuse", "bound"] = DEFAULT,
+    alpha: float = DEFAULT,
+    seed: int = DEFAULT,
+    workspace: File = DEFAULT,
+    config_dir: File | Sequence[File] = DEFAULT,
+    **options: Any,
+) -> OffPolicyResult:
+    """Estimate what policies would earn: `offpolicy(log=impressions, policy=probabilities).estimates`.
+
+    Args:
+        overrides: as on the command line, such as "position=slot".
+        log: a row for each impression, with its item, reward and propensity.
+        policy: a table of probabilities or of lists, or several by label.
+        estimators: any of ips, snips, dm and dr.
+        features: the log's columns that the reward model may use.
+        reward: the reward's column.
+        unsupported: what becomes of a policy that shows what the log never did.
+        alpha: intervals cover 1 - alpha.
+        seed: the reward model's seed.
+        workspace: the folder of the MLflow store and the report.
+        config_dir: folders of your own configs.
+        options: any other key of the command.
+
+    Returns:
+        Values and intervals in `estimates`, paired tests in `tests`, and the weights' sizes in `diagnostics`.
+    """
+    return offpolicy_command.execute(settings_for("offpolicy", locals()))
+
+
+@leaves_no_trace
 def check_algorithm(
     algorithm: ModelChoice,
     *overrides: str,
@@ -163,7 +202,7 @@ def runs(
 
     Args:
         overrides: as on the command line, such as "split.seed=7".
-        kind: fit, evaluation, comparison, study, abtest or reproduction.
+        kind: fit, evaluation, comparison, study, abtest, offpolicy, lists or reproduction.
         status: finished, failed, killed or running.
         dataset: only runs on these; * stands for any text.
         algorithm: only runs of these.

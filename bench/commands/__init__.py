@@ -30,6 +30,7 @@ COMMANDS = {
     "evaluate": Command("score another tool's lists or predictions"),
     "similarity": Command("score the nine similarity measures on a graph"),
     "abtest": Command("business metrics and A/B tests from an event log"),
+    "offpolicy": Command("estimate what new policies would earn, from the log of an old one"),
     "check": Command("run the contract suite on your own algorithm", stores=False),
     "report": Command("write the HTML report from MLflow"),
     "runs": Command("list a workspace's runs, or delete some"),

@@ -9,6 +9,7 @@ FILE_KEYS = frozenset(
         "items",  # under `split`, this and "users" are shares
         "path",
         "predictions",
+        "propensities",  # which may also be a word
         "recommendations",
         "test",
         "train",

@@ -14,7 +14,8 @@ from bench.data.ids import Ids, index_together, used_only
 from bench.support.digest import digest
 
 _NO_USERS, _NO_ITEMS = FeatureTable("user"), FeatureTable("item")
-_OPTIONAL_COLUMNS = ("positions", "is_relevant")
+_COLUMNS = ("users", "items", "ratings", "timestamps")
+_OPTIONAL_COLUMNS = ("positions", "is_relevant", "propensities")
 
 
 class Compacted(NamedTuple):
@@ -40,6 +41,7 @@ class Interactions:
         user_table, item_table: the data set's whole tables of features.
         has_weights: the ratings are the weights of events, so a higher one says that the user did more with the item.
         is_relevant: for each row, whether its event is one that models are judged on. None stands for every row.
+        propensities: for each row, the chance that its pair had of being among these rows, if that was given.
     """
 
     users: np.ndarray
@@ -54,10 +56,12 @@ class Interactions:
     item_table: FeatureTable = _NO_ITEMS
     has_weights: bool = False
     is_relevant: np.ndarray | None = None
+    propensities: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        for array in (self.users, self.items, self.ratings, self.timestamps, self.user_ids, self.item_ids):
-            array.flags.writeable = False
+        for name in (*_COLUMNS, "user_ids", "item_ids", "propensities"):
+            if (array := getattr(self, name)) is not None:
+                array.flags.writeable = False
         for name in _OPTIONAL_COLUMNS:
             column = getattr(self, name)
             if column is not None and len(column) != len(self.users):
@@ -198,15 +202,8 @@ class Interactions:
 
     def take(self, rows: np.ndarray) -> "Interactions":
         """These rows, in this order, over the same ids."""
-        return replace(
-            self,
-            users=self.users[rows],
-            items=self.items[rows],
-            ratings=self.ratings[rows],
-            timestamps=self.timestamps[rows],
-            positions=None if self.positions is None else self.positions[rows],
-            is_relevant=None if self.is_relevant is None else self.is_relevant[rows],
-        )
+        columns = {name: getattr(self, name) for name in (*_COLUMNS, *_OPTIONAL_COLUMNS)}
+        return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
 
     def where(self, mask: np.ndarray) -> "Interactions":
         """The rows at which `mask` is true."""
@@ -224,10 +221,9 @@ class Interactions:
         parts = [self, *(other for other in others if other)]
         if len(parts) == 1:
             return self
-        columns = ["users", "items", "ratings", "timestamps"]
-        columns += [name for name in _OPTIONAL_COLUMNS if all(getattr(part, name) is not None for part in parts)]
+        optional = [name for name in _OPTIONAL_COLUMNS if all(getattr(part, name) is not None for part in parts)]
         joined: dict[str, Any] = dict.fromkeys(_OPTIONAL_COLUMNS)
-        for name in columns:
+        for name in (*_COLUMNS, *optional):
             joined[name] = np.concatenate([getattr(part, name) for part in parts])
         return replace(self, **joined)
 

@@ -2,12 +2,13 @@
 
 import codecs
 import io
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 import pyarrow as pa
 from pydantic import AfterValidator, BeforeValidator, field_validator
 
-from bench.support.spec import Names, Spec
+from bench.support.spec import Names, Spec, as_list
 
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "colons": "::", "space": " "}
 
@@ -93,3 +94,19 @@ class FileFormat(Spec):
 def source_name(source: object) -> str:
     """What messages call a file or a table in memory."""
     return source if isinstance(source, str) else "a DataFrame"
+
+
+def _labelled(files: Any) -> Any:
+    """One file, a list of files named by their paths, or a mapping from labels to files."""
+    if files is None or isinstance(files, dict):
+        return files or {}
+    sources = as_list(files)
+    names = [PurePath(source_name(source)).name for source in sources]
+    if len(set(names)) < len(names):
+        names = [source_name(source) for source in sources]
+    if len(set(names)) < len(names):
+        raise ValueError("should give each its own label, as in {mine:a.csv,theirs:b.csv}")
+    return dict(zip(names, sources, strict=True))
+
+
+LabelledSources = Annotated[dict[str, RequiredSource], BeforeValidator(_labelled)]

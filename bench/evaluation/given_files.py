@@ -1,9 +1,8 @@
 """Reading and checking the files that `evaluate` is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import PurePath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BeforeValidator
@@ -14,27 +13,16 @@ from bench.data.given.padding import without_padding
 from bench.data.given.rows import FileRows, as_interactions, at_rows_of, check_overlap, on_common_ids
 from bench.data.given.truth import with_outcomes
 from bench.data.interactions import Interactions
-from bench.data.specs import FileFormat, OptionalSource, RequiredSource, source_name
+from bench.data.propensities import estimated_from_popularity, read_propensities
+from bench.data.specs import FileFormat, LabelledSources, OptionalSource, RequiredSource
 from bench.evaluation.checks import check_ids, check_threshold
 from bench.evaluation.evaluator import Evaluator
 from bench.protocols.split import Split
+from bench.protocols.weighting import FROM_POPULARITY, is_keyword
 from bench.support.errors import InputError
 from bench.support.spec import Seed, as_list
 
 _COLUMN_KEYS = ("user", "item", "rating", "outcome", "rank_column", "score_column")
-
-
-def _labelled(files: Any) -> Any:
-    """One file, a list of files named by their paths, or a mapping from labels to files."""
-    if files is None or isinstance(files, dict):
-        return files or {}
-    sources = as_list(files)
-    names = [PurePath(source_name(source)).name for source in sources]
-    if len(set(names)) < len(names):
-        names = [source_name(source) for source in sources]
-    if len(set(names)) < len(names):
-        raise ValueError("should give each its own label, as in {mine:a.csv,theirs:b.csv}")
-    return dict(zip(names, sources, strict=True))
 
 
 class GivenFileSettings(FileFormat):
@@ -49,8 +37,8 @@ class GivenFileSettings(FileFormat):
     """
 
     truth: RequiredSource
-    recommendations: Annotated[dict[str, RequiredSource], BeforeValidator(_labelled)]
-    predictions: Annotated[dict[str, RequiredSource], BeforeValidator(_labelled)]
+    recommendations: LabelledSources
+    predictions: LabelledSources
     train: OptionalSource
     user: str | None
     item: str | None
@@ -62,6 +50,7 @@ class GivenFileSettings(FileFormat):
     row_order: bool
     ties: Literal["id", "seed"] | None
     seed: Seed
+    propensities: OptionalSource
 
     @property
     def predictions_by_system(self) -> dict[str, RequiredSource]:
@@ -101,6 +90,8 @@ def read_given_files(settings: GivenFileSettings, evaluator: Evaluator) -> Given
     lists = dict(zip(settings.recommendations, rows["lists"], strict=True))
     predictions = dict(zip(settings.predictions_by_system, rows["predictions"], strict=True))
     split = _as_split(truth, rows["known"])
+    if settings.propensities is not None:
+        split = replace(split, test=replace(split.test, propensities=_propensities(settings, split)))
     check_threshold(evaluator, split.test)
     check_ids(evaluator, split.test, settings.ids, "ids")
     for given in (*lists.values(), *predictions.values()):
@@ -144,6 +135,16 @@ def _as_split(truth: FileRows, known: list[FileRows]) -> Split:
     if not history:
         return Split(train, test)
     return Split(train, test, history=history, by_history=True)
+
+
+def _propensities(settings: GivenFileSettings, split: Split) -> np.ndarray:
+    """For each test row."""
+    if not is_keyword(settings.propensities):
+        format = FileFormat(ids=settings.ids, encoding=settings.encoding, quotes=settings.quotes)
+        return read_propensities(settings.propensities, format, split.test, settings.user, settings.item).of(split.test)
+    if settings.propensities != FROM_POPULARITY or not split.train:
+        raise InputError("Give propensities=FILE, or propensities=popularity with train=FILE.")
+    return estimated_from_popularity(split.test, split.train)
 
 
 def _on_common_rows(predictions: dict[str, FileRows], truth: FileRows, test: Interactions) -> dict[str, np.ndarray]:

@@ -12,6 +12,7 @@ from bench.fitting.task import RunContents
 from bench.fitting.ties import TieOrder
 from bench.metrics.conventions import BY_NAME
 from bench.metrics.evidence import Evidence
+from bench.protocols.weighting import is_keyword
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,8 @@ def plan_file_evaluations(settings: GivenFileSettings, evaluators: list[Evaluato
     for label in settings.labels:
         submission = Submission(files.lists.get(label), files.predictions.get(label), files.truth, files.split)
         remarks = submission.remarks(evaluators[0])
+        if is_keyword(settings.propensities):
+            remarks.append("The propensities are estimated from the items' popularity in train.")
         for evaluator in evaluators:
             tie_keys = _tie_keys(settings, evaluator.convention, files.truth)
             evidence, counts = submission.evidence(BY_NAME[evaluator.convention].ordering, tie_keys, evaluator)

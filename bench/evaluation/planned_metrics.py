@@ -25,6 +25,7 @@ _LACKING = {
     "train": "the training data: add train=FILE",
     "universe": "the training data or a catalogue: add train=FILE or catalog=FILE",
     "repeats": "held-out items that their user has had before: add repeats=true",
+    "propensities": "propensities: add propensities=FILE, or propensities=popularity for an estimate",
     "genres": "the items' genres or categories: add catalog=FILE",
 }
 

@@ -41,7 +41,9 @@ def _generated(users: int, items: int, density: float) -> Interactions:
     item_frame = pd.DataFrame({"title": "generated", "genres": genres}, index=item_ids)
     user_table = FeatureTable("user", user_frame, {"group": "category"})
     item_table = FeatureTable("item", item_frame, {"title": "text", "genres": "list"})
-    return replace(data, user_table=user_table, item_table=item_table)
+    return replace(
+        data, user_table=user_table, item_table=item_table, propensities=generator.uniform(0.1, 0.5, len(data))
+    )
 
 
 def _split(data: Interactions) -> Split:

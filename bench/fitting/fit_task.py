@@ -95,6 +95,7 @@ class FitTask:
         return digest(
             data.ranking_digest,
             data.features_digest if self.model.may_read_features else None,
+            data.train.propensities if self.model.may_read_propensities else None,
             model_digest(self.model),
             None if self.model.abilities.deterministic else self.seed,
             self.used_device,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bench.data.given.lists import Ordering
-from bench.metrics import beyond_accuracy, classification, correlation, predictive, ranking
+from bench.metrics import beyond_accuracy, classification, correlation, predictive, ranking, weighted
 from bench.metrics.library_conventions import LENSKIT, RECOMMENDERS, RECTOOLS, TREC_EVAL
 from bench.metrics.measured import MetricFunction
 from bench.metrics.paper_convention import PAPER
@@ -24,6 +24,7 @@ _FAMILIES = {
     "correlation": correlation,
     "predictive": predictive,
     "ranking": ranking,
+    "weighted": weighted,
 }
 _STANDARD = {name: getattr(_FAMILIES[metric.family], name) for name, metric in offline_metrics().items()}
 

@@ -173,6 +173,7 @@ class Evidence:
         if need == "universe":
             return self.split is not None or self.catalog is not None
         parts = {
+            "propensities": self.test.propensities,
             "train": self.split,
             "lists": self.outputs.lists,
             "predictions": self.outputs.predictions,

@@ -8,7 +8,8 @@ from bench.metrics.evidence import Evidence, present
 from bench.metrics.measured import Measured, divide, function_of, mean_over, ratio_of_sums
 
 
-def _errors(evidence: Evidence) -> np.ndarray:
+def errors(evidence: Evidence) -> np.ndarray:
+    """For each test row, its rating less the prediction. NaN where there is no prediction."""
     return evidence.test.ratings - present(evidence.outputs.predictions)
 
 
@@ -25,7 +26,7 @@ def _variance(evidence: Evidence, values: np.ndarray) -> Measured:
 
 
 def _share_explained(evidence: Evidence, unexplained: Measured) -> Measured:
-    ratings = np.where(np.isnan(_errors(evidence)), np.nan, evidence.test.ratings)
+    ratings = np.where(np.isnan(errors(evidence)), np.nan, evidence.test.ratings)
     total = _variance(evidence, ratings)
     if not total.value > 1e-20:  # NaN too
         return Measured(np.nan, undefined=int(evidence.counted.sum()))
@@ -34,22 +35,25 @@ def _share_explained(evidence: Evidence, unexplained: Measured) -> Measured:
 
 
 def mse(evidence: Evidence) -> Measured:
-    return _row_mean(evidence, _errors(evidence) ** 2)
+    return _row_mean(evidence, errors(evidence) ** 2)
 
 
-def rmse(evidence: Evidence) -> Measured:
-    squared = mse(evidence)
+def root_of(squared: Measured) -> Measured:
     root = np.sqrt(squared.value)
     slope = 0.5 / root if root else 0
     return function_of(root, (squared, slope))
 
 
+def rmse(evidence: Evidence) -> Measured:
+    return root_of(mse(evidence))
+
+
 def mae(evidence: Evidence) -> Measured:
-    return _row_mean(evidence, np.abs(_errors(evidence)))
+    return _row_mean(evidence, np.abs(errors(evidence)))
 
 
 def mape(evidence: Evidence) -> Measured:
-    return _row_mean(evidence, 100 * np.abs(divide(_errors(evidence), evidence.test.ratings)))
+    return _row_mean(evidence, 100 * np.abs(divide(errors(evidence), evidence.test.ratings)))
 
 
 def r2(evidence: Evidence) -> Measured:
@@ -57,15 +61,15 @@ def r2(evidence: Evidence) -> Measured:
 
 
 def explained_variance(evidence: Evidence) -> Measured:
-    return _share_explained(evidence, _variance(evidence, _errors(evidence)))
+    return _share_explained(evidence, _variance(evidence, errors(evidence)))
 
 
 def _group_mean(evidence: Evidence, groups: np.ndarray, size: int, power: int) -> Measured:
     """The mean over `size` groups of test rows of each group's MAE (`power` 1) or RMSE (2)."""
-    errors = np.abs(_errors(evidence)) ** power
-    rows = evidence.counted & ~np.isnan(errors)
+    losses = np.abs(errors(evidence)) ** power
+    rows = evidence.counted & ~np.isnan(losses)
     counts = np.bincount(groups[rows], minlength=size)
-    values = divide(np.bincount(groups[rows], errors[rows], size), counts) ** (1 / power)
+    values = divide(np.bincount(groups[rows], losses[rows], size), counts) ** (1 / power)
     return replace(mean_over(counts > 0, values), undefined=int(evidence.counted.sum() - rows.sum()))
 
 

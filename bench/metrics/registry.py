@@ -61,6 +61,7 @@ CONVENTION_SOURCES = {
 }
 ONLINE_FAMILY = "business"
 MEASURE_FAMILY = "similarity"
+OFF_POLICY_FAMILY = "off_policy"
 
 
 @cache
@@ -77,9 +78,8 @@ def all_metrics() -> dict[str, Metric]:
 
 def offline_metrics() -> dict[str, Metric]:
     """Those that judge a model on held-out rows."""
-    return {
-        name: metric for name, metric in all_metrics().items() if metric.family not in (ONLINE_FAMILY, MEASURE_FAMILY)
-    }
+    others = ONLINE_FAMILY, MEASURE_FAMILY, OFF_POLICY_FAMILY
+    return {name: metric for name, metric in all_metrics().items() if metric.family not in others}
 
 
 def business_metrics() -> dict[str, Metric]:

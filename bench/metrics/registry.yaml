@@ -276,6 +276,68 @@ similarity:
     formula: the number of positions that are above 0 in only one of the two
     use: Vectors are yes-or-no attributes, and every mismatch costs the same.
 
+weighted:
+  ips_mae:
+    <<: &weighted_error {needs: [predictions, ratings, propensities], better: lower, range: 0 and up, undefined: rows without a prediction are left out}
+    formula: sum of the absolute errors, each over its propensity / (users x items)
+    use: Users rate what they like, and you want the error on all pairs without bias.
+  snips_mae:
+    <<: *weighted_error
+    formula: the mean of the absolute errors, weighted by 1 / propensity
+    use: As ips_mae, with less noise and a little bias. The propensities' scale does not matter.
+  ips_mse:
+    <<: *weighted_error
+    formula: sum of the squared errors, each over its propensity / (users x items)
+    use: As ips_mae, where large errors matter most.
+  snips_mse:
+    <<: *weighted_error
+    formula: the mean of the squared errors, weighted by 1 / propensity
+    use: As snips_mae, where large errors matter most.
+  ips_rmse:
+    <<: *weighted_error
+    formula: the root of ips_mse
+    use: As ips_mse, on the scale of the ratings.
+  snips_rmse:
+    <<: *weighted_error
+    formula: the root of snips_mse
+    use: As snips_mse, on the scale of the ratings.
+  ips_recall:
+    <<: &weighted_list {<<: *list, needs: [lists, propensities], range: 0 and up}
+    formula: sum of 1 / propensity over the hits / relevant items
+    use: Only to set models against each other, as its scale is that of the weights.
+  snips_recall:
+    <<: *weighted_list
+    range: 0 to 1
+    formula: sum of 1 / propensity over the hits / that sum over the relevant items
+    use: Recall should not reward a model for listing what the old system showed most.
+  ips_dcg:
+    <<: *weighted_list
+    formula: sum of 1 / (propensity x log2(1 + rank)) over the hits
+    use: You want the DCG that a list would have if every relevant item had been logged.
+  snips_dcg:
+    <<: *weighted_list
+    range: 0 to 1
+    formula: ips_dcg / the sum of 1 / propensity over the relevant items
+    use: As snips_recall, where the order matters too.
+
+off_policy:
+  ips:
+    <<: &estimator {better: higher, range: that of the reward, undefined: refused if the policy shows what the log never did}
+    formula: the mean of weight x reward, where a weight is the policy's probability / the propensity
+    use: The propensities are exact, and you want no bias at any cost in noise.
+  snips:
+    <<: *estimator
+    formula: sum of weight x reward / sum of the weights
+    use: The usual first choice. It has less noise than ips, and a little bias.
+  dm:
+    <<: *estimator
+    formula: the mean reward that a model predicts for what the policy would show
+    use: Only beside dr, since it is as wrong as its model.
+  dr:
+    <<: *estimator
+    formula: dm + the mean of weight x (reward - predicted reward)
+    use: A model can predict rewards, or the propensities are in doubt. It is unbiased if either is right.
+
 business:
   ctr:
     <<: &rate {better: higher, range: 0 to 1, undefined: no value when the divisor is 0}

@@ -48,6 +48,7 @@ class Abilities:
         scores_histories: it has `score_histories`.
         validates: `fit` takes `validate` or `validation`.
         stops_early_with: the setting that turns early stopping on, if there is one. A class names it in an attribute.
+        needs_propensities_with: the setting under which it needs `train.propensities`, named in an attribute.
         needs_features: "items", "users" or both, of which the data must have one. A class names them in an attribute.
     """
 
@@ -67,6 +68,7 @@ class Abilities:
     scores_histories: bool = True
     validates: bool = False
     stops_early_with: str | None = None
+    needs_propensities_with: str | None = None
     needs_features: tuple[str, ...] = ()
 
 
@@ -160,6 +162,7 @@ def abilities_of(model_class: Any, is_ours: bool = False) -> Abilities:
         scores_histories=declared["lists_only"] or _scores_histories(model_class, is_ours),
         validates="validate" in fit_takes or (is_ours and "validation" in fit_takes),
         stops_early_with=getattr(model_class, "stops_early_with", None),
+        needs_propensities_with=getattr(model_class, "needs_propensities_with", None),
         needs_features=_needed_features(model_class),
         **declared,
     )

@@ -58,6 +58,14 @@ class Model:
         """A built-in says so, and of a user's code we cannot tell."""
         return not self.code.built_in or bool(self.abilities.needs_features)
 
+    @property
+    def needs_propensities(self) -> bool:
+        return bool(self.settings.get(self.abilities.needs_propensities_with or ""))
+
+    @property
+    def may_read_propensities(self) -> bool:
+        return not self.code.built_in or self.needs_propensities
+
     def files(self) -> dict[str, Path]:
         """The settings whose text is also the name of a file or folder, each with its whole path."""
         if self.code.built_in and not self.abilities.lists_only:

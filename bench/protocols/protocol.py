@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from bench.data.propensities import PropensityTable, read_propensities
 from bench.data.provenance import Provenance
 from bench.data.sources.source import DataSource, RatingsSource
+from bench.data.specs import OptionalSource
 from bench.protocols.availability import among_available
 from bench.protocols.candidates.choice import Candidates, CandidatesSpec
 from bench.protocols.listing import ListRules
 from bench.protocols.repeats import refuse_half_set_repeats, without_false_repeats
 from bench.protocols.split import Split
+from bench.protocols.splits.given import GivenParts
 from bench.protocols.splits.splitter import LoadDataset, SplitSpec, Splitter
-from bench.protocols.splits.trials import tuning_split
+from bench.protocols.splits.trials import Fold, tuning_split
+from bench.protocols.weighting import PUBLISHED, Weighting, is_keyword
 from bench.protocols.wording import events_in_words, filters_in_words, splitter_in_words, validation_in_words
 from bench.support.digest import digest
 from bench.support.errors import InputError
@@ -25,6 +29,7 @@ class Protocol(ListRules):
     Attributes:
         ties: whether equal scores go by id or by a seeded order. None leaves it to the convention.
         refit: the tested model also trains on the validation part.
+        propensities: a file of them, or a word of `weighting.py`.
     """
 
     split: SplitSpec
@@ -32,6 +37,7 @@ class Protocol(ListRules):
     ties: Literal["id", "seed"] | None
     convention: str = "standard"
     refit: bool = False
+    propensities: OptionalSource = None
 
     @property
     def has_seeded_ties(self) -> bool:
@@ -53,9 +59,18 @@ class Protocol(ListRules):
         load = first.loader(ratings, load)
         first = first.settled(load)
         prepared = [self._prepared(ratings, splitter, load) for splitter in first.repeated(splits)]
+        if self.propensities is not None:
+            table = self._propensity_table(ratings, prepared[-1].split)
+            prepared = [data.weighted_by(table) for data in prepared]
         if splits > 1:
             first.check_repeated([data.split.test for data in prepared])
         return prepared
+
+    def _propensity_table(self, source: RatingsSource, split: Split) -> PropensityTable | None:
+        if is_keyword(self.propensities):
+            return source.read_propensities() if self.propensities == PUBLISHED else None
+        headings = source.id_column("user"), source.id_column("item")
+        return read_propensities(self.propensities, source.side_format, split.train, *headings)
 
     def _prepared(self, source: RatingsSource, splitter: Splitter, load: LoadDataset) -> "PreparedSplit":
         """The splitter's split, with this protocol's rules for seen items, ties and candidates."""
@@ -108,13 +123,30 @@ class PreparedSplit:
     provenance: Provenance
     candidates: Candidates
     refit: bool = False
+    weighting: Weighting | None = None
 
-    def for_trials(self, validation_users: int | None) -> "PreparedSplit":
-        """The one that tuning uses, which tests on the validation rows of all users or of a sample of that many."""
-        split = tuning_split(self.split, self.splitter, validation_users)
+    def weighted_by(self, table: PropensityTable | None) -> "PreparedSplit":
+        """With propensities from the table or, without one, from the items' popularity."""
+        is_given = isinstance(self.splitter, GivenParts)
+        weighting = Weighting(
+            table,
+            logged_rows=len(self.split.known) + (0 if is_given else len(self.split.test)),
+            test_is_apart=is_given,
+            test_is_random=is_given and self.source.has_random_test_part,
+        )
+        return replace(self, split=weighting.applied(self.split), weighting=weighting)
+
+    def for_trials(self, validation_users: int | None, fold: Fold | None = None) -> "PreparedSplit":
+        """The one that tuning uses, which tests on the validation rows of all users or of a sample of that many.
+
+        With `fold`, those rows are that fold of the training part.
+        """
+        split = tuning_split(self.split, self.splitter, validation_users, fold)
         candidates = self.candidates.for_validation(self.split.negatives)
         split = replace(split, negatives=candidates.negatives(split, self.source))
-        return replace(self, split=split, candidates=candidates, refit=False)
+        weighting = self.weighting.for_trials if self.weighting else None
+        split = weighting.applied(split) if weighting else split
+        return replace(self, split=split, candidates=candidates, refit=False, weighting=weighting)
 
     @property
     def title(self) -> str:
@@ -138,6 +170,8 @@ class PreparedSplit:
             clauses.append(f"only the {len(self.split.available):,} {kind} items are candidates")
         if self.split.fallback != "none" and self.split.cold_counts()["cold_users"]:
             clauses.append(f"cold users fall back on {self.split.fallback}")
+        if self.weighting:
+            clauses.append(self.weighting.in_words)
         if not self.split.exclude_seen:
             clauses.append("seen items are not excluded")
         if not self.split.ties_by_id:
@@ -156,6 +190,7 @@ class PreparedSplit:
             "refit": self.refit,
             "available_items": None if self.split.available is None else len(self.split.available),
             "fallback": self.split.fallback,
+            "propensities": self.weighting.in_words.removeprefix("propensities ") if self.weighting else None,
             "data_digest": self.split.digest,
         }
 
@@ -178,4 +213,5 @@ def splits_digest(splits: Sequence[PreparedSplit]) -> str:
     """Of their rows and sampled candidates. A comparison's folder records it, to tell if it gets the same again."""
     parts = [[data.split.digest, data.split.negatives_digest] for data in splits]
     available = [data.split.available_digest for data in splits if data.split.available is not None]
-    return digest(parts, *available)[:32]
+    propensities = [data.split.propensities_digest for data in splits if data.weighting and data.weighting.table]
+    return digest(parts, *available, *propensities)[:32]

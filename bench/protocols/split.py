@@ -113,10 +113,16 @@ class Split:
     def features_digest(self) -> str:
         return digest(self.train.user_table.digest, self.train.item_table.digest)
 
+    @cached_property
+    def propensities_digest(self) -> str | None:
+        return None if self.train.propensities is None else digest(self.train.propensities, self.test.propensities)
+
     @property
     def identity(self) -> str:
         """Of all that a fit or its evaluation reads."""
-        return digest(self.ranking_digest, self.negatives_digest, self.features_digest, self.fallback)
+        return digest(
+            self.ranking_digest, self.negatives_digest, self.features_digest, self.fallback, self.propensities_digest
+        )
 
     @cached_property
     def known(self) -> Interactions:
@@ -124,6 +130,11 @@ class Split:
         if self.validation is self.test:
             return self.train.followed_by(self.validation_history, self.history)
         return self.refitted.train.followed_by(self.history)
+
+    @cached_property
+    def pairs(self) -> int:
+        """The users times the items that have a row in any part."""
+        return possible_pairs(self.known, self.test)
 
     def one_row_a_pair(self, rows: Interactions) -> Interactions:
         """Rows as a model gets them. A pair's relevant and other events, which the parts keep apart, are merged."""
@@ -268,6 +279,12 @@ class Split:
             "cold_items": int(((self.test.item_counts > 0) & (self.train.item_counts == 0)).sum()),
         }
         return counts | {"unavailable_rows": self.unavailable_rows} if self.unavailable_rows else counts
+
+
+def possible_pairs(*parts: Interactions) -> int:
+    """The users times the items that have a row in any of these parts."""
+    users, items = sum(part.user_counts for part in parts), sum(part.item_counts for part in parts)
+    return int(np.count_nonzero(users)) * int(np.count_nonzero(items))
 
 
 def pair_mask(data: Interactions) -> sparse.csr_matrix:

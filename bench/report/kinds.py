@@ -12,6 +12,7 @@ from bench.report.sections.ab_tests import ab_test_sections
 from bench.report.sections.comparisons import comparison_sections
 from bench.report.sections.evaluations import evaluation_sections
 from bench.report.sections.final_lists import final_lists_sections
+from bench.report.sections.offpolicy import offpolicy_sections
 from bench.report.sections.papers import paper_sections
 from bench.report.sections.reported_runs import ReportedRuns
 from bench.report.sections.section import Section
@@ -41,6 +42,7 @@ KINDS = {
     "comparison": RunKind(comparison_sections, place=2, folder=comparison_folder),
     "study": RunKind(tuning_sections, place=3),
     "abtest": RunKind(ab_test_sections, place=5),
+    "offpolicy": RunKind(offpolicy_sections, place=6),
     "lists": RunKind(final_lists_sections, place=7),
     "reproduction": RunKind(paper_sections, place=1),
 }

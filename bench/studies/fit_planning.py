@@ -31,6 +31,7 @@ _SECONDS_PER_MILLION_ROWS = {
     "ncf": 100,
     "two_tower": 30,
     "svd": 12,
+    "mf_ips": 150,
     "als": 4,
     "ials": 2,
     "popularity": 1,
@@ -82,7 +83,7 @@ def _planned_evaluation(
     tags = {"convention": evaluator.convention, "label": model.label, "protocol": data.in_words + evaluator.in_words}
     return PlannedEvaluation(
         RunDescription(filing.experiment, name, filing.tags | tags, evaluator.params, parent=filing.parent),
-        key=digest(evaluator.key, data.split.negatives_digest, data.split.fallback),
+        key=digest(evaluator.key, data.split.negatives_digest, data.split.fallback, data.split.propensities_digest),
         compute=partial(evaluate_fit, split=split_for(data, model), refit=data.refit, model=model, evaluator=evaluator),
         places=evaluator.places,
     )

@@ -58,6 +58,7 @@ class KeptModel:
             ratings=np.full(len(users), train.ratings.mean()),
             timestamps=np.full(len(users), train.timestamps.max()),
             is_relevant=None,
+            propensities=None,
         )
 
     def _split_for_users(self, users: Any) -> Split:

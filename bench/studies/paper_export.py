@@ -13,6 +13,7 @@ from bench.execution.runner import Runner
 from bench.plugins.code import Code
 from bench.plugins.model import Model, replace_texts, setting_texts
 from bench.protocols.protocol import splits_digest
+from bench.protocols.weighting import is_keyword
 from bench.studies.comparison import Comparison, Estimate
 from bench.studies.local_paths import shareable_labels, without_paths
 from bench.studies.model_plan import ModelPlan
@@ -139,6 +140,7 @@ class _Tables:
         if data.source.encoder and os.path.isdir(os.path.expanduser(data.source.encoder)):
             dataset["encoder"] = self._bundle.data(data.source.encoder, "encoder")
         custom = {metric.name: self._reference(metric.code) for metric in evaluator.metrics if metric.code}
+        propensities = settings.propensities
         study = {
             "datasets": [dataset],
             "split": self._config(plans[0].splits[-1].splitter if data.splitter.window else data.splitter),
@@ -149,12 +151,16 @@ class _Tables:
             "metrics": evaluator.options.model_dump() | {"names": list(filter(None, custom.values()))},
             "catalog": self._bundle.data(settings.catalog, "catalog"),
             "available": self._bundle.data(settings.available, "available"),
+            "propensities": propensities
+            if is_keyword(propensities)
+            else self._bundle.data(propensities, "propensities"),
             "algorithms": list(filter(None, map(self._algorithm, plans))),
         }
         if tunings := [plan.tunings[0] for plan in plans if len(plan.tuning_results) > 1]:
             objective = tunings[0].objective.metrics[0].code
             study["objective"] = self._reference(objective) if objective else settings.objective
             study |= {"prune": settings.prune, "validation_users": settings.validation_users}
+            study["validation_folds"] = settings.validation_folds
         digests = {data.title: splits_digest(plans[0].splits)}
         table = {"table": number, "title": f"On {data.title}", **_literal(study), "digests": digests}
         return table, {name for name, reference in custom.items() if reference is None}

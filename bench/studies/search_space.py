@@ -1,5 +1,9 @@
 """The settings that tuning may change, and their ranges."""
 
+import math
+import random
+from collections.abc import Mapping
+from itertools import product
 from typing import Any, Self
 
 from pydantic import ValidationError, model_validator
@@ -8,6 +12,8 @@ from bench.plugins.model import Model
 from bench.plugins.resolving import with_settings
 from bench.support.errors import InputError
 from bench.support.spec import Spec
+
+_LARGEST_GRID = 64
 
 
 class Range(Spec):
@@ -40,6 +46,15 @@ class Range(Spec):
         if isinstance(self.low, int) and isinstance(self.high, int):
             return trial.suggest_int(name, self.low, self.high, log=self.log)
         return trial.suggest_float(name, self.low, self.high, log=self.log)
+
+
+def small_grid(space: Mapping[str, Range], seed: int) -> list[dict[str, Any]]:
+    """Every combination in a seeded order, if the space is a few choices. A sampler would try some of them twice."""
+    if not 0 < math.prod(len(bounds.choices) for bounds in space.values()) <= _LARGEST_GRID:
+        return []
+    grid = [dict(zip(space, values, strict=True)) for values in product(*(one.choices for one in space.values()))]
+    random.Random(seed).shuffle(grid)
+    return grid
 
 
 def search_space(model: Model) -> dict[str, Range]:

@@ -26,6 +26,7 @@ class FitSettings(DeviceSettings, EvaluationSettings, Protocol):
 class TuningSettings(FitSettings):
     objective: Any
     validation_users: Count | None
+    validation_folds: Annotated[Count, Field(ge=2, le=100)] | None
     prune: bool
 
 

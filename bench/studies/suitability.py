@@ -28,7 +28,7 @@ def possible_evaluator(evaluator: Evaluator, data: PreparedSplit, model: Model) 
             return model.abilities.predicts and not data.split.new_user_count
         if need in ("scores", "ranks"):
             return not model.abilities.lists_only
-        return need not in ("ratings", "genres", "repeats") or of_the_data.holds(need)
+        return need not in ("ratings", "genres", "repeats", "propensities") or of_the_data.holds(need)
 
     return replace(evaluator, metrics=computable(evaluator.metrics, holds, f"{model.label} on {data.title}"))
 
@@ -57,6 +57,8 @@ def check_protocol(data: PreparedSplit, model: Model) -> None:
         )
     if split.by_history and not model.abilities.scores_histories and len(split.known) > len(split.train):
         warn(f"{model.label} has no score_histories method, so it is blind to the rows after its training rows.")
+    if model.needs_propensities and split.train.propensities is None:
+        raise InputError(f"{model.label} needs propensities. Give propensities=FILE, popularity or published.")
     warn_of_unused_weights(split, model)
     if model.abilities.lists_only:  # so that a fault in the file costs no training
         lists = model.load_class()(**model.settings)

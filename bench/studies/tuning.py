@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 from bench.evaluation.evaluator import Evaluator
 from bench.evaluation.planned_metrics import PlannedMetric, plan_metrics
+from bench.execution.results import Fit
 from bench.execution.runner import Runner
 from bench.fitting.key import model_digest
 from bench.fitting.task import RunContents
@@ -19,9 +20,10 @@ from bench.metrics.settings import Suite
 from bench.plugins.model import Model
 from bench.plugins.resolving import with_settings
 from bench.protocols.protocol import PreparedSplit
+from bench.protocols.splits.trials import Fold
 from bench.studies.filing import Filing
 from bench.studies.fit_planning import plan_fit
-from bench.studies.search_space import Range, search_space
+from bench.studies.search_space import Range, search_space, small_grid
 from bench.studies.settings import TuningSettings
 from bench.studies.suitability import possible_evaluator
 from bench.studies.trials import Trial, TuningResult, best_trial, progress, settings_text
@@ -66,9 +68,12 @@ def tunings_for(
     settings: TuningSettings, model: Model, splits: Sequence[PreparedSplit], objective: Evaluator, trials: int
 ) -> list["Tuning"]:
     """A tuning for each split, on a validation part cut from that split's training rows."""
-    tunings = [
-        Tuning(settings, data.for_trials(settings.validation_users), model, objective, trials) for data in splits
-    ]
+    count = settings.validation_folds
+    folds = [Fold(number, count) for number in range(count)] if count else [None]
+    tunings = []
+    for data in splits:
+        validations = [data.for_trials(settings.validation_users, fold) for fold in folds]
+        tunings.append(Tuning(settings, validations, model, objective, trials))
     for tuning in tunings:
         possible_evaluator(objective, tuning.data, model)
     return tunings
@@ -91,17 +96,22 @@ def _quiet_optuna() -> Iterator[Any]:
 
 @dataclass(frozen=True)
 class Tuning:
-    """One search. `data` tests on validation rows, and `objective` has one metric.
+    """One search. A trial's value is its mean over `validations`, on the one metric of `objective`.
 
     The sampler is seeded and fits are reused, so running it again replays it and goes on from there.
     In MLflow its run is of the kind `study`, which is Optuna's word.
     """
 
     settings: TuningSettings
-    data: PreparedSplit
+    validations: Sequence[PreparedSplit]
     model: Model
     objective: Evaluator
     trials: int
+
+    @property
+    def data(self) -> PreparedSplit:
+        """The first split that tests on validation rows. There are more only with `validation_folds`."""
+        return self.validations[0]
 
     @cached_property
     def _space(self) -> dict[str, Range]:
@@ -124,6 +134,8 @@ class Tuning:
             "sampler": {"name": "TPE", "round": _ROUND, "optuna": library_version("optuna"), **_SAMPLER},
             "seed": self.settings.seed,
             "prune": self._prunes,
+            "validation_folds": self.settings.validation_folds,
+            "grid": bool(small_grid(self._space, self.settings.seed)) or None,
         }
         return self.data.params | self.objective.params | of_the_search
 
@@ -165,15 +177,25 @@ class Tuning:
         numbers = {}
         for number, settings in proposals.items():
             name, detail = f"trial {number}{stage}: {self.model.shown}", f" ({settings_text(settings)})"
-            filing = Filing("tune", {"trial": f"{number}{stage}"}, run_id, name, detail)
             model = with_settings(self.model, settings)
-            numbers[plan_fit(self.settings, self.data, model, self.settings.seed, [self.objective], filing)] = number
-        trials = {}
+            for fold, data in enumerate(self.validations, 1):
+                which = f", fold {fold}" if len(self.validations) > 1 else ""
+                filing = Filing("tune", {"trial": f"{number}{stage}"}, run_id, name, detail + which)
+                numbers[plan_fit(self.settings, data, model, self.settings.seed, [self.objective], filing)] = number
+        fits_by_trial: dict[int, list[Fit]] = {number: [] for number in proposals}
         for fit in runner.run(list(numbers)):
-            number = numbers[fit.planned]
-            value = None if fit.error else as_json_value(fit.evaluation.metrics[self._metric.label])
-            trials[number] = Trial(number, proposals[number], value, fit.reused)
-        return trials
+            fits_by_trial[numbers[fit.planned]].append(fit)
+        return {
+            number: Trial(number, proposals[number], self._value_of(fits), all(fit.reused for fit in fits))
+            for number, fits in fits_by_trial.items()
+        }
+
+    def _value_of(self, fits: Sequence[Fit]) -> float | None:
+        """None if any failed, or if the objective is not defined."""
+        if any(fit.error for fit in fits):
+            return None
+        value: float | None = as_json_value(fmean(fit.evaluation.metrics[self._metric.label] for fit in fits))
+        return value
 
     def _pruned(self, runner: Runner, run_id: str, proposals: Proposals, early_values: list[float]) -> dict[int, Trial]:
         """The trials that, after a share of their epochs, lie behind the median of all so far. The defaults never do.
@@ -200,9 +222,12 @@ class Tuning:
             direction="maximize" if self._metric.higher_is_better else "minimize", sampler=sampler
         )
         space, defaults = self._space, self.model.settings
-        search.enqueue_trial(
-            {name: defaults[name] for name in defaults if name in space and space[name].admits(defaults[name])}
-        )
+        first = {name: defaults[name] for name in defaults if name in space and space[name].admits(defaults[name])}
+        grid = small_grid(space, self.settings.seed)
+        if grid:  # the point that has the defaults comes first
+            grid.sort(key=lambda point: not first.items() <= point.items())
+        for point in grid or [first]:
+            search.enqueue_trial(point)
         trials, early_values = list[Trial](), list[float]()
         while len(trials) < self.trials:
             asked = [search.ask() for _ in range(min(_ROUND, self.trials - len(trials)))]

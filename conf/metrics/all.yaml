@@ -5,4 +5,5 @@ optional: [ndcg, map, precision, recall, f1, mrr, arhr, average_recall, average_
   hit_rate, f_beta, mcc, informedness, kappa, auc, rating_auc,
   kendall_tau, spearman_rho, ndpm, rmse, mae, mse, mape, r2, explained_variance, user_rmse, user_mae, item_rmse,
   item_mae, catalog_coverage, distributional_coverage, novelty, diversity, serendipity, gini, personalization,
-  self_information, average_popularity, long_tail_share, genre_diversity, unexpectedness]
+  self_information, average_popularity, long_tail_share, genre_diversity, unexpectedness,
+  ips_mae, snips_mae, ips_mse, snips_mse, ips_rmse, snips_rmse, ips_recall, snips_recall, ips_dcg, snips_dcg]

@@ -21,6 +21,7 @@ from tests.helpers import (
     generated_users,
     load,
     paper_split,
+    with_propensities,
 )
 
 pytestmark = pytest.mark.slow
@@ -28,6 +29,7 @@ pytestmark = pytest.mark.slow
 _BIVAE = {"epochs": 40, "factors": 8, "hidden": 16, "learning_rate": 0.02}
 QUICK = {
     "als": {"factors": 2},
+    "mf_ips": {"factors": 2, "regularization": 0.5, "iterations": 30},
     "svd": {"factors": 4, "epochs": 60, "learning_rate": 0.02},
     "bpr": {"factors": 8, "epochs": 60, "learning_rate": 0.05},
     "ncf": {"epochs": 15, "learning_rate": 0.03, "negatives": 1, "batch_size": 256},
@@ -54,7 +56,7 @@ NAMES = [
 
 @pytest.fixture(scope="module")
 def small_split():
-    return paper_split(load(generated_ratings(), users=generated_users(), items=generated_items()))
+    return paper_split(with_propensities(load(generated_ratings(), users=generated_users(), items=generated_items())))
 
 
 def brief(name):
@@ -91,6 +93,7 @@ def test_the_suite_fails_a_faulty_model(fault, check):
 def test_a_short_list_holds_just_the_unseen_items(name):
     rows = [(1, 0, 5), (1, 12, 0), (2, 12, 3), (2, 23, 4), (2, 79, 1), (3, 80, 2), (3, 0, 4), (1, 23, 5)]
     data = load(pd.DataFrame(rows, columns=["user", "item", "rating"]), items=generated_items())
+    data = with_propensities(data)
     split = Split(data.take(np.arange(7)), data.take(np.array([7])))
     before = data.take(np.arange(7)).digest
     outputs, _ = fit(name, split, **brief(name))
@@ -99,7 +102,9 @@ def test_a_short_list_holds_just_the_unseen_items(name):
     assert split.train.take(np.arange(7)).digest == before
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name.values[0] not in ("random", "popularity", "markov")])
+@pytest.mark.parametrize(
+    "name", [name for name in NAMES if name.values[0] not in ("random", "popularity", "personal_popularity", "markov")]
+)
 def test_it_finds_the_two_camps(name, small_split):
     lists = fit(name, small_split, **QUICK.get(name, {}))[0].lists[:, :3]
     assert (lists % 2 == np.arange(len(lists))[:, None] % 2).mean() > 0.85

@@ -11,7 +11,7 @@ import bench
 from bench.plugins.inspecting import abilities_of
 from bench.support.locations import config_names
 from perf.generate import shop_events
-from tests.helpers import ROOT, algorithm, fit, generated_items, load, paper_split, pairs
+from tests.helpers import ROOT, algorithm, fit, generated_items, load, pairs, paper_split, with_propensities
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
@@ -98,7 +98,7 @@ def test_the_models_that_say_so_use_weights(name):
     if is_declared:
         events = SHOP.assign(item=SHOP["item"] % 40 * 3)
         splits = [
-            paper_split(load(events, weights=weights, items=generated_items()))
+            paper_split(with_propensities(load(events, weights=weights, items=generated_items())))
             for weights in (WEIGHTS, WEIGHTS | {"view": 4})
         ]
         first, second = (fit(name, split)[0].lists for split in splits)
@@ -106,7 +106,9 @@ def test_the_models_that_say_so_use_weights(name):
 
 
 def test_ease_on_weights_is_the_closed_form():
-    model = bench.run(algorithm={"name": "ease", "regularization": 50}, keep_model=True, metrics="ndcg", **BACKTEST).model
+    model = bench.run(
+        algorithm={"name": "ease", "regularization": 50}, keep_model=True, metrics="ndcg", **BACKTEST
+    ).model
     past = SHOP[SHOP["timestamp"] < "2025-05-31"]
     matrix = past.assign(weight=past["event"].map(WEIGHTS).astype(float))
     matrix = matrix.pivot_table("weight", "user", "item", "sum", fill_value=0).to_numpy()

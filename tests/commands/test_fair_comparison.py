@@ -73,6 +73,7 @@ def with_latecomers():
 @pytest.mark.parametrize("split", CUT_SPLITS)
 def test_equal_models_tie_under_every_split(split):
     metrics = ["ndcg", "auc"] + ([] if split == "held_out_users" else ["rmse", "user_mae"])
+    split = {"name": split, "days": 7} if split == "time_windows" else split
     result = bench.compare(dataset=with_latecomers(), split=split, algorithms=[Mean, MeanForAll], metrics=metrics)
     first, second = (row["counts"] for row in result.to_dict()["algorithms"])
     assert first == second and len(result.tests) == len(metrics) and (result.tests["difference"] == 0).all()

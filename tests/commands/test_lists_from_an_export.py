@@ -13,7 +13,12 @@ from tests.helpers import generated_ratings
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
 
 PROTOCOLS = [
-    *([f"split={name}"] for name in config_names("split") if name not in ("files", "published", "held_out_items")),
+    *(
+        [f"split={name}"]
+        for name in config_names("split")
+        if name not in ("files", "published", "held_out_items", "time_windows")
+    ),
+    ["split=time_windows", "split.days=7"],
     ["split=per_user", "split.validation=true", "candidates=popular", "candidates.count=12"],
     ["split=held_out_users", "split.validation=true"],
 ]

@@ -45,6 +45,7 @@ class World:
         self.genres = generator.random((ITEMS, GENRES)) < 0.6
         self.genres[:, 0] |= ~self.genres.any(axis=1)
         self.users = np.flatnonzero(self.test.any(axis=1))
+        self.propensities = generator.uniform(0.05, 1, (USERS, ITEMS))
 
     def ranking(self, user, scores=None):
         order = np.argsort(-(self.scores[user] if scores is None else scores), kind="stable")
@@ -58,7 +59,9 @@ class World:
         )
         genres = ["|".join(map(str, np.flatnonzero(row))) for row in self.genres]
         data = replace(
-            data, item_table=FeatureTable("item", pd.DataFrame({"genres": genres}, index=item_names.astype(str)))
+            data,
+            item_table=FeatureTable("item", pd.DataFrame({"genres": genres}, index=item_names.astype(str))),
+            propensities=self.propensities[users, items],
         )
         split = Split(
             data.take(np.flatnonzero(self.train[users, items])), data.take(np.flatnonzero(self.test[users, items]))
@@ -91,7 +94,14 @@ def of_one_user(world, user):
     liked = ratings[held] >= 4
     varied = len(set(ratings[held])) > 1 and len(set(scores[held])) > 1
     preferences = [(a, b) for a in held for b in held if ratings[a] > ratings[b]]
+    weights = 1 / world.propensities[user]
+    weighted_hits = sum(weights[top[rank - 1]] for rank in hit_ranks)
+    weighted_dcg = sum(weights[top[rank - 1]] / math.log2(1 + rank) for rank in hit_ranks)
     return {
+        "ips_recall": weighted_hits / len(held),
+        "snips_recall": weighted_hits / weights[held].sum(),
+        "ips_dcg": weighted_dcg,
+        "snips_dcg": weighted_dcg / weights[held].sum(),
         "precision": len(hit_ranks) / K,
         "recall": sk.recall_score(truth, chosen),
         "ndcg": sk.ndcg_score([truth], in_order, k=K),
@@ -136,7 +146,15 @@ def oracle(seed, ties):
     of_items = [
         (world.ratings - world.scores)[world.test[:, item], item] for item in np.flatnonzero(world.test.any(axis=0))
     ]
+    weights = 1 / world.propensities[world.test]
+    weighted_share = weights.sum() / (USERS * ITEMS)
     return values | {
+        "snips_mae": sk.mean_absolute_error(true, predicted, sample_weight=weights),
+        "snips_mse": sk.mean_squared_error(true, predicted, sample_weight=weights),
+        "snips_rmse": sk.root_mean_squared_error(true, predicted, sample_weight=weights),
+        "ips_mae": sk.mean_absolute_error(true, predicted, sample_weight=weights) * weighted_share,
+        "ips_mse": sk.mean_squared_error(true, predicted, sample_weight=weights) * weighted_share,
+        "ips_rmse": sk.root_mean_squared_error(true, predicted, sample_weight=weights) * weighted_share**0.5,
         "average_precision": p,
         "average_recall": r,
         "f1": stats.hmean([p, r]),

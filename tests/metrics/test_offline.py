@@ -23,9 +23,16 @@ from bench.protocols.split import Split
 from tests.helpers import load, pairs, score
 from tests.metrics.oracles import ITEMS, USERS, K, World, oracle
 
+# Those of repeats have their hand calculation in test_backtest.py.
+FUNCTIONS = {
+    name: function
+    for name, function in BY_NAME["standard"].functions.items()
+    if "repeats" not in offline_metrics()[name].needs
+}
+
 
 def ours(evidence):
-    return {name: function(evidence).value for name, function in BY_NAME["standard"].functions.items()}
+    return {name: function(evidence).value for name, function in FUNCTIONS.items()}
 
 
 @pytest.mark.parametrize("ties", [False, True])
@@ -61,8 +68,9 @@ def test_values_lie_in_their_range(seed, ties, threshold):
 @any_world
 def test_values_are_the_mean_of_the_users(seed, ties, threshold):
     evidence = World(seed, ties).evidence(relevance_threshold=threshold)
-    for name, function in BY_NAME["standard"].functions.items():
+    for name, function in FUNCTIONS.items():
         result = function(evidence)
+        assert offline_metrics()[name].of_all_lists == (result.per_user is None and result.pseudo_values is None), name
         for user_values in (result.per_user, result.pseudo_values):
             if user_values is not None:
                 assert np.nanmean(user_values) == pytest.approx(result.value), name

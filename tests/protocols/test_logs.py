@@ -126,7 +126,9 @@ def test_the_last_purchase_is_tested_and_later_views_are_in_no_part(name):
 
 def test_events_are_told_apart_whatever_their_spelling():
     frame = SHOP.rename(columns={"event": "Event Type"})
-    frame["Event Type"] = np.where(frame.index % 2, frame["Event Type"].str.upper(), " " + frame["Event Type"].astype(str))
+    frame["Event Type"] = np.where(
+        frame.index % 2, frame["Event Type"].str.upper(), " " + frame["Event Type"].astype(str)
+    )
     assert shop("time_windows", frame=frame)[0].split.digest == shop("time_windows")[0].split.digest
 
 

@@ -206,8 +206,8 @@ def test_an_item_that_comes_again_is_a_hit_if_seen_items_are_listed():
 
 
 def test_a_test_part_of_seen_items_alone_is_refused():
-    with pytest.raises(bench.InputError, match=r"All 2 test rows .* exclude_seen=false"):
-        run_on_items_that_come_again()
+    with pytest.raises(bench.InputError, match=r"All 2 test rows .* repeats=true"):
+        run_on_items_that_come_again(repeats=False)
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ from bench.fitting.fitted_model import FittedModel
 from bench.fitting.ties import TieOrder
 from bench.fitting.validation import validation_score
 from bench.protocols.export import export_split
+from bench.protocols.splits.at_moments import AtMoments
 from bench.protocols.splits.by_time import ByTime
 from bench.protocols.splits.given import GivenParts
 from bench.support.errors import InputError
@@ -28,6 +29,8 @@ DAY, START = 86_400, 1_735_689_600  # 2025-01-01
 SPLITS = sorted(config_names("split"))
 CUT_HERE = [name for name in SPLITS if name not in ("files", "published")]
 BY_TIME = [name for name in CUT_HERE if isinstance(splitter(name), ByTime)]
+# The cut of the others goes by the times alone, which test_logs.py holds against pandas.
+BY_ROWS = [name for name in BY_TIME if not isinstance(splitter(name), AtMoments)]
 FILTERS_OF_SINGLE_PAIRS = [
     *({"duplicates": duplicates} for duplicates in ("latest", "mean", "sum")),
     {"min_rating": 3},
@@ -53,9 +56,20 @@ def train_and_test(frame):
     return frame[~is_test], frame[is_test]
 
 
+def window_of(frame):
+    """The last fifth of the time, or the last of a few days."""
+    first, last = frame["timestamp"].min(), frame["timestamp"].max()
+    days = (last - first) / DAY / 5 if frame["timestamp"].nunique() > 5 else 1
+    return {"days": days, "end": str(pd.Timestamp(last + 1, unit="s"))}
+
+
 def prepared(frame, name, splits=1, filters=None, split=None, **options):
     dataset = {"path": frame} | (filters or {})
     split = {"name": name} | (split or {})
+    if name == "time_windows":
+        split = window_of(frame) | split
+    if dataset.get("duplicates") == "keep" and "exclude_seen" not in options:
+        options["repeats"] = False
     if name == "files" and "train" not in split:
         split |= dict(zip(("train", "test"), train_and_test(frame), strict=True))
     if name == "files":
@@ -79,7 +93,7 @@ def log(users, items, rows_each, seed=0, days=None, repeats=False):
 
 @pytest.fixture(scope="module")
 def many_users():
-    return log(1_500, 120, 12, days=2)
+    return log(1_500, 120, 12, days=4)
 
 
 class Constant:
@@ -163,7 +177,7 @@ def rows_before(frame, held_out, name):
     return frame[~(frame["timestamp"] >= frame["user"].map(held.groupby("user")["timestamp"].min()))]
 
 
-@pytest.mark.parametrize("name", BY_TIME)
+@pytest.mark.parametrize("name", BY_ROWS)
 @pytest.mark.parametrize("filters", FILTERS_OF_SINGLE_PAIRS)
 def test_each_training_part_is_made_of_the_rows_before_its_cut_alone(name, filters):
     frame = log(40, 30, 20, repeats=True)
@@ -351,7 +365,7 @@ def sequences_of(part):
     return {user: part.item_ids[items].tolist() for user, items in zip(part.user_ids, part.sequences, strict=True)}
 
 
-@pytest.mark.parametrize("name", [name for name in SPLITS if name not in ("global_time", "leave_last_out")])
+@pytest.mark.parametrize("name", [name for name in SPLITS if name not in BY_TIME or name == "next_item"])
 @pytest.mark.parametrize("shuffle_train", [False, True])
 def test_without_timestamps_sequences_follow_the_file(name, shuffle_train, tmp_path):
     frame = log(30, 40, 12).drop(columns="timestamp")
@@ -428,7 +442,7 @@ def test_a_repeat_moves_no_row_of_a_training_file_into_its_validation_part():
 # Several splits
 
 
-@pytest.mark.parametrize("name", BY_TIME)
+@pytest.mark.parametrize("name", BY_ROWS)
 def test_splits_by_time_that_share_most_test_rows_are_refused(name):
     with pytest.raises(InputError, match=r"only orders equal times.* share \d+ of \d+"):
         prepared(log(100, 40, 12, days=20), name, splits=3)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from bench.data.dataset import Dataset
 from bench.data.feature_files import (
@@ -17,6 +17,7 @@ from bench.data.features.table import Side
 from bench.data.filters import Duplicates, Filters
 from bench.data.graph import Graph
 from bench.data.interactions import Interactions, concatenate
+from bench.data.propensities import PropensityTable
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import fetch
 from bench.data.sources.publishers import Published
@@ -83,6 +84,9 @@ class RatingsSource(DataSource):
     encoder: str | None = None
     ids: IdSpelling = None
 
+    # The pairs of its published test part were drawn at random, and not chosen by the users.
+    has_random_test_part: ClassVar[bool] = False
+
     def read(self) -> Dataset:
         """Every row, before repeats are merged and filters applied, and the items that the publisher lists."""
         raise NotImplementedError
@@ -106,6 +110,10 @@ class RatingsSource(DataSource):
     def negatives_file(self) -> Path:
         """The publisher's own sampled candidates."""
         raise InputError("candidates=file needs candidates.path=FILE.")
+
+    def read_propensities(self) -> PropensityTable:
+        """The publisher's own."""
+        raise InputError(f"{self.title} comes without propensities. Give propensities=FILE or propensities=popularity.")
 
     def items_file(self) -> Source | None:
         """The user's table of items, if there is one."""
