@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --constraint constraints.txt
 # So that the shell leaves the brackets in ARGS='tables=[9]' alone.
 RUN := set -f; $(BIN)/recsys-bench
 
-.PHONY: reproduce test test-quick test-lowest lint install ui report perf scale parity docs constraints
+.PHONY: reproduce test test-gpu test-quick test-lowest lint install ui report perf scale parity docs constraints
 
 reproduce: $(INSTALLED)
 	@$(RUN) reproduce $(ARGS)
@@ -27,6 +27,9 @@ test-lowest:
 	$(LOWEST_PIP) --requirement $(LOWEST)/bounds.txt hypothesis playwright polars pytest statsmodels
 	$(LOWEST)/bin/python -m pip install --no-deps --editable .
 	$(LOWEST)/bin/python -m pytest $(ARGS)
+
+test-gpu: $(INSTALLED)
+	RECSYS_BENCH_TEST_DEVICE=$(or $(DEVICE),cuda) $(BIN)/python -m pytest tests/test_gpu.py $(ARGS)
 
 test-quick: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses 2 -m "not slow" $(ARGS)

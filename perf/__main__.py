@@ -58,7 +58,14 @@ CONTESTS = {
     ),
     # Each draws its own random split.
     "pipeline": Contest("Split, iALS, top-10, metrics, ML-1M", "RecTools", "rectools", inputs.ml_1m, 1, 0.02),
-    "pipeline_process": Contest("The same, whole process", "RecTools", "rectools", inputs.ml_1m, 0.8, 0.02, repeats=3),
+    "pipeline_process": Contest("The same, whole process", "RecTools", "rectools", inputs.ml_1m, 1.1, 0.02, repeats=3),
+    "ials": Contest("iALS training, ML-1M", "implicit", OURS, inputs.ml_1m, 2, 1e-5, repeats=5),
+    # RecBole's Pop undercounts a little, and LensKit's ItemKNN keeps the neighbours of the other item.
+    "study": Contest("Three-model study, ML-1M", "RecBole", "recbole", inputs.study, 3, 0.002, repeats=2),
+    "study_lenskit": Contest("The same", "LensKit", "lenskit-2025", inputs.study, None, 0.02, repeats=1),
+    "tune_ease": Contest("Ten trials of ease, ML-1M", "RecBole", "recbole", inputs.study, 4, 0.001, repeats=1),
+    "tune_itemknn": Contest("Ten trials of itemknn, ML-1M", "RecBole", "recbole", inputs.study, 4, 0.001, repeats=1),
+    "gowalla": Contest("Ranking three models, Gowalla", "dense scores", OURS, inputs.nothing, 3, 0, repeats=2),
     "lightgcn": Contest("LightGCN step, ML-1M", "torch-geometric", OURS, inputs.ml_1m, 15, 1e-4),
     "bivae": Contest("BiVAE epoch, ML-1M", "cornac", OURS, inputs.ml_1m, 3, 1e-3, repeats=5),
     "bivae_process": Contest("BiVAE, whole run, ML-100k", "cornac", OURS, inputs.nothing, 2, 1e-3, repeats=2),
@@ -76,11 +83,6 @@ CONTESTS = {
     "compare_again": Contest(
         "A repeated `compare`", "importing MLflow", OURS, inputs.nothing, 1 / 1.3, math.inf, repeats=5
     ),
-    "tune": Contest("`tune` of ease, ML-1M", "release 0.1.0", OURS, inputs.nothing, 2.5, 1e-4, repeats=0),
-    "side_by_side": Contest(
-        "`compare` of svd and bpr, ML-1M", "release 0.1.0", OURS, inputs.nothing, 1.7, 0, repeats=0
-    ),
-    "reproduce": Contest("`reproduce`, ML-100k and ML-1M", "release 0.1.0", OURS, inputs.nothing, 1.5, 1e-9, repeats=0),
     "report": Contest("`report` of 500 runs", "ten of 50 runs", OURS, inputs.workspaces, 1, math.inf, repeats=1),
 }
 

@@ -1,17 +1,17 @@
-"""Whole commands as a user runs them: ours, and those of release 0.1.0 from the git history."""
+"""Whole commands as a user runs them."""
 
 import json
 import os
 import subprocess
 import sys
 import uuid
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from perf.peers import ROOT
 from perf.side import THREADS, Work
+from perf.study import GRIDS, NEIGHBOURS, PENALTY
 
-_RELEASE = "212ad04"
 FOUR_MODELS = ("compare", "algorithms=[popularity,ease,ials,svd]", "seeds=5")
 _LIST_RUNS = """
 import sys, mlflow
@@ -20,52 +20,57 @@ client.search_runs([experiment.experiment_id for experiment in client.search_exp
 """
 
 
-def release() -> Path:
-    """The folder with the release's source, which is unpacked on first use."""
-    folder = ROOT / ".peers" / _RELEASE
-    if not folder.exists():
-        folder.mkdir(parents=True)
-        archive = subprocess.run(["git", "archive", _RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    return folder
-
-
-def command(source: Path, workspace: Path, *arguments: str) -> Any:
-    """The JSON of a command, run from the source in that folder."""
+def command(workspace: Path, *arguments: str) -> Any:
+    """The JSON of a command."""
     options = [f"workspace={workspace}", "format=json"]
     if arguments[0] != "report":
         options.append(f"threads={THREADS}")
-    environment = os.environ | {"RECSYS_BENCH_CACHE": os.environ.get("RECSYS_BENCH_CACHE", str(ROOT / "datasets"))}
     line = [sys.executable, "-m", "bench", *arguments, *options]
-    return json.loads(subprocess.run(line, cwd=source, env=environment, capture_output=True, check=True).stdout)
+    return json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
 
 
-def from_nothing(source: Path, folder: Path, *arguments: str) -> Work:
-    """In an empty workspace. A small run first compiles the kernels, which a user pays for once."""
-    command(source, folder / "warm-up", "run", "-m", "algorithm=als,ease")
-    return lambda: command(source, folder / uuid.uuid4().hex, *arguments)
+def _on_files(folder: Path, name: str, **files: str) -> list[str]:
+    parts = [f"split.{part}={folder / name / name}.{file}.inter" for part, file in files.items()]
+    return ["split=files", *parts, "metrics=[ndcg,recall]"]
 
 
-def _ties_by_id(source: Path) -> list[str]:
-    """The release knows no other order of equal scores, and the two sides' results must agree."""
-    return ["ties=id"] if source == ROOT else []
+def study(folder: Path) -> Work:
+    """In a new workspace each time, with the tests, the plots and the report."""
+    itemknn = f"{{name:itemknn,neighbors:{NEIGHBOURS},neighbors_of:scored}}"
+    arguments = [f"algorithms=[popularity,{itemknn},{{name:ease,regularization:{PENALTY}}}]"]
+    arguments += _on_files(folder, "study", train="train", test="test")
+
+    def work() -> list[float]:
+        results = command(folder / uuid.uuid4().hex, "compare", *arguments)["results"]
+        return [row["mean"] for row in results if row["metric"] == "ndcg@10"]
+
+    return work
 
 
-def tune(folder: Path, source: Path = ROOT) -> Work:
-    arguments = ["tune", "dataset=ml-1m", "algorithm=ease", "trials=10", *_ties_by_id(source)]
-    work = from_nothing(source, folder / source.name, *arguments)
-    return lambda: [work()["metrics"]["ndcg@10"]]
+def _tuning(algorithm: str, setting: str, fixed: list[str], folder: Path) -> Work:
+    arguments = [
+        f"algorithm={algorithm}",
+        f"algorithm._search_space_.{setting}={GRIDS[algorithm]}",
+        *fixed,
+        "trials=10",
+    ]
+    arguments += _on_files(folder, "tuning", train="train", validation="valid", test="test")
+
+    def work() -> list[float]:
+        result = command(folder / uuid.uuid4().hex, "tune", *arguments)
+        trials = sorted(result["trials"], key=lambda trial: trial["settings"][setting])
+        return [*(trial["value"] for trial in trials), result["metrics"]["ndcg@10"]]
+
+    return work
 
 
-def side_by_side(folder: Path, source: Path = ROOT) -> Work:
-    arguments = ["compare", "dataset=ml-1m", "algorithms=[svd,bpr]", "seeds=4", *_ties_by_id(source)]
-    work = from_nothing(source, folder / source.name, *arguments)
-    return lambda: [round(row["mean"], 12) for row in work()["results"]]
-
-
-def reproduce(folder: Path, source: Path = ROOT) -> Work:
-    work = from_nothing(source, folder / source.name, "reproduce", "datasets=[ml-100k,ml-1m]")
-    return lambda: [cell["value"] for cell in work()["cells"]]
+tune_ease = partial(_tuning, "ease", "regularization", [])
+tune_itemknn = partial(
+    _tuning,
+    "itemknn",
+    "neighbors",
+    ["algorithm.neighbors_of=scored", "algorithm.similarity=cosine", "algorithm.shrinkage=0"],
+)
 
 
 def listing_runs(folder: Path) -> Work:

@@ -15,7 +15,6 @@ from bench.data.interactions import Interactions
 from perf import generate
 from perf.commands import command
 from perf.ours import fitted
-from perf.peers import ROOT
 
 _USERS = 70_000
 _ITEMS = 10_700
@@ -64,6 +63,23 @@ def ml_1m(folder: Path) -> None:
     ratings_of("ml-1m").frame[["user", "item", "rating"]].to_parquet(folder / "ratings.parquet")
 
 
+def study(folder: Path) -> None:
+    """ML-1M in RecBole's layout, which we read too. A fifth of each user's rows is the test."""
+    rows = ratings_of("ml-1m").frame[["user", "item"]].sample(frac=1, random_state=0)
+    by_user = rows.groupby("user")["item"]
+    place = by_user.cumcount() / by_user.transform("size")
+    test, train = rows[place < 0.2], rows[place >= 0.2]
+    parts_by_name = {
+        "study": {"train": train, "valid": train[:1], "test": test},  # RecBole needs a validation file
+        "tuning": {"train": rows[place >= 0.3], "valid": rows[place.between(0.2, 0.3, "left")], "test": test},
+    }
+    for name, parts in parts_by_name.items():
+        (folder / name).mkdir()
+        for part, frame in parts.items():
+            header = ["user_id:token", "item_id:token"]
+            frame.to_csv(folder / name / f"{name}.{part}.inter", sep="\t", header=header, index=False)
+
+
 def sequences(folder: Path) -> None:
     """In order of time, so that both sides take one order."""
     frame = ratings_of("ml-1m").frame.sample(frac=1, random_state=0).sort_values("timestamp", kind="stable")
@@ -76,14 +92,12 @@ def workspaces(folder: Path) -> None:
     (folder / "broken.py").write_text("raise RuntimeError('a generated failure')")
     data = f"dataset={folder / 'generated.csv'}"
     small, large = folder / "50", folder / "500"
-    command(ROOT, small, "tune", data, "algorithm=rp3beta", "trials=8")
+    command(small, "tune", data, "algorithm=rp3beta", "trials=8")
     with suppress(subprocess.CalledProcessError):
-        command(
-            ROOT, small, "compare", data, f"algorithms=[ease,popularity,itemknn,'{folder}/broken.py:Model']", "seeds=1"
-        )
-    command(ROOT, small, "run", "-m", data, "algorithm=ease", "algorithm.regularization=range(1,13)")
+        command(small, "compare", data, f"algorithms=[ease,popularity,itemknn,'{folder}/broken.py:Model']", "seeds=1")
+    command(small, "run", "-m", data, "algorithm=ease", "algorithm.regularization=range(1,13)")
     shutil.copytree(small, large)
-    command(ROOT, large, "run", "-m", data, "algorithm=ease", "algorithm.regularization=range(13,238)")
+    command(large, "run", "-m", data, "algorithm=ease", "algorithm.regularization=range(13,238)")
 
 
 def skip_gram(folder: Path) -> None:

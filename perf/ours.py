@@ -15,12 +15,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bench.commands.run import RunSettings
 from bench.config.composer import Composer
 from bench.data.filters import merge_repeats
 from bench.data.interactions import Interactions
 from bench.data.sources.ratings_file import RatingsFile
 from bench.fitting.fit_task import MIN_DEPTH, FitTask
 from bench.fitting.fitted_model import FittedModel
+from bench.fitting.machine import limited_threads
+from bench.fitting.scores import as_array
+from bench.fitting.split_ranking import Scorer, rank_split
 from bench.fitting.task import RunContents
 from bench.fitting.topk import rank_items
 from bench.metrics import ranking as ranking_metrics
@@ -32,17 +36,21 @@ from bench.protocols.splits.next_item import NextItem
 from bench.protocols.splits.per_item import PerItem
 from bench.protocols.splits.random import RandomRows
 from perf import commands
-from perf.commands import reproduce as reproduce
-from perf.commands import side_by_side as side_by_side
-from perf.commands import tune as tune
+from perf.commands import study as study
+from perf.commands import tune_ease as tune_ease
+from perf.commands import tune_itemknn as tune_itemknn
 from perf.in_memory import evaluator
-from perf.peers import ROOT
 from perf.side import THREADS, Timed, Work, per_step
 
 RANKING = ("ndcg", "map", "precision", "recall", "mrr")
 VAE_EPOCHS = 10
 SLIM_STRIDE = 40
 SLIM_PENALTIES = {"alpha": 0.0788, "l1_ratio": 1.19e-5}
+_ON_GOWALLA: dict[str, dict[str, Any]] = {
+    "popularity": {},
+    "rp3beta": {"alpha": 0.5664, "beta": 0.0011, "neighbors": 777, "normalize": True, "prune_columns": True},
+    "userknn": {"neighbors": 145, "neighbors_of": "voter"},
+}
 _FILE = RatingsFile(name="file", reader="ratings_file")
 
 
@@ -99,6 +107,49 @@ def pipeline(folder: Path) -> Work:
         return [getattr(ranking_metrics, name)(evidence).value for name in RANKING]
 
     return work
+
+
+def ials(folder: Path, name: str = "ials") -> Work:
+    """The result is the loss of implicit ALS, for each pair."""
+    train = per_item(folder).train.compact().interactions
+
+    def work() -> Timed:
+        model = _model(name, factors=64)
+        with limited_threads(THREADS, 1):
+            start = time.perf_counter()
+            model.fit(train, lambda epoch: None)
+            seconds = time.perf_counter() - start
+        scores, is_observed = model.score(np.arange(train.shape[0])), train.matrix.toarray() > 0
+        misfit = (np.where(is_observed, model.alpha, 1) * (is_observed - scores) ** 2).sum()
+        penalty = model.regularization * ((model.user_factors**2).sum() + (model.item_factors**2).sum())
+        return Timed(seconds, [float((misfit + penalty) / scores.size)])
+
+    return work
+
+
+def gowalla(folder: Path, make_dense: bool = False) -> Work:
+    """Scoring and ranking as in a run, for three models of anelli2023. The result is each one's nDCG@20."""
+    settings = {"split": "published", "dataset": "gowalla"}
+    composer = Composer()
+    protocol = composer.settings(RunSettings, composer.command("run", settings.items()))
+    split = protocol.prepare(protocol.dataset)[0].split
+    scorers = []
+    for name, model_settings in _ON_GOWALLA.items():
+        with fitted(name, split, **model_settings) as trained:
+            scorer = trained.scorer(split)
+        scorers.append(_made_dense(scorer) if make_dense else scorer)
+
+    def work() -> Timed:
+        start = time.perf_counter()
+        outputs = [rank_split(split, scorer, MIN_DEPTH, THREADS, held_out=True, by_id_too=True) for scorer in scorers]
+        seconds = time.perf_counter() - start
+        return Timed(seconds, [ranking_metrics.ndcg(Evidence(split.test, one, 20)).value for one in outputs])
+
+    return work
+
+
+def _made_dense(scorer: Scorer) -> Scorer:
+    return scorer._replace(score=lambda users: as_array(scorer.score(users), "score", (len(users), len(scorer.items))))
 
 
 def _command(folder: Path, *overrides: str) -> Work:
@@ -215,16 +266,19 @@ def slim(folder: Path) -> Work:
 
 
 def run(folder: Path) -> Work:
-    return lambda: len(commands.command(ROOT, folder / "workspace", "run", "algorithm=ease", "force=true"))
+    return lambda: len(commands.command(folder / "workspace", "run", "algorithm=ease", "force=true"))
 
 
 def compare_again(folder: Path) -> Work:
-    return lambda: len(commands.command(ROOT, folder / "workspace", *commands.FOUR_MODELS))
+    return lambda: len(commands.command(folder / "workspace", *commands.FOUR_MODELS))
 
 
 def report(folder: Path, runs: int = 500) -> Work:
     def work() -> int:
         shutil.rmtree(folder / str(runs) / ".plots", ignore_errors=True)
-        return len(commands.command(ROOT, folder / str(runs), "report"))
+        return len(commands.command(folder / str(runs), "report"))
 
     return work
+
+
+study_lenskit = study

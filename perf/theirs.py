@@ -14,6 +14,7 @@ import pandas as pd
 
 from perf import commands
 from perf.side import THREADS, Timed, Work, per_step
+from perf.study import in_a_process
 
 _RECTOOLS_NAMES = {"user": "user_id", "item": "item_id", "rating": "weight"}
 _PIPELINE = """
@@ -117,6 +118,7 @@ def _through_our_adapter(contest: str, algorithm: str) -> Any:
 
 
 lightgcn = _through_our_adapter("lightgcn", "lightgcn_pyg")
+ials = _through_our_adapter("ials", "ials_implicit")
 bivae = _through_our_adapter("bivae", "bivae_cornac")
 bivae_process = _through_our_adapter("bivae_process", "bivae_cornac")
 
@@ -231,13 +233,24 @@ def slim(folder: Path) -> Work:
     return work
 
 
-def _in_the_release(name: str, folder: Path) -> Work:
-    return getattr(commands, name)(folder, commands.release())
+def gowalla(folder: Path) -> Work:
+    from perf import ours
+
+    return ours.gowalla(folder, make_dense=True)
 
 
-tune = partial(_in_the_release, "tune")
-side_by_side = partial(_in_the_release, "side_by_side")
-reproduce = partial(_in_the_release, "reproduce")
+study = partial(in_a_process, "recbole_study")
+study_lenskit = partial(in_a_process, "lenskit_study")
+
+
+def tune_ease(folder: Path) -> Work:
+    return in_a_process("recbole_tuning", folder, "ease")
+
+
+def tune_itemknn(folder: Path) -> Work:
+    return in_a_process("recbole_tuning", folder, "itemknn")
+
+
 run = compare_again = commands.listing_runs
 
 

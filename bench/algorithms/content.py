@@ -8,6 +8,7 @@ from scipy import sparse
 
 from bench.algorithms.kernels.matrices import weighted
 from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
+from bench.algorithms.kernels.sparse_product import product
 from bench.algorithms.kernels.vector_similarity import Similarity, nearest_vectors
 from bench.data.features.table import TextAs
 from bench.data.interactions import Interactions
@@ -64,8 +65,8 @@ class Content:
         vectors = _tfidf(self.vectors(train)) if self.weighting == "tfidf" else self.vectors(train)
         self.weights = nearest_vectors(vectors, self.neighbors, self.similarity, self.shrinkage).T.tocsr()
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return (self.rated[users] @ self.weights).toarray()
+    def score(self, users: np.ndarray) -> sparse.csr_matrix:
+        return product(self.rated[users], self.weights)
 
-    def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (weighted(histories, np.float32) @ self.weights).toarray()
+    def score_histories(self, histories: Interactions) -> sparse.csr_matrix:
+        return product(weighted(histories, np.float32), self.weights)

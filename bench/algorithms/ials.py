@@ -1,16 +1,19 @@
-"""Implicit ALS (Hu et al. 2008), on implicit."""
+"""Implicit ALS (Hu et al. 2008)."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from implicit.cpu.als import AlternatingLeastSquares
-from threadpoolctl import threadpool_limits
+from scipy import sparse
 
+from bench.algorithms.kernels.least_squares import solve_exactly, solve_on_threads
 from bench.algorithms.kernels.matrices import weighted
 from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
 from bench.algorithms.protocol import Log
 from bench.data.interactions import Interactions
+from bench.support.errors import RunError
 from bench.support.spec import Count, Positive
+
+_START_SCALE = 0.01
 
 
 @dataclass
@@ -35,25 +38,34 @@ class IALS:
     thread_independent = True
     uses_weights = True
 
+    def require_memory(self, name: str, train: Interactions) -> None:
+        require_memory(name, train.shape, 4 * (sum(train.shape) + train.shape[1]) * self.factors, FEWER_FACTORS)
+
+    def _confidences(self, rows: Interactions) -> sparse.csr_matrix:
+        return weighted(rows, np.float32) * np.float32(self.alpha)
+
+    def _gram(self, factors: np.ndarray) -> np.ndarray:
+        """What all pairs add to a row's equations if none is observed."""
+        return factors.T @ factors + np.float32(self.regularization) * np.eye(self.factors, dtype=np.float32)
+
     def fit(self, train: Interactions, log: Log) -> None:
-        require_memory("ials", train.shape, 4 * (sum(train.shape) + train.shape[1]) * self.factors, FEWER_FACTORS)
-        with threadpool_limits(1, "blas"):  # its own threads and those of BLAS slow each other down
-            self.model = AlternatingLeastSquares(
-                factors=self.factors,
-                regularization=self.regularization,
-                alpha=self.alpha,
-                iterations=self.epochs,
-                use_cg=not self.exact,
-                random_state=self.seed,
-            )
-            self.model.fit(weighted(train, np.float32), show_progress=False, callback=lambda epoch, *_: log(epoch + 1))
-        self.user_factors = self.model.user_factors
-        self.item_factors = np.ascontiguousarray(self.model.item_factors.T)
+        self.require_memory("ials", train)
+        generator = np.random.default_rng(self.seed)
+        users, items = (generator.random((size, self.factors), np.float32) * _START_SCALE for size in train.shape)
+        by_user = self._confidences(train)
+        sides = (by_user, items, users), (by_user.T.tocsr(), users, items)
+        for epoch in range(1, self.epochs + 1):
+            for confidences, fixed, solved in sides:
+                solve_on_threads(confidences, fixed, self._gram(fixed), solved, self.exact)
+            log(epoch)
+        if not (np.isfinite(users).all() and np.isfinite(items).all()):
+            raise RunError("ials diverged. Lower algorithm.alpha or the weights, or raise algorithm.regularization.")
+        self.user_factors, self.item_factors, self._gram_of_items = users, items, self._gram(items)
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.user_factors[users] @ self.item_factors
+        return self.user_factors[users] @ self.item_factors.T
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
         """Folding in: one exact solve for each history, against the fixed items."""
-        users = self.model.recalculate_user(np.arange(histories.shape[0]), weighted(histories, np.float32))
-        return users @ self.item_factors
+        users = solve_exactly(self._confidences(histories), self.item_factors, self._gram_of_items)
+        return users @ self.item_factors.T

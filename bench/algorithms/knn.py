@@ -1,4 +1,4 @@
-"""Neighbourhood models on 0/1 data, under Dice's coefficient or any of the nine similarity measures."""
+"""Neighbourhood models on 0/1 data, under Dice, the dot product or any of the nine similarity measures."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,10 +8,12 @@ from scipy import sparse
 
 from bench.algorithms.kernels.matrices import binary, weighted
 from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
-from bench.algorithms.kernels.neighbours import bytes_of_nearest, nearest
+from bench.algorithms.kernels.neighbours import bytes_of_nearest, nearest, on_the_diagonal
+from bench.algorithms.kernels.sparse_product import product
 from bench.data.interactions import Interactions
 from bench.metrics.overlap import closeness
 from bench.metrics.settings import Measure
+from bench.support.errors import InputError
 from bench.support.spec import Count, NonNegative
 
 
@@ -28,11 +30,15 @@ class _Neighbourhood:
     """
 
     neighbors: Count
-    similarity: Literal[Measure, "dice"]
+    similarity: Literal[Measure, "dice", "dot"]
     shrinkage: NonNegative
     shrink: Literal["weight", "denominator"]
 
     uses_weights = True
+
+    def __post_init__(self) -> None:
+        if self.similarity == "dot" and self.shrinkage and self.shrink == "denominator":
+            raise InputError("similarity=dot has no denominator, so it takes no shrink=denominator.")
 
     def similar_rows(
         self,
@@ -52,18 +58,20 @@ class _Neighbourhood:
         added = self.shrinkage if self.shrink == "denominator" else 0.0
         damping = self.shrinkage if self.shrink == "weight" else 0.0
 
-        def weigh(rows: np.ndarray, near: np.ndarray, shared: np.ndarray) -> np.ndarray:
-            similarity = closeness(self.similarity, shared, row_sizes[rows], column_sizes[near], matrix.shape[1], added)
-            weights = similarity * (shared / (shared + damping))
-            if not same_vectors:
+        def weigh(rows: np.ndarray, shared: sparse.csr_matrix) -> np.ndarray:
+            sizes = row_sizes[rows], column_sizes
+            weights = closeness(self.similarity, shared, sizes, matrix.shape[1], added, damping)
+            if same_vectors:
+                weights[on_the_diagonal(rows, shared)] = 0
+            else:
                 # A user whose whole row lies within a history has nothing to add, and is mostly that history's owner.
-                weights[shared >= column_sizes[near]] = 0
+                weights[shared.data >= column_sizes[shared.indices]] = 0
             if floors is not None:
-                weights[weights < floors[near]] = 0
+                weights[weights < floors[shared.indices]] = 0
             return weights
 
         count = self.neighbors if floors is None else len(floors)
-        return nearest(matrix, columns, count, weigh, diagonal=not same_vectors)
+        return nearest(matrix, columns, count, weigh, is_fixed_square=same_vectors)
 
 
 @dataclass
@@ -86,11 +94,11 @@ class ItemKNN(_Neighbourhood):
         weights = self.similar_rows(by_item, rated, same_vectors=True)
         self.weights = weights if self.neighbors_of == "history" else weights.T.tocsr()
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return (self.profiles[users] @ self.weights).toarray()
+    def score(self, users: np.ndarray) -> sparse.csr_matrix:
+        return product(self.profiles[users], self.weights)
 
-    def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (weighted(histories) @ self.weights).toarray()
+    def score_histories(self, histories: Interactions) -> sparse.csr_matrix:
+        return product(weighted(histories), self.weights)
 
 
 @dataclass
@@ -119,9 +127,9 @@ class UserKNN(_Neighbourhood):
             self.floors = np.array([row.min() if len(row) == self.neighbors else 0 for row in rows])
             self.weights = self.weights.T.tocsr()
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return (self.weights[users] @ self.profiles).toarray()
+    def score(self, users: np.ndarray) -> sparse.csr_matrix:
+        return product(self.weights[users], self.profiles)
 
-    def score_histories(self, histories: Interactions) -> np.ndarray:
+    def score_histories(self, histories: Interactions) -> sparse.csr_matrix:
         weights = self.similar_rows(binary(histories), self.by_item, same_vectors=False, floors=self.floors)
-        return (weights @ self.profiles).toarray()
+        return product(weights, self.profiles)

@@ -45,11 +45,13 @@ class LightGCN(Neural):
         factors: the length of each user's and item's vector.
         layers: how many steps through the graph are averaged. With 0 it is a plain factorisation.
         regularization: the L2 penalty on the vectors of layer 0.
+        repeat_users: a batch draws its users with replacement, as He et al.'s code does.
     """
 
     factors: Count
     layers: CountOrZero
     regularization: NonNegative
+    repeat_users: bool
 
     def network(self, rated: sparse.csr_matrix, start: torch.Tensor) -> tuple[torch.Tensor, Embed]:
         """The table of layer 0, and the function that embeds nodes."""
@@ -66,7 +68,9 @@ class LightGCN(Neural):
         descend = adam_steps([table], self.learning_rate)
 
         def step() -> torch.Tensor:
-            users = generator.choice(user_count, self.batch_size, replace=user_count < self.batch_size)
+            users = generator.choice(
+                user_count, self.batch_size, replace=self.repeat_users or user_count < self.batch_size
+            )
             draws = generator.random((2, self.batch_size))
             positives, negatives = one_of_each(rated.indptr, rated.indices, item_count, users, draws)
             nodes = np.concatenate([users, positives + user_count, negatives + user_count])

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.linalg import svds
 
 from bench.algorithms.kernels.matrices import weighted
-from bench.algorithms.kernels.memory_check import FEWER_FACTORS, require_memory
+from bench.algorithms.kernels.singular_vectors import leading_vectors
 from bench.data.interactions import Interactions
 from bench.support.spec import Count
 
@@ -25,14 +24,8 @@ class PureSVD:
     uses_weights = True
 
     def fit(self, train: Interactions) -> None:
-        rank = min(self.factors, *train.shape)
-        require_memory("puresvd", train.shape, 16 * sum(train.shape) * rank, FEWER_FACTORS)
         self.rated = weighted(train)
-        if self.factors < min(train.shape):
-            start = np.random.default_rng(0).random(min(train.shape))
-            self.vectors = svds(self.rated, self.factors, v0=start, return_singular_vectors="vh")[2]
-        else:
-            self.vectors = np.linalg.svd(self.rated.toarray(), full_matrices=False)[2]
+        self.vectors = leading_vectors(self.rated, self.factors, "puresvd")
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.rated[users] @ self.vectors.T @ self.vectors

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from bench.algorithms.kernels.matrices import binary, weighted
 from bench.algorithms.kernels.memory_check import FEWER_NEIGHBOURS, require_memory
-from bench.algorithms.kernels.neighbours import bytes_of_nearest, highest_of_columns, nearest
+from bench.algorithms.kernels.neighbours import bytes_of_nearest, highest_of_columns, nearest, on_the_diagonal
+from bench.algorithms.kernels.sparse_product import product
 from bench.data.interactions import Interactions
 from bench.support.spec import Count, NonNegative
 
@@ -41,13 +42,17 @@ class RP3beta:
         to_users = sparse.diags(item_counts**-self.alpha) @ rated.T.tocsr()
         require_memory("rp3beta", train.shape, bytes_of_nearest(to_users, to_items, self.neighbors), FEWER_NEIGHBOURS)
         damping = item_counts**-self.beta
-        weights = nearest(to_users, to_items, self.neighbors, lambda _, items, walk: walk * damping[items])
+
+        def weigh(items: np.ndarray, walks: sparse.csr_matrix) -> np.ndarray:
+            return np.where(on_the_diagonal(items, walks), 0, walks.data * damping[walks.indices])
+
+        weights = nearest(to_users, to_items, self.neighbors, weigh)
         if self.normalize:
             weights.data /= np.repeat(weights @ np.ones(len(damping)), np.diff(weights.indptr))
         self.weights = highest_of_columns(weights, self.neighbors) if self.prune_columns else weights
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return (self.profiles[users] @ self.weights).toarray()
+    def score(self, users: np.ndarray) -> sparse.csr_matrix:
+        return product(self.profiles[users], self.weights)
 
-    def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (weighted(histories) @ self.weights).toarray()
+    def score_histories(self, histories: Interactions) -> sparse.csr_matrix:
+        return product(weighted(histories), self.weights)

@@ -46,14 +46,10 @@ class SAR:
             affinity = affinity * 0.5 ** ((now - data.timestamps) / 86_400 / self.half_life_days)
         return sparse.csr_matrix((affinity, (data.users, data.items)), shape=data.shape)
 
-    def _scores(self, affinity: sparse.csr_matrix) -> np.ndarray:
-        scores = affinity @ self.similarity
-        return scores.toarray() if sparse.issparse(scores) else scores
+    def score(self, users: np.ndarray) -> np.ndarray | sparse.csr_matrix:
+        return self.affinity[users] @ self.similarity
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return self._scores(self.affinity[users])
-
-    def score_histories(self, histories: Interactions) -> np.ndarray:
+    def score_histories(self, histories: Interactions) -> np.ndarray | sparse.csr_matrix:
         now = np.full(histories.shape[0], self.latest)
         np.maximum.at(now, histories.users, histories.timestamps)
-        return self._scores(self._affinity(histories, now[histories.users]))
+        return self._affinity(histories, now[histories.users]) @ self.similarity

@@ -15,6 +15,7 @@ from scipy import sparse
 from bench.algorithms.kernels.item_pairs import gram
 from bench.algorithms.kernels.matrices import binary
 from bench.algorithms.kernels.memory_check import NO_SQUARE_MATRIX, require_memory
+from bench.algorithms.kernels.sparse_product import product
 from bench.data.interactions import Interactions
 from bench.support.spec import Count, NonNegative, Positive
 
@@ -54,11 +55,11 @@ class SLIM:
         columns.eliminate_zeros()
         self.weights = columns.tocsr()
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return (self.rated[users] @ self.weights).toarray()
+    def score(self, users: np.ndarray) -> sparse.csr_matrix:
+        return product(self.rated[users], self.weights)
 
-    def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (binary(histories) @ self.weights).toarray()
+    def score_histories(self, histories: Interactions) -> sparse.csr_matrix:
+        return product(binary(histories), self.weights)
 
 
 @njit(cache=True, parallel=True)

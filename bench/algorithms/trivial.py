@@ -40,7 +40,7 @@ class Popularity:
         self.counts = train.item_popularity
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return np.tile(self.counts, (len(users), 1))
+        return self.counts
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return np.tile(self.counts, (histories.shape[0], 1))
+        return self.counts

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from bench.config.overrides import Config
 from bench.config.study_configs import model_table_settings, similarity_table_settings
 from bench.execution.runner import open_runner
 from bench.execution.settings import DeviceSettings
-from bench.papers.cells import JudgedTable, count_verdicts
+from bench.papers.cells import NOT_ASKED_FOR, JudgedTable, count_verdicts
 from bench.papers.model_tables import ModelTablePlan
 from bench.papers.paper import Paper, PaperTable, TableRun, file_name
 from bench.papers.reading import default_paper, read_paper
@@ -28,6 +28,7 @@ from bench.report.writing import tables_folder, write_report
 from bench.studies.model_plan import check_device
 from bench.studies.trials import settings_text
 from bench.support.errors import InputError, unknown
+from bench.support.messages import say
 from bench.support.spec import Names
 
 
@@ -96,6 +97,7 @@ class Reproduction(Result):
 
     def _failure(self) -> str | None:
         differing, missing = self.verdicts["differs"], self.verdicts["not-run"]
+        missing -= sum((cell["reason"] or "").startswith(NOT_ASKED_FOR) for cell in self._cells(printed=True))
         if self._strict and (differing or missing):
             return f"strict=true: {differing} cells differ, and {missing} were not run."
         return " ".join(self._reproduced.errors) or None
@@ -149,6 +151,8 @@ def settings_of(config: Config, composer: Composer) -> PaperSettings:
             tables.append(ModelTablePlan(paper, table, asked, model_table_settings(table, of_the_command, composer)))
     if not any(table.runs for table in tables):
         raise InputError("No cell lies in all of these tables, datasets and algorithms.")
+    for plan in tables:
+        plan.hold_back(named=settings.algorithms or ())
     return PaperSettings(settings, paper, tables)
 
 
@@ -162,8 +166,11 @@ def execute(settings: PaperSettings, prints_tables: bool = True) -> Result:
     command, paper = settings.command, settings.paper
     check_device(command)
     study = paper_study(paper, settings.tables, command.dry_run)
+    long_runs = [sentence for table in settings.tables for sentence in table.long_runs]
     if command.dry_run:
-        return DryRunResult.of(study.dry_run(command.destination))
+        return replace(DryRunResult.of(study.dry_run(command.destination)), notes=long_runs)
+    for sentence in long_runs:
+        say(sentence)
     with open_runner(command) as runner:
         on_finished = _print_table if prints_tables and command.format == "text" else None
         reproduced = run_tables(runner, paper, settings.tables, study, on_finished)

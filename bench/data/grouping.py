@@ -44,3 +44,11 @@ def _sort_each(order: np.ndarray, starts: np.ndarray, keys: np.ndarray) -> None:
 def places_in_groups(starts: np.ndarray) -> np.ndarray:
     """For rows in grouped order, each one's place in its group, from 0."""
     return np.arange(starts[-1]) - np.repeat(starts[:-1], np.diff(starts))
+
+
+def is_among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """`np.isin` for many integers, on which that takes ten times as long."""
+    if not len(others):
+        return np.zeros(len(keys), dtype=bool)
+    others = np.sort(others)
+    return np.asarray(others.take(np.searchsorted(others, keys), mode="clip") == keys)

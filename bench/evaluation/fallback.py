@@ -27,7 +27,7 @@ def fallback_scorer(split: Split, users: np.ndarray) -> Scorer:
     scores = np.zeros(len(items))  # equal scores go by each user's seeded order, which is all that `random` needs
     if split.fallback == "popularity":
         scores = split.one_row_a_pair(split.train).item_popularity[items]
-    return Scorer("score", lambda batch: np.tile(scores, (len(batch), 1)), users, items)
+    return Scorer("score", lambda batch: scores, users, items)
 
 
 def _fallback_outputs(split: Split, users: np.ndarray, depth: int) -> Outputs:

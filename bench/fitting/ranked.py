@@ -22,6 +22,18 @@ class HeldOutRows(NamedTuple):
         return cls(items, order, starts)
 
 
+class Targets(NamedTuple):
+    """The arrays of a `Ranked`, as one argument for compiled code. Those by id are empty if they are not wanted."""
+
+    lists: np.ndarray
+    scores: np.ndarray
+    lists_by_id: np.ndarray
+    held_scores: np.ndarray
+    held_ranks: np.ndarray
+    held_places: np.ndarray
+    held_places_by_id: np.ndarray
+
+
 @dataclass(frozen=True)
 class Ranked:
     """Lists and ranks, filled in a batch of users at a time. What is not filled in stays NO_ITEM or NaN.
@@ -33,7 +45,7 @@ class Ranked:
         held_ranks: its mean rank among the candidates of equal score, from 1.
         held_places: its place in the user's whole list, once ties are broken, from 1.
         negative_scores: the score of each sampled candidate.
-        by_id: the same with equal scores in the order of ids. It differs only in `lists` and `held_places`.
+        by_id: the same with equal scores in the order of ids. It shares all arrays but `lists` and `held_places`.
     """
 
     lists: np.ndarray
@@ -44,6 +56,14 @@ class Ranked:
     held_places: np.ndarray
     negative_scores: np.ndarray | None = None
     by_id: "Ranked | None" = None
+
+    @property
+    def targets(self) -> Targets:
+        lists_by_id = self.by_id.lists if self.by_id else self.lists[:0]
+        places_by_id = self.by_id.held_places if self.by_id else self.held_places[:0]
+        return Targets(
+            self.lists, self.scores, lists_by_id, self.held_scores, self.held_ranks, self.held_places, places_by_id
+        )
 
     @classmethod
     def blank(cls, shape: tuple[int, int], held_out: HeldOutRows, negatives: int | None, by_id_too: bool) -> "Ranked":
@@ -58,6 +78,6 @@ class Ranked:
             held_places=np.full(rows, np.nan),
             negative_scores=None if negatives is None else np.full(negatives, np.nan),
         )
-        if by_id_too:
-            return replace(ranked, by_id=cls.blank(shape, held_out, None, by_id_too=False))
-        return ranked
+        if not by_id_too:
+            return ranked
+        return replace(ranked, by_id=replace(ranked, lists=ranked.lists.copy(), held_places=ranked.held_places.copy()))

@@ -26,6 +26,12 @@ class TieOrder(NamedTuple):
         return _each_scrambled(self.users[users] + self.items[items])
 
 
+@njit(cache=True, nogil=True, inline="always")
+def tie_key(ties: TieOrder, user: int, item: int) -> np.uint64:
+    """One pair's key, for compiled code. An order without hashes goes by ascending id."""
+    return scrambled(ties.users[user] + ties.items[item]) if len(ties.items) else np.uint64(item)
+
+
 @njit(cache=True, nogil=True)
 def _each_scrambled(values: np.ndarray) -> np.ndarray:
     keys = np.empty(values.shape, dtype=np.uint64)

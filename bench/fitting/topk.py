@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,12 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from bench.fitting.ranked import HeldOutRows, Ranked
-from bench.fitting.scores import as_array, is_tensor, nan_error
+from bench.fitting.scores import as_array, as_sparse, is_one_row, is_tensor, nan_error
 from bench.fitting.ties import TieOrder
 from bench.fitting.topk_kernels import fill_held_out, fill_lists, gather_scores
+from bench.fitting.topk_shared import SortedRow, rank_shared
+from bench.fitting.topk_sparse import rank_sparse
+from bench.support.errors import RunError
 
 SCORES_AT_ONCE = 1 << 20
 _MIN_BATCH = 64
@@ -33,7 +37,8 @@ def rank_items(
     """Score `users` in batches, and list the best `depth` items of each.
 
     Args:
-        score: gives a batch of users' scores for all items. Several threads call it at once.
+        score: gives a batch of users' scores for all items: dense, sparse, or one row for all. Several threads call it
+            at once.
         seen: users x items, the pairs that are never recommended.
         held_out: the users and the items of the rows whose ranks are wanted.
         negatives: users x items, the sampled candidates whose scores are wanted.
@@ -50,29 +55,81 @@ def rank_items(
         by_id_too,
     )
 
-    def rank_batch(batch: np.ndarray) -> None:
-        scores = score(batch.copy())
+    ties = ties or _BY_ID
+
+    def rank_batch(batch: np.ndarray, scores: Any) -> None:
+        shape = len(batch), item_count
         if is_tensor(scores) and scores.device.type != "cpu" and negatives is None:
-            from bench.fitting.topk_torch import rank_on_device
+            _rank_on_gpu(scores, batch, seen, ranked, ties)
+        elif sparse.issparse(scores) and scores.ndim == 2:
+            _rank_sparse(as_sparse(scores, method, shape), batch, seen, negatives, ranked, ties)
+        else:
+            scores = as_array(scores, method, shape)
+            _rank_on_cpu(scores, batch, seen, ranked, ties)
+            if negatives is not None:
+                gather_scores(scores, batch, negatives.indptr, negatives.indices, ranked.negative_scores)
 
-            rank_on_device(scores, batch, seen, ranked, ties)
-            if ranked.by_id:
-                rank_on_device(scores, batch, seen, ranked.by_id, None)
-            return
-        scores = as_array(scores, method, (len(batch), item_count))
-        _rank_on_cpu(scores, batch, seen, ranked, ties or _BY_ID)
-        if negatives is not None:
-            gather_scores(scores, batch, negatives.indptr, negatives.indices, ranked.negative_scores)
-
+    if not len(users):
+        return ranked
     size = max(_MIN_BATCH, SCORES_AT_ONCE // item_count)
-    batches = [users[first : first + size] for first in range(0, len(users), size)]
+    with threadpool_limits(1, "blas") if threads > 1 else nullcontext():
+        first_scores = score(users[:size].copy())
+        if len(users) > 1 and is_one_row(first_scores, item_count):
+            row = _shared_row(first_scores, score(users[-1:].copy()), method, item_count)
+            _on_threads(
+                lambda batch: rank_shared(row, batch, seen, ranked, ties), np.array_split(users, threads), threads
+            )
+            if negatives is not None and ranked.negative_scores is not None:
+                is_ranked = np.repeat(np.isin(np.arange(user_count), users), np.diff(negatives.indptr))
+                ranked.negative_scores[is_ranked] = row.scores[negatives.indices[is_ranked]]
+        else:
+            rank_batch(users[:size], first_scores)
+            batches = [users[first : first + size] for first in range(size, len(users), size)]
+            _on_threads(lambda batch: rank_batch(batch, score(batch.copy())), batches, threads)
+    return ranked
+
+
+def _on_threads(work: Callable[[np.ndarray], None], batches: list[np.ndarray], threads: int) -> None:
     if threads == 1:
         for batch in batches:
-            rank_batch(batch)
+            work(batch)
     else:
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
-            list(pool.map(rank_batch, batches))  # reading the results raises a batch's error
-    return ranked
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(work, batches))  # reading the results raises a batch's error
+
+
+def _shared_row(of_first_users: Any, of_last_user: Any, method: str, item_count: int) -> SortedRow:
+    """A model that scores only one user of its batch by mistake also returns one row, so two are compared."""
+    first, last = (as_array(scores, method, (1, item_count))[0] for scores in (of_first_users, of_last_user))
+    row = SortedRow.of(first)
+    if not np.array_equal(first, last):
+        raise RunError(
+            f"{method} returned one row for several users, but another for other users. Return one for each."
+        )
+    return row
+
+
+def _rank_on_gpu(scores: Any, users: np.ndarray, seen: sparse.csr_matrix, ranked: Ranked, ties: TieOrder) -> None:
+    from bench.fitting.topk_torch import rank_on_device
+
+    rank_on_device(scores, users, seen, ranked, None if ties is _BY_ID else ties)
+    if ranked.by_id:
+        rank_on_device(scores, users, seen, ranked.by_id, None)
+
+
+def _rank_sparse(
+    scores: sparse.csr_matrix,
+    users: np.ndarray,
+    seen: sparse.csr_matrix,
+    negatives: sparse.csr_matrix | None,
+    ranked: Ranked,
+    ties: TieOrder,
+) -> None:
+    is_left = rank_sparse(scores, users, seen, ranked, ties)
+    if is_left.any():
+        _rank_on_cpu(scores[is_left].toarray(), users[is_left], seen, ranked, ties)
+    if negatives is not None:
+        gather_scores(scores.toarray(), users, negatives.indptr, negatives.indices, ranked.negative_scores)
 
 
 def _rank_on_cpu(

@@ -12,6 +12,21 @@ from bench.data.streams import scrambled
 _CHUNK = 32
 
 
+@njit(cache=True, nogil=True, inline="always")
+def insert(
+    best: np.ndarray, best_keys: np.ndarray, best_items: np.ndarray, slot: int, value: float, key: np.uint64, item: int
+) -> None:
+    """Put an item in its place in an ordered list, at `slot` or before it. What was at `slot` drops out."""
+    while slot > 0 and (best[slot - 1] < value or (best[slot - 1] == value and best_keys[slot - 1] > key)):
+        best[slot] = best[slot - 1]
+        best_keys[slot] = best_keys[slot - 1]
+        best_items[slot] = best_items[slot - 1]
+        slot -= 1
+    best[slot] = value
+    best_keys[slot] = key
+    best_items[slot] = item
+
+
 @njit(cache=True, nogil=True)
 def fill_lists(
     scores: np.ndarray,
@@ -56,15 +71,7 @@ def fill_lists(
                 key = scrambled(user_hash + item_hashes[np.uint64(item)]) if is_seeded else np.uint64(item)
                 if (value == bar and key > best_keys[depth - 1]) or seen_by[item] == row:
                     continue
-                slot = min(filled, depth - 1)
-                while slot > 0 and (best[slot - 1] < value or (best[slot - 1] == value and best_keys[slot - 1] > key)):
-                    best[slot] = best[slot - 1]
-                    best_keys[slot] = best_keys[slot - 1]
-                    best_items[slot] = best_items[slot - 1]
-                    slot -= 1
-                best[slot] = value
-                best_keys[slot] = key
-                best_items[slot] = item
+                insert(best, best_keys, best_items, min(filled, depth - 1), value, key, item)
                 bar = best[depth - 1]
                 filled += 1
         for slot in range(min(filled, depth)):
@@ -74,7 +81,7 @@ def fill_lists(
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _count_above(values: np.ndarray, bar: float) -> tuple[int, int]:
+def count_above(values: np.ndarray, bar: float) -> tuple[int, int]:
     """How many values lie above the bar, and how many are level with it."""
     above = level = np.int32(0)
     for place in range(len(values)):
@@ -124,8 +131,8 @@ def fill_held_out(
             value = candidates[item]
             if np.isnan(value):  # a seen item that comes again is no candidate
                 continue
-            above_before, level_before = _count_above(candidates[:item], value)
-            above_after, level_after = _count_above(candidates[item + 1 :], value)
+            above_before, level_before = count_above(candidates[:item], value)
+            above_after, level_after = count_above(candidates[item + 1 :], value)
             above = above_before + above_after
             held_scores[held_row] = value
             held_ranks[held_row] = 1 + above + (level_before + level_after) / 2

@@ -9,11 +9,12 @@ from scipy import sparse
 from bench.data.grouping import group_rows
 from bench.metrics.settings import DISTANCES
 
-_COSINE, _JACCARD, _CORRELATION, _MISMATCHES, _EUCLIDEAN, _CHEBYSHEV, _DICE = range(7)
+_COSINE, _JACCARD, _CORRELATION, _MISMATCHES, _EUCLIDEAN, _CHEBYSHEV, _DICE, _DOT = range(8)
 _KINDS = {
     "cosine": _COSINE,
     "jaccard": _JACCARD,
     "dice": _DICE,
+    "dot": _DOT,
     "adjusted_cosine": _CORRELATION,
     "pearson": _CORRELATION,
     "spearman": _CORRELATION,
@@ -49,6 +50,8 @@ def _measure(kind: int, both: float, left: float, right: float, length: float, s
     elif kind == _DICE:
         numerator = 2 * both
         denominator = left + right
+    elif kind == _DOT:
+        return both
     elif kind == _CORRELATION:
         numerator = length * both - left * right
         denominator = np.sqrt(left * (length - left) * right * (length - right))
@@ -64,29 +67,48 @@ def _measure(kind: int, both: float, left: float, right: float, length: float, s
 
 
 @njit(cache=True, nogil=True)
-def _measure_each(
-    kind: int, both: np.ndarray, left: np.ndarray, right: np.ndarray, length: float, shrinkage: float
+def _closeness(
+    kind: int,
+    is_distance: bool,
+    overlaps: tuple[np.ndarray, np.ndarray, np.ndarray],
+    sizes: tuple[np.ndarray, np.ndarray],
+    length: float,
+    shrinkage: float,
+    damping: float,
 ) -> np.ndarray:
+    (starts, columns, both), (row_sizes, column_sizes) = overlaps, sizes
     values = np.empty(len(both))
-    for pair in range(len(both)):
-        values[pair] = _measure(kind, both[pair], left[pair], right[pair], length, shrinkage)
+    for row in range(len(row_sizes)):
+        for pair in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            value = _measure(
+                kind, both[pair], row_sizes[row], column_sizes[np.uint32(columns[pair])], length, shrinkage
+            )
+            values[pair] = 1 / (1 + value + shrinkage) if is_distance else value
+            if damping:
+                values[pair] *= both[pair] / (both[pair] + damping)
     return values
 
 
 def closeness(
-    measure: str, both: np.ndarray, left: np.ndarray, right: np.ndarray, length: int, shrinkage: float = 0.0
+    measure: str,
+    overlaps: sparse.csr_matrix,
+    sizes: tuple[np.ndarray, np.ndarray],
+    length: int,
+    shrinkage: float = 0.0,
+    damping: float = 0.0,
 ) -> np.ndarray:
-    """For each pair of vectors, the similarity, or 1 / (1 + distance).
+    """For each entry of `overlaps`, the similarity of its two vectors, or 1 / (1 + their distance).
 
     Args:
-        both: the ones that each pair shares.
-        left: the ones of each pair's first vector.
-        right: those of its second.
+        overlaps: how many ones the vector of a row shares with that of a column.
+        sizes: the ones of each row's vector, and those of each column's.
         length: of every vector.
         shrinkage: added to the denominator.
+        damping: multiplies a value by shared / (shared + damping).
     """
-    values = _measure_each(_KINDS[measure], both, left, right, float(length), float(shrinkage))
-    return 1 / (1 + values + shrinkage) if measure in DISTANCES else values
+    entries = overlaps.indptr, overlaps.indices, overlaps.data
+    numbers = float(length), float(shrinkage), float(damping)
+    return _closeness(_KINDS[measure], measure in DISTANCES, entries, sizes, *numbers)
 
 
 def list_overlaps(

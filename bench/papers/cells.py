@@ -12,6 +12,7 @@ from bench.tracking.records import StoredRun
 
 VERDICTS = ("exact", "within-noise", "differs", "not-comparable", "not-run")
 FAILED = "the run failed"
+NOT_ASKED_FOR = "Left out"
 _ROUNDING = 1e-12
 _NO_RUN = "this workspace has no such run; `recsys-bench reproduce` makes it"
 

@@ -59,6 +59,7 @@ class PaperTable(Spec):
         on_dataset: for a data set, the settings of its subjects that differ there.
         for_the_report: further metrics, which are computed but not judged.
         if_missing: what to tell the user when a file of data is not there.
+        on_request: for a subject that is run only when `algorithms` names it, how long it takes, in words.
         digests: for a data set, the digest of the data that gave the printed values.
         study: the keys of `compare`, or of `similarity` for a table of that kind.
     """
@@ -74,6 +75,7 @@ class PaperTable(Spec):
     on_dataset: dict[str, dict[str, dict[str, Any]]] = {}
     for_the_report: Texts = ()
     if_missing: str = ""
+    on_request: dict[str, str] = {}
     digests: dict[str, str] = {}
     study: dict[str, Any] = {}
     cells: tuple[Printed, ...] = ()

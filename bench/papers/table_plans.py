@@ -8,6 +8,7 @@ from typing import Any
 from bench.data.provenance import Provenance
 from bench.data.sources.downloads import can_download, find
 from bench.data.sources.source import DataSource, RatingsSource
+from bench.papers.cells import NOT_ASKED_FOR
 from bench.papers.paper import Paper, PaperTable, TableRun
 from bench.studies.filing import Filing
 from bench.studies.study import Plan, is_on_disk
@@ -33,6 +34,7 @@ class TablePlan:
         sources: all its data sets, by title.
         runs_by_plan: the runs whose cells each plan gives, once the data is loaded.
         missing: why a run has no values.
+        long_runs: a sentence on each run that is made only on request.
         skips_code: a dry run that imports none of the table's plug-ins.
     """
 
@@ -49,6 +51,7 @@ class TablePlan:
         self.runs_by_plan: dict[Plan, list[TableRun]] = {}
         self.missing: dict[TableRun, str] = {}
         self.skips_code = False
+        self.long_runs: list[str] = []
         self._check_names(subjects)
 
     @property
@@ -76,6 +79,7 @@ class TablePlan:
         for by_subject in table.on_dataset.values():
             self._check_key("on_dataset", by_subject, subjects)
         self._check_key("computed_as", table.computed_as, subjects)
+        self._check_key("on_request", table.on_request, subjects)
         self._check_key("uses_timestamps", table.uses_timestamps or (), subjects)
 
     def _check_key(self, key: str, names: Iterable[str], known: Collection[str]) -> None:
@@ -90,12 +94,23 @@ class TablePlan:
     def check(self, runs: Iterable[TableRun]) -> None:
         """Import the code of these runs, and check its settings."""
 
+    def hold_back(self, named: Collection[str]) -> None:
+        """Leave out the subjects that run only on request, unless they are `named`. Either way, say their time."""
+        for run in self.runs:
+            dataset, subject = run
+            if subject not in self.table.on_request:
+                continue
+            time = f"{subject} on {dataset} takes {self.table.on_request[subject]}"
+            if subject not in named:
+                self.missing[run] = f"{NOT_ASKED_FOR}: {time}. Add 'algorithms=[{subject}]' to run it"
+            self.long_runs.append(self.missing.get(run, time) + ".")
+
     def load(self, loaders: Loaders, only_on_disk: bool) -> None:
         """Read the data, and make the plans. A data set that cannot be had is noted in `missing`."""
         for source in self.asked_sources:
             if self.skips_code or (only_on_disk and not is_on_disk(source)):
                 continue
-            runs = [run for run in self.runs if run[0] == source.title]
+            runs = [run for run in self.runs if run[0] == source.title and run not in self.missing]
             try:
                 self._plan(source, runs, loaders.of(source))
             except MissingData as error:
@@ -136,6 +151,6 @@ class TablePlan:
         runs = []
         for title, subject in self.runs:
             absent = [file for file in self.sources[title].published() if not find(file)]
-            if (absent or self.skips_code) and all(map(can_download, absent)):
+            if (absent or self.skips_code) and all(map(can_download, absent)) and (title, subject) not in self.missing:
                 runs.append(f"{subject} on {title}" + (", unless it is stored" if self.skips_code else ""))
         return runs

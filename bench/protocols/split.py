@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from bench.data.filters import Duplicates, Filters, merge_repeats
+from bench.data.grouping import is_among
 from bench.data.ids import Ids, index_together
 from bench.data.interactions import Interactions
 from bench.support.digest import digest
@@ -221,7 +222,7 @@ class Split:
         """For each test row, whether its user has had its item before."""
         if self.exclude_seen:
             return np.zeros(len(self.test), dtype=bool)
-        return np.isin(self.test.pair_keys(), self.known.relevant_rows().pair_keys())
+        return is_among(self.test.pair_keys(), self.known.relevant_rows().pair_keys())
 
     def new_test_rows(self) -> Interactions:
         """The relevant test rows that tell something new.
@@ -230,7 +231,7 @@ class Split:
         """
         test, known = self.test.relevant_rows(), self.known.relevant_rows()
         if self.exclude_seen:
-            is_known = np.isin(test.pair_keys(), known.pair_keys())
+            is_known = is_among(test.pair_keys(), known.pair_keys())
         elif known.followed_by(test).has_timestamps:
             known = known.where(np.isin(known.timestamps, test.timestamps))  # after a cut in time, few or none
             test_events = pd.MultiIndex.from_arrays([test.pair_keys(), test.timestamps])

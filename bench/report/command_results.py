@@ -44,6 +44,10 @@ class Failed(Result):
 
 @dataclass(frozen=True, repr=False)
 class DryRunResult(DryRun, Result):
+    """`notes` tell of runs that take long."""
+
+    notes: list[str] = field(default_factory=list)
+
     @classmethod
     def of(cls, dry_run: DryRun) -> "DryRunResult":
         return cls(**asdict(dry_run))
@@ -56,6 +60,7 @@ class DryRunResult(DryRun, Result):
         lines += [f"Is missing: {file}" for file in self.missing]
         lines += [f"Would reuse: {fit}" for fit in self.reuse]
         lines += [f"Would train: {fit}" for fit in self.train]
+        lines += self.notes
         lines.append(f"A dry run: {len(self.reuse)} to reuse, {len(self.train)} to train. Nothing was done.")
         return "\n".join(lines) + "\n"
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bench.evaluation.evaluator import Evaluator
+from bench.evaluation.of_fit import evaluate_fit
 from bench.execution.planned import PlannedFit
 from bench.execution.runner import Runner
 from bench.execution.settings import DeviceSettings
+from bench.fitting.fit_task import FitTask
 from bench.fitting.key import model_digest
 from bench.fitting.machine import require_device
 from bench.plugins.model import Model
@@ -22,6 +24,7 @@ from bench.studies.tuning import Tuning
 from bench.support.digest import digest
 from bench.support.documents import as_json_value
 from bench.support.errors import InputError
+from bench.support.source_digests import source_of
 from bench.tracking.store import Store
 
 
@@ -64,11 +67,17 @@ class ModelPlan:
         if model.abilities.lists_only and len(splits) > 1:
             raise InputError(f"{model.label} holds the lists of one split, so it does not go with splits.")
         check_protocol(splits[0], model)
+        self._digest_sources()
         for data in splits:
             prepare_features(data, model, settings.dry_run)
             early_stopping_for(data, model)
             for evaluator in evaluators:
                 possible_evaluator(evaluator, data, model)
+
+    def _digest_sources(self) -> None:
+        """The keys need these digests, which are cached. Now is the time, as the store's process is still starting."""
+        for module in (FitTask.__module__, evaluate_fit.__module__):
+            source_of(module)
 
     @property
     def dataset(self) -> str:

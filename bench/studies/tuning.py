@@ -10,6 +10,7 @@ from functools import cached_property
 from statistics import fmean, median
 from typing import Any
 
+from bench.algorithms.kernels.shared_work import sharing_work
 from bench.evaluation.evaluator import Evaluator
 from bench.evaluation.planned_metrics import PlannedMetric, plan_metrics
 from bench.execution.results import Fit
@@ -255,7 +256,7 @@ class Tuning:
             f"Tuning {self.model.shown} on {self.data.splitter.subject(self.data.title)}: {self.trials} trials, by "
             f"{self._metric.label} on the validation part"
         )
-        with _quiet_optuna() as optuna:
+        with _quiet_optuna() as optuna, sharing_work():
             trials = self._search(runner, run_id, optuna)
         result = self._result(run_id, trials)
         if result is None:

@@ -1,4 +1,4 @@
-# Implicit ALS on 0/1 data, on implicit.
+# Implicit ALS, on 0/1 data or on the weights of events.
 _target_: bench.algorithms.ials:IALS
 factors: 32
 epochs: 15

@@ -138,7 +138,7 @@ def test_repeated_and_new_items_are_shown_apart():
         ("[{name:popularity,label:twin},popularity]", ["require=not_worse"], 0, "is met"),
         ("[{name:popularity,label:twin},popularity]", ["require=better"], 1, "not met"),
         ("[random,popularity]", ["require=not_worse", "margin=0.5"], 0, "at most 0.5 behind"),
-        ("[ease,popularity]", ["require=better", "split=global_time", "split.test_share=0.003"], 1, "too small"),
+        ("[ease,popularity]", ["require=better", "split=random", "split.test_share=0.002"], 1, "too small"),
         ("[ease,popularity]", ["margin=0.1"], 2, "margin needs require"),
         ("[ease,popularity]", ["require=better", "reference=null"], 2, "reference=LABEL"),
         ("[ease,popularity]", ["require=better", "metrics=[gini,ndcg]"], 2, "Put another first"),

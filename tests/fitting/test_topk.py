@@ -112,3 +112,62 @@ def test_a_nan_anywhere_is_an_error(place):
     scores[0, place] = np.nan
     with pytest.raises(RunError, match="NaN"):
         topk.rank_items(lambda _: scores, sparse.csr_matrix((1, 100), dtype=bool), 3, np.arange(1))
+
+
+def ranked_both_ways(returned, dense, seed, depth, is_seeded):
+    """Every array of a ranking, from scores as they are returned and from the same made dense."""
+    generator = np.random.default_rng(seed)
+    seen = sparse.csr_matrix(generator.random(dense.shape) < 0.2)
+    held_out = tuple(part.astype(np.int32) for part in np.nonzero(generator.random(dense.shape) < 0.5))
+    keys = {"negatives": sparse.csr_matrix(generator.random(dense.shape) < 0.3), "by_id_too": True, "threads": 2}
+    keys["ties"] = seeded_ties(seed, dense.shape[1]) if is_seeded else None
+    for score in (returned, dense.__getitem__):
+        ranked = topk.rank_items(score, seen, depth, np.arange(1, 9), held_out, **keys)
+        yield [*ranked.targets, ranked.negative_scores]
+
+
+any_ranking = given(
+    seed=st.integers(0, 10**6), items=st.integers(2, 90), depth=st.integers(1, 9), is_seeded=st.booleans()
+)
+
+
+@pytest.mark.slow
+@any_ranking
+def test_sparse_scores_rank_as_dense_ones(seed, items, depth, is_seeded):
+    generator = np.random.default_rng(seed)
+    values = generator.choice([-np.inf, np.inf, -1, 0, 1, 2, 3, *generator.random(9)], (9, items))
+    scores = sparse.csr_matrix(generator.random(values.shape) < 0.6, dtype=np.float64)
+    scores.data = values[scores.nonzero()]  # some entries are 0
+    for found, expected in zip(
+        *ranked_both_ways(scores.__getitem__, scores.toarray(), seed, depth, is_seeded), strict=True
+    ):
+        np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.slow
+@any_ranking
+def test_one_row_ranks_as_a_copy_for_each_user(seed, items, depth, is_seeded):
+    row = np.random.default_rng(seed).choice([-np.inf, np.inf, -1, 0, 1, 2, 3], items)
+    for found, expected in zip(
+        *ranked_both_ways(lambda _: row, np.tile(row, (9, 1)), seed, depth, is_seeded), strict=True
+    ):
+        np.testing.assert_array_equal(found, expected)
+
+
+NOTHING_SEEN = sparse.csr_matrix((3, 4), dtype=bool)
+
+
+def test_two_entries_of_one_item_add_up():
+    scores = sparse.csr_matrix(([2.0, 3.0, 2.0], [0, 1, 0], [0, 3]), (1, 4))
+    assert topk.rank_items(lambda _: scores, NOTHING_SEEN, 1, np.arange(1)).lists[0].tolist() == [0]
+
+
+@pytest.mark.parametrize("scores", [sparse.csr_matrix([[np.nan, 1, 2, 3]] * 3), np.array([np.nan, 1, 2, 3])])
+def test_a_nan_among_sparse_or_shared_scores_is_an_error(scores):
+    with pytest.raises(RunError, match="NaN"):
+        topk.rank_items(lambda _: scores, NOTHING_SEEN, 1, np.arange(3))
+
+
+def test_the_row_of_only_one_user_is_not_taken_for_everyones():
+    with pytest.raises(RunError, match="another for other users"):
+        topk.rank_items(lambda users: np.eye(4)[users[0]], NOTHING_SEEN, 1, np.arange(3))

@@ -106,10 +106,10 @@ def test_windows_that_share_users_raise_few_false_alarms(swing):
     """The models are equal on average. Each user favours one of them throughout, and each window does by `swing`."""
     generator = np.random.default_rng(0)
     alarms = 0
-    for _ in range(400):
+    for _ in range(2_000):
         gains = generator.normal(0, 0.3, 200) + generator.normal(0, 0.2, (3, 1, 200))
         gains += generator.normal(0, swing, (3, 1, 1))
         gains[generator.random(gains.shape) < 0.3] = np.nan
         gains = gains[:, :, ~np.isnan(gains).all(axis=(0, 1))]
         alarms += paired_test(gains, gains * 0).p < 0.05
-    assert alarms <= 0.075 * 400
+    assert alarms / 2_000 <= (0.05 if swing < 0.1 else 0.085)  # three windows say little about a large swing

@@ -4,17 +4,22 @@ import numpy as np
 from numba import njit, prange
 from scipy import sparse
 
-_STRIPES, _TILE, _COLUMNS_AT_ONCE = 64, 32, 256
+from bench.algorithms.kernels import shared_work
+from bench.algorithms.kernels.matrices import Compressed, compressed
 
-# A compressed matrix's starts, indices and values.
-Compressed = tuple[np.ndarray, np.ndarray, np.ndarray]
+_STRIPES, _TILE, _COLUMNS_AT_ONCE = 64, 32, 256
 
 
 def gram(rated: sparse.csr_matrix, dtype: type) -> np.ndarray:
     """`rated.T @ rated`, from sorted rows. For 0/1 data, it is how many users each two items share."""
-    by_item, shared = rated.tocsc(), np.empty((rated.shape[1],) * 2, dtype)
-    by_user = rated.indptr, rated.indices.astype(np.uint32), rated.data
-    _sum_lower(by_user, (by_item.indptr, by_item.indices, by_item.data), shared)
+    if shared_work.is_worth_sharing(np.dtype(dtype).itemsize * rated.shape[1] ** 2):
+        return shared_work.shared(f"gram as {np.dtype(dtype)}", rated, lambda: _gram(rated, dtype)).copy()
+    return _gram(rated, dtype)
+
+
+def _gram(rated: sparse.csr_matrix, dtype: type) -> np.ndarray:
+    shared = np.empty((rated.shape[1],) * 2, dtype)
+    _sum_lower(compressed(rated), compressed(rated.tocsc()), shared)
     mirror_lower(shared)
     return shared
 
@@ -35,7 +40,7 @@ def _sum_lower(by_user: Compressed, by_item: Compressed, shared: np.ndarray) -> 
         for item in range(stripe, len(shared), _STRIPES):
             sums[: item + 1] = 0
             for entry in range(item_starts[item], item_starts[item + 1]):
-                user, weight = users[entry], item_weights[entry]
+                user, weight = np.int64(users[entry]), item_weights[entry]
                 for place in range(np.uint64(user_starts[user]), np.uint64(user_starts[user + 1])):
                     if items[place] > item:
                         break

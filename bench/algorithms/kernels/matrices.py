@@ -6,6 +6,14 @@ from scipy import sparse
 
 from bench.data.interactions import Interactions
 
+# A compressed matrix's starts, indices and values.
+Compressed = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def compressed(matrix: sparse.csr_matrix | sparse.csc_matrix) -> Compressed:
+    """For compiled code. Unsigned indices spare its inner loops numba's check for negative ones."""
+    return matrix.indptr, matrix.indices.view(f"u{matrix.indices.itemsize}"), matrix.data
+
 
 def binary(train: Interactions, dtype: type = np.float64) -> sparse.csr_matrix:
     """1 for every pair, whatever its rating and however often it comes."""

@@ -1,35 +1,56 @@
 """The strongest entries of each row of a sparse product, without holding the whole product."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 
 import numpy as np
-from numba import njit
+from numba import get_num_threads, njit
 from scipy import sparse
 
-_ENTRIES_AT_ONCE = 1 << 22
+from bench.algorithms.kernels import shared_work
+from bench.algorithms.kernels.sparse_product import paths_of, product
+
+_ENTRIES_AT_ONCE = 1 << 20
 _BYTES_PER_ENTRY = 24  # a value and its column, once in their block and once in the result
-Weigh = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+# From some rows' numbers and their block of the product, a new array with a weight for each entry.
+Weigh = Callable[[np.ndarray, sparse.csr_matrix], np.ndarray]
 
 
 def nearest(
-    left: sparse.csr_matrix, right: sparse.csr_matrix, count: int, weigh: Weigh, diagonal: bool = False
+    left: sparse.csr_matrix, right: sparse.csr_matrix, count: int, weigh: Weigh, is_fixed_square: bool = False
 ) -> sparse.csr_matrix:
-    """The `count` highest positive values of `weigh(rows, columns, left @ right)` in each row.
+    """The `count` highest positive weights in each row of `left @ right`. Ties go by ascending column.
 
-    Unless asked for, the diagonal is left out. Ties go by ascending column.
+    Args:
+        is_fixed_square: `right` is the transpose of `left`, and no setting changes them, so trials share the product.
     """
-    blocks_so_far = np.cumsum(_most_entries(left, right)) // _ENTRIES_AT_ONCE
-    blocks = []
-    for rows in np.split(np.arange(left.shape[0]), np.flatnonzero(np.diff(blocks_so_far)) + 1):
-        block = left[rows] @ right
-        row_of_entry = np.repeat(rows, np.diff(block.indptr))
-        block.data = weigh(row_of_entry, block.indices, block.data).clip(min=0)
-        if not diagonal:
-            block.data[row_of_entry == block.indices] = 0
-        _keep_highest(block.indptr, block.indices, block.data, count)
-        block.eliminate_zeros()
-        blocks.append(block.copy())  # a copy frees the space of the entries that were dropped
-    return sparse.vstack(blocks, format="csr")
+    most_entries = _most_entries(left, right)
+    blocks_so_far = np.cumsum(most_entries) // _ENTRIES_AT_ONCE
+    rows_by_block = np.split(np.arange(left.shape[0]), np.flatnonzero(np.diff(blocks_so_far)) + 1)
+
+    def multiply(rows: np.ndarray) -> sparse.csr_matrix:
+        return product(left[rows], right)
+
+    def strongest(rows: np.ndarray, block: sparse.csr_matrix | None) -> sparse.csr_matrix:
+        block = multiply(rows) if block is None else block
+        weights = weigh(rows, block)
+        _keep_highest(block.indptr, block.indices, weights, count)
+        kept = np.flatnonzero(weights > 0)
+        entries = weights[kept], block.indices[kept], np.searchsorted(kept, block.indptr)
+        return sparse.csr_matrix(entries, block.shape)
+
+    with ThreadPoolExecutor(get_num_threads()) as pool:
+        blocks: Iterable[sparse.csr_matrix | None] = repeat(None)
+        if is_fixed_square and shared_work.is_worth_sharing(_BYTES_PER_ENTRY / 2 * most_entries.sum()):
+            blocks = shared_work.shared("square", left, lambda: list(pool.map(multiply, rows_by_block)))
+        return sparse.vstack(list(pool.map(strongest, rows_by_block, blocks)), format="csr")
+
+
+def on_the_diagonal(rows: np.ndarray, block: sparse.csr_matrix) -> np.ndarray:
+    """For each entry of a block with these rows, whether it sets a vector against itself."""
+    return np.asarray(np.repeat(rows.astype(block.indices.dtype), np.diff(block.indptr)) == block.indices)
 
 
 def bytes_of_nearest(left: sparse.csr_matrix, right: sparse.csr_matrix, count: int) -> int:
@@ -39,8 +60,7 @@ def bytes_of_nearest(left: sparse.csr_matrix, right: sparse.csr_matrix, count: i
 
 def _most_entries(left: sparse.csr_matrix, right: sparse.csr_matrix) -> np.ndarray:
     """For each row of `left @ right`, a bound on its number of entries."""
-    paths = np.add.reduceat(np.diff(right.indptr)[left.indices], left.indptr[:-1], dtype=np.int64)
-    return np.minimum(paths, right.shape[1])
+    return np.minimum(paths_of(left, right), right.shape[1])
 
 
 def highest_of_rows(matrix: sparse.csr_matrix, count: int) -> sparse.csr_matrix:

@@ -62,7 +62,7 @@ class _Neighbours(_Implicit):
         return (self.rated[users] @ self.model.similarity).toarray()
 
     def score_histories(self, histories: Interactions) -> np.ndarray:
-        return (weighted(histories) @ self.model.similarity).toarray()
+        return weighted(histories) @ self.model.similarity
 
 
 def _adapter_for(target: Any) -> type[_Implicit]:

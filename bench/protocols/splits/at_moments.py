@@ -7,6 +7,7 @@ import numpy as np
 
 from bench.data.dataset import Dataset
 from bench.data.filters import Filters
+from bench.data.grouping import is_among
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.protocols.split import Split, Unfiltered
@@ -83,4 +84,4 @@ def _without_repeats_of(past: Interactions, held: Interactions, filters: Filters
     """Unless repeats are kept, a pair falls on the side of its first relevant row."""
     if filters.duplicates == "keep":
         return held
-    return held.where(~np.isin(held.pair_keys(), past.relevant_rows().pair_keys()))
+    return held.where(~is_among(held.pair_keys(), past.relevant_rows().pair_keys()))

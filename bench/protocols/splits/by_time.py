@@ -8,6 +8,7 @@ import numpy as np
 
 from bench.data.dataset import Dataset
 from bench.data.filters import Filters
+from bench.data.grouping import is_among
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.source import RatingsSource
@@ -122,7 +123,7 @@ class ByTime(Splitter):
         else:
             first_row_of = _first_rows(pairs, moments)
             is_first = first_row_of == np.arange(len(rows))
-            first_rows = np.flatnonzero(is_first & np.isin(pairs, rated_well.repeat_keys()))
+            first_rows = np.flatnonzero(is_first & is_among(pairs, rated_well.repeat_keys()))
         first_rows = first_rows[self._decides_the_cut(rows, moments)[first_rows]]
 
         order, is_held = self.cut(rows.take(first_rows))
@@ -159,7 +160,7 @@ class ByTime(Splitter):
         left_out = 0
         if filters.duplicates != "keep":
             relevant, relevant_past = rows.relevant_rows().over_ids_of(past), past.relevant_rows()
-            left_out = int(np.isin(relevant.pair_keys(), relevant_past.pair_keys()).sum()) - len(relevant_past)
+            left_out = int(is_among(relevant.pair_keys(), relevant_past.pair_keys()).sum()) - len(relevant_past)
         in_parts = len(split.known.relevant_rows()) + len(split.test)
         return replace(
             provenance,

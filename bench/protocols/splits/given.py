@@ -8,6 +8,7 @@ import numpy as np
 
 from bench.data.dataset import Dataset
 from bench.data.filters import Filters
+from bench.data.grouping import is_among
 from bench.data.interactions import Interactions
 from bench.data.provenance import Provenance
 from bench.data.sources.source import RatingsSource
@@ -163,7 +164,7 @@ def _without_earlier_pairs(parts: Parts) -> Parts:
     distinct = {}
     earlier_pairs = np.empty(0, dtype=np.int64)
     for name, part in parts.items():
-        distinct[name] = part.where(~np.isin(part.repeat_keys(), earlier_pairs))
+        distinct[name] = part.where(~is_among(part.repeat_keys(), earlier_pairs))
         earlier_pairs = np.concatenate([earlier_pairs, part.repeat_keys()])
     return distinct
 
