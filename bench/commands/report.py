@@ -24,4 +24,4 @@ def settings_of(config: Config, composer: Composer) -> ReportSettings:
 
 def execute(settings: ReportSettings) -> Report:
     with open_store(settings.destination, create=False) as store:
-        return write_report(store, settings.export, settings.table, images=True)
+        return write_report(store, settings.export, settings.table, anew=True)

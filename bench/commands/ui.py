@@ -104,7 +104,7 @@ def serving(settings: UISettings) -> Iterator[ServedUI]:
         page = _runs_page(store)
         port = 0 if store.is_server else free_port(settings.port)
         write_whole(store.workspace.folder / UI_PORT_FILE, str(port))
-        write_report(store, images=True)
+        write_report(store, anew=True)
     if store.is_server:
         yield ServedUI(store.address + page, None)
         return

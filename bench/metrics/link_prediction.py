@@ -1,7 +1,7 @@
 """How well each measure tells held-out edges from non-edges, in both conventions."""
 
 import numpy as np
-from scipy import stats
+import scipy  # which imports scipy.stats, in a second, only when that is used
 
 from bench.metrics import measures
 from bench.metrics.settings import DISTANCES, MEASURES
@@ -14,7 +14,7 @@ def area_under_roc(values: np.ndarray, is_edge: np.ndarray) -> float:
     """The chance that an edge has a higher value than a non-edge, ties counting half."""
     edges = int(is_edge.sum())
     non_edges = len(is_edge) - edges
-    return float((stats.rankdata(values)[is_edge].sum() - edges * (edges + 1) / 2) / (edges * non_edges))
+    return float((scipy.stats.rankdata(values)[is_edge].sum() - edges * (edges + 1) / 2) / (edges * non_edges))
 
 
 def link_scores(
@@ -42,7 +42,9 @@ def link_scores(
     }
     values["pearson"] = values["adjusted_cosine"]
     # Each node is ranked once, and not once for each of its pairs.
-    ranks = np.concatenate([stats.rankdata(block, axis=1).astype(np.float32) for block in np.array_split(vectors, 64)])
+    ranks = np.concatenate(
+        [scipy.stats.rankdata(block, axis=1).astype(np.float32) for block in np.array_split(vectors, 64)]
+    )
     values["spearman"] = on_pairs("pearson", ranks, ranks)
     areas = {measure: area_under_roc(values[measure], is_edge) for measure in MEASURES}
     standard = {measure: 1 - area if measure in DISTANCES else area for measure, area in areas.items()}
@@ -56,6 +58,6 @@ def link_scores(
     paper = areas | {
         "pearson": area_under_roc(pearson_with_one_mean_a_side, is_edge),
         "hamming": area_under_roc(on_pairs("hamming", is_high, is_high), is_edge),
-        "spearman": float(stats.spearmanr(values["euclidean"], is_edge).statistic),
+        "spearman": float(scipy.stats.spearmanr(values["euclidean"], is_edge).statistic),
     }
     return {"standard": standard, "paper": paper}

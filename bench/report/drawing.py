@@ -2,12 +2,12 @@
 
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
 from textwrap import fill
-from typing import Any
+from typing import Any, NamedTuple
 
 from bench.support.digest import digest
 
@@ -61,6 +61,13 @@ class Plot:
     def on(self, dataset: str) -> "Plot":
         """The same plot, with its data set in the title."""
         return replace(self, title=f"{self.title} on {dataset}")
+
+
+class PlotSet(NamedTuple):
+    """Plots whose data is read from the store only when `make` is called. `key` changes whenever that data does."""
+
+    key: str
+    make: Callable[[], list[Plot]]
 
 
 def as_image(plot: Plot, format: str, titled: bool = True) -> bytes:

@@ -12,7 +12,8 @@ from bench.metrics.registry import all_metrics
 from bench.papers.cells import count_verdicts
 from bench.papers.paper import Paper
 from bench.papers.stored import JudgedPaper
-from bench.report.drawing import Plot, as_image
+from bench.report.drawing import as_image
+from bench.report.figures import Figures
 from bench.report.kinds import all_sections
 from bench.report.latex import LatexOptions, as_latex, comparison_table
 from bench.report.sections.papers import table_anchor
@@ -20,8 +21,6 @@ from bench.report.sections.provenance import provenance_section
 from bench.report.sections.reported_runs import ReportedRuns
 from bench.report.sections.section import Section
 from bench.studies.comparison import Comparison
-from bench.support.atomic import write_whole
-from bench.support.version import VERSION
 
 _MEANINGS = {
     "exact": "within one unit of the last printed digit",
@@ -55,28 +54,6 @@ def _summary(judged: JudgedPaper) -> _PaperSummary:
     return _PaperSummary(judged.paper, count_verdicts(judged.tables), tables)
 
 
-class _ImageCache:
-    """A folder that keeps the page's images, so that only those that changed are drawn again."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._used: set[Path] = set()
-
-    def data_url(self, plot: Plot) -> str:
-        path = self._folder / f"{VERSION}-{plot.digest[:32]}.svg"
-        self._used.add(path)
-        try:
-            image = path.read_bytes()
-        except OSError:
-            image = as_image(plot, "svg", titled=False)
-            write_whole(path, image)
-        return "data:image/svg+xml;base64," + base64.b64encode(image).decode()
-
-    def remove_unused(self) -> None:
-        for path in set(self._folder.glob("[!.]*.svg")) - self._used:
-            path.unlink(missing_ok=True)
-
-
 class Page:
     """The sections of every kind of run, to be written as HTML or exported."""
 
@@ -84,9 +61,8 @@ class Page:
         self._runs = runs
         self.sections = all_sections(runs)
 
-    def html(self, image_folder: Path) -> str:
-        """The whole page. Its images are also kept in `image_folder`, for the next call."""
-        images = _ImageCache(image_folder)
+    def html(self, figures: Figures) -> str:
+        """The whole page."""
         grids = [grid for section in self.sections for grid in (*section.grids, *section.folded)]
         links = {cell.link for grid in grids for row in grid.cells for cell in row}
         script = (_HERE / "filter.js").read_text()
@@ -97,12 +73,12 @@ class Page:
             sections=self.sections,
             provenance=provenance_section(self.sections),
             definitions=[metric for name, metric in all_metrics().items() if f"#metric-{name}" in links],
-            data_url=images.data_url,
+            figures_of=figures.of,
             ui=self._runs.ui,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
-        images.remove_unused()
+        figures.remove_unused()
         return page
 
     def exports(self, formats: Iterable[str], options: LatexOptions) -> dict[str, bytes]:
@@ -128,5 +104,6 @@ def _latex_files(section: Section, options: LatexOptions) -> Iterator[tuple[str,
 
 
 def _image_files(section: Section, format: str) -> Iterator[tuple[str, bytes]]:
-    for number, plot in enumerate(section.plots, 1):
+    of_sets = [plot for plot_set in section.plot_sets for plot in plot_set.make()]
+    for number, plot in enumerate([*section.plots, *of_sets], 1):
         yield f"{section.name}-{number}-{plot.name}.{format}", as_image(plot, format)

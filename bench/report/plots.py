@@ -1,14 +1,16 @@
 """The plots of comparisons, runs, tunings and A/B tests."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from statistics import fmean
 
 from bench.report.backtest_tables import window_plots
 from bench.report.comparison_view import dataset_views
-from bench.report.drawing import Plot, as_image, interval_plot, series_plot
+from bench.report.drawing import Plot, PlotSet, as_image, interval_plot, series_plot
 from bench.report.names import printed_name
 from bench.studies.comparison import Comparison
 from bench.studies.trials import Trial, progress
+from bench.support.digest import digest
 from bench.tracking.records import StoredRun
 from bench.tracking.store import Store
 
@@ -41,8 +43,13 @@ def tuning_plots(trials: list[Trial], objective: str, higher_is_better: bool) ->
     return series_plot("trials", "Progress of the trials", series, "trial", f"{printed_name(objective)} on validation")
 
 
-def model_plots(store: Store, by_model: Mapping[str, Sequence[StoredRun]], dataset: str) -> list[Plot]:
+def model_plots(store: Store, by_model: Mapping[str, Sequence[StoredRun]], dataset: str) -> PlotSet:
     """Trade-offs, curves and learning curves. Each model has an evaluation for each of its seeds and splits."""
+    run_ids = [[label, *(run.run_id for run in evaluations)] for label, evaluations in by_model.items()]
+    return PlotSet(digest(run_ids, dataset), partial(_model_plots, store, by_model, dataset))
+
+
+def _model_plots(store: Store, by_model: Mapping[str, Sequence[StoredRun]], dataset: str) -> list[Plot]:
     by_model = dict(list(by_model.items())[:_MAX_MODELS])
     plots = [
         *_trade_off_plots({label: _means(evaluations) for label, evaluations in by_model.items()}),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.papers.stored import JudgedPaper
+from bench.report.figures import Figures
 from bench.report.grid import as_csv, as_markdown, records_as_csv
 from bench.report.latex import LatexOptions
 from bench.report.page import Page
@@ -80,14 +81,14 @@ def _ui_address(store: Store) -> str:
 
 
 def write_report(
-    store: Store, export: Sequence[str] = (), table: LatexOptions | None = None, images: bool = False
+    store: Store, export: Sequence[str] = (), table: LatexOptions | None = None, anew: bool = False
 ) -> Report:
     """Write report.html and the papers' tables anew.
 
     Args:
         export: the formats, of latex, svg and pdf, in which tables and plots also go into the folder `export`.
         table: how a comparison's table is set in LaTeX.
-        images: the latest single runs also get their plots as artifacts, for MLflow's UI.
+        anew: read every plot's data again. The latest single runs also get their plots as artifacts, for MLflow's UI.
     """
     folder = store.workspace.folder
     runs = ReportedRuns(store, _ui_address(store))
@@ -99,6 +100,6 @@ def write_report(
     _write_tables(folder, runs.papers)
     suffixes = tuple(".tex" if format == "latex" else f".{format}" for format in export)
     exported = _replace_files(folder / "export", exports, suffixes) if export else []
-    if images:
+    if anew:
         attach_run_plots(store, runs.of_command("run")[:_RUNS_WITH_IMAGES])
-    return Report(write_whole(folder / "report.html", page.html(folder / ".plots")), exported)
+    return Report(write_whole(folder / "report.html", page.html(Figures(folder / ".plots", rereads=anew))), exported)

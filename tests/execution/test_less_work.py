@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import bench
+from bench.tracking.mlflow_store import MlflowStore
 from tests.execution.scenarios import SMALL, in_new_workspace, stored_runs
 from tests.helpers import MOST_RATED
 
@@ -73,3 +74,16 @@ def test_a_study_records_how_it_searched(pruning):
     assert pruning.study.tags["version.optuna"]
     assert pruning.study.params["sampler.n_startup_trials"] == "8"
     assert "factors=" in pruning.study.tags["best"]
+
+
+@pytest.mark.slow
+def test_a_new_comparison_reads_no_curve_of_an_earlier_one(workspace, monkeypatch):
+    first = bench.compare(dataset="ratings.csv", algorithms=["ease", "popularity"])
+    figures = (workspace / "report.html").read_text().count("<figure>")
+    history, read = MlflowStore.history, set()
+    monkeypatch.setattr(
+        MlflowStore, "history", lambda store, run, name: read.add(run.run_id) or history(store, run, name)
+    )
+    bench.compare(dataset="ratings.csv", algorithms=["itemknn", "popularity"])
+    earlier = {run_id for model in first.to_dict()["algorithms"] for run_id in model["run_ids"]}
+    assert read and not read & earlier and (workspace / "report.html").read_text().count("<figure>") == 2 * figures

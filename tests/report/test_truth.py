@@ -45,7 +45,7 @@ def test_no_number_of_a_deleted_run_stays(seed, workspace, monkeypatch, stored):
         drawn.append(repr(plot.draw.args))
         return as_image(plot, *arguments, **options)
 
-    monkeypatch.setattr("bench.report.page.as_image", draw_and_note)
+    monkeypatch.setattr("bench.report.figures.as_image", draw_and_note)
     shutil.rmtree(workspace / ".plots")
     report = bench.write_report(export=["latex"])
     files = [report.path, *workspace.glob("tables/*.*"), *workspace.glob("export/*.tex")]

@@ -51,5 +51,5 @@ def comparison_sections(runs: ReportedRuns) -> Iterator[Section]:
             }
             section.evaluations += [evaluations[0] for evaluations in by_model.values()]
             if position < SECTIONS_WITH_ALL_PLOTS:
-                section.plots += model_plots(runs.store, by_model, view.where)
+                section.plot_sets.append(model_plots(runs.store, by_model, view.where))
         yield section

@@ -15,7 +15,7 @@ from bench.tracking.run_tags import PARENT
 
 _USUAL_METRICS = ("ndcg", "recall", "precision", "map", "rmse", "catalog_coverage", "novelty")
 _MAX_COLUMNS = 8
-_PROTOCOL_SETTINGS = ("dataset.", "split.", "candidates.", "refit", "ties", "exclude_seen")
+_PROTOCOL_SETTINGS = ("dataset.", "split.", "candidates.", "refit", "ties", "exclude_seen", "propensities")
 
 
 def _value_text(evaluation: StoredRun, label: str) -> str:
@@ -78,7 +78,7 @@ def evaluation_sections(runs: ReportedRuns) -> Iterator[Section]:
         )
         if position < SECTIONS_WITH_ALL_PLOTS:
             latest_by_model = {short_label(run.tags["algorithm"]): [run] for run in reversed(evaluations)}
-            section.plots = model_plots(runs.store, latest_by_model, evaluated_on(evaluations[0]))
+            section.plot_sets = [model_plots(runs.store, latest_by_model, evaluated_on(evaluations[0]))]
         yield section
     if evaluations := runs.of_command("similarity"):
         grid = _grid(runs, "Similarity measures", evaluations, sorted(evaluations[0].metrics))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bench.papers.cells import JudgedTable
 from bench.papers.stored import JudgedPaper
-from bench.report.drawing import Plot
+from bench.report.drawing import PlotSet
 from bench.report.paper_tables import paper_grid
 from bench.report.plots import model_plots
 from bench.report.sections.reported_runs import ReportedRuns
@@ -19,7 +19,7 @@ def table_anchor(judged: JudgedPaper, table: JudgedTable) -> str:
     return table.printed.stem if judged.is_default else f"{judged.paper.name}-{table.printed.stem}"
 
 
-def _plots(store: Store, table: JudgedTable) -> list[Plot]:
+def _plots(store: Store, table: JudgedTable) -> list[PlotSet]:
     """For each data set on which lists were ranked, in the standard convention."""
     plots = []
     for dataset in dict.fromkeys(dataset for dataset, _ in table.standard):
@@ -28,7 +28,7 @@ def _plots(store: Store, table: JudgedTable) -> list[Plot]:
         }
         firsts = [runs[0] for runs in by_subject.values()]
         if any(label.startswith("ndcg@") for run in firsts for label in run.metrics):
-            plots += model_plots(store, by_subject, evaluated_on(firsts[0]))
+            plots.append(model_plots(store, by_subject, evaluated_on(firsts[0])))
     return plots
 
 
@@ -43,6 +43,6 @@ def paper_sections(runs: ReportedRuns) -> Iterator[Section]:
                 title=title,
                 grids=[replace(grid, title=title)] if table.evaluations else [],
                 folded=[] if table.evaluations else [grid],
-                plots=_plots(runs.store, table),
+                plot_sets=_plots(runs.store, table),
                 evaluations=[run for evaluations in table.evaluations.values() for run in evaluations],
             )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bench.report.drawing import Plot
+from bench.report.drawing import Plot, PlotSet
 from bench.report.grid import Grid
 from bench.studies.comparison import Comparison
 from bench.tracking.records import StoredRun
@@ -18,6 +18,7 @@ class Section:
 
     Attributes:
         name: its anchor, and the stem of its exported files.
+        plot_sets: further plots, which take many reads of the store.
         folded: further tables, each of which opens on a click.
         link: to its run in MLflow's UI.
         lead: the sentences under the heading.
@@ -30,6 +31,7 @@ class Section:
     title: str
     grids: list[Grid]
     plots: list[Plot] = field(default_factory=list)
+    plot_sets: list[PlotSet] = field(default_factory=list)
     folded: list[Grid] = field(default_factory=list)
     link: str | None = None
     lead: list[str] = field(default_factory=list)
