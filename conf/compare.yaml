@@ -14,6 +14,7 @@ defaults:
 study: null       # a YAML file with any of these keys
 algorithms: null  # as in [ease,my_model.py:MyModel,{name:ease,label:weak,regularization:1}]
 datasets: null    # several data sets, in place of dataset
+on_dataset: null  # a model's settings on one data set, as in {ml-1m:{ease:{regularization:1000}}}
 seed: 42
 seeds: 5          # the model seeds are seed, seed + 1 and so on
 trials: 0         # tune each algorithm first, with this budget

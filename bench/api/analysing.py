@@ -172,7 +172,8 @@ def write_report(
     Args:
         overrides: as on the command line, such as "split.seed=7".
         export: any of latex, svg and pdf.
-        table: `metrics`, `digits` and `label` of each comparison's LaTeX table.
+        table: how each comparison's LaTeX table is set: `metrics`, `digits`, `label`, `deviation`, `improvement`
+            and `model`.
         workspace: the folder of the MLflow store and the report.
         config_dir: folders of your own configs.
         options: any other key of the command.

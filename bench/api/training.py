@@ -212,8 +212,9 @@ def compare(
     Args:
         overrides: as on the command line, such as "split.seed=7".
         dataset: a name that `recsys-bench list` shows, a file, or a table in memory.
-        datasets: several of those.
-        algorithms: the models, each as in `run`; a mapping may add a `label`.
+        datasets: several of those. A mapping may bring its own `train` and `test`, `split` or `candidates`.
+        algorithms: the models, each as in `run`. A mapping may add a `label`, `trials` or `settings_from`, and a list
+            of values for a setting gives a model for each.
         seeds: how many model seeds, from `seed` on.
         splits: how many folds, windows or split seeds.
         trials: the budget for tuning.

@@ -18,6 +18,7 @@ from bench.studies.filing import Filing
 from bench.studies.model_comparison import compare_results, plan_comparison
 from bench.studies.model_plan import ModelPlan
 from bench.studies.paper_export import export_paper
+from bench.studies.run_titles import title_of
 from bench.studies.settings import StudySettings
 from bench.studies.stored_comparisons import comparison_folder, comparison_key, grounds_of, stored_comparison
 from bench.studies.study import Study
@@ -35,7 +36,9 @@ def _compare(
     models = ", ".join(plan.model.shown for plan in study.plans if plan.dataset == study.plans[0].dataset)
     datasets = ", ".join(source.title for source in settings.datasets)
     tags = {"kind": "comparison", "dataset": datasets, "key": key}
-    run_id = runner.store.start(RunDescription("compare", f"{models} on {datasets}{detail}", tags, settings.params))
+    name, budget = f"{models} on {datasets}{detail}", {"trials": settings.trials} if settings.trials else {}
+    title = title_of(name, study.plans[0].splits[0], None, **budget)
+    run_id = runner.store.start(RunDescription("compare", name, tags, settings.params, title=title))
     results = study.results(runner, lambda plan: Filing("compare", parent=run_id, detail=detail))
     comparison = compare_results(settings, results)
     paper = export_paper(settings, study.plans, comparison, runner)

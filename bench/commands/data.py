@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bench.config.composer import Composer
+from bench.config.dataset_entries import source_of_config
 from bench.config.overrides import Config
-from bench.config.study_configs import source_of_config
 from bench.data.dataset import Dataset
 from bench.data.grouping import sort_within_groups
 from bench.data.interactions import Interactions, concatenate

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator
 
 from bench.config.composer import Composer
 from bench.config.overrides import Config
-from bench.report.latex import LatexOptions
+from bench.report.latex_comparison import LatexOptions
 from bench.report.writing import Report, write_report
 from bench.support.spec import as_list
 from bench.tracking.opening import open_store

@@ -15,6 +15,7 @@ from bench.execution.runner import open_runner
 from bench.execution.settings import DeviceSettings
 from bench.papers.cells import NOT_ASKED_FOR, JudgedTable, count_verdicts
 from bench.papers.model_tables import ModelTablePlan
+from bench.papers.order import printed_orders
 from bench.papers.paper import Paper, PaperTable, TableRun, file_name
 from bench.papers.reading import default_paper, read_paper
 from bench.papers.reproducing import Reproduced, paper_study, run_tables
@@ -84,12 +85,21 @@ class Reproduction(Result):
         """How many cells have each verdict."""
         return count_verdicts(self._reproduced.tables)
 
+    def _orders(self) -> list[dict[str, Any]]:
+        return [asdict(order) for table in self._reproduced.tables for order in printed_orders(table.cells.values())]
+
+    @property
+    def orders(self) -> pd.DataFrame:
+        """For each table, data set and metric, whether the printed order of the models holds."""
+        return pd.DataFrame(self._orders())
+
     def _document(self) -> dict[str, Any]:
         return {
             "paper": self._paper.name,
             "cells": self._cells(printed=True),
             "unprinted": self._cells(printed=False),
             "verdicts": self.verdicts,
+            "orders": self._orders(),
             "trained": self._reproduced.trained,
             "errors": self._reproduced.errors,
             "other_versions": sorted({text for table in self._reproduced.tables for text in table.other_versions}),

@@ -8,18 +8,18 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import pandas as pd
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from bench.config.composer import Composer
 from bench.config.overrides import Config
 from bench.data.tabular.times import parse_date
-from bench.metrics.registry import lookup
-from bench.plugins.model import short_label
+from bench.metrics.registry import lookup, usual_label
 from bench.report.grid import Grid, as_markdown, figure
 from bench.report.kinds import KINDS
 from bench.report.result import Result
 from bench.report.writing import write_report
 from bench.support.errors import InputError, unknown
+from bench.support.labels import short_label
 from bench.support.spec import Names, as_list
 from bench.tracking.opening import open_store
 from bench.tracking.records import StoredRun
@@ -62,7 +62,7 @@ class RunsSettings(CommandSettings):
     id: Names | None
     before: str | None
     after: str | None
-    metrics: Annotated[tuple[str, ...], BeforeValidator(as_list)]
+    metrics: Annotated[tuple[Annotated[str, AfterValidator(usual_label)], ...], BeforeValidator(as_list)]
     delete: bool
     confirm: bool
 

@@ -16,7 +16,7 @@ from bench.execution.runner import open_runner
 from bench.plugins.resolving import resolve_model
 from bench.plugins.settings import MAX_TRIALS, ModelSpec
 from bench.report.command_results import DryRunResult, Failed, RunResult
-from bench.report.grid import as_markdown
+from bench.report.grid import GridCell, as_markdown
 from bench.report.result import Result
 from bench.report.tuning_tables import trials_grid
 from bench.studies.filing import Filing
@@ -63,7 +63,8 @@ class TuneResult(RunResult):
 
     def __str__(self) -> str:
         notes = [f"Best: {settings_text(self.best)}. It was trained anew, and tested once:"]
-        return f"{as_markdown(trials_grid(self._tuning.trials, self._objective, notes))}\n{super().__str__()}"
+        grid = trials_grid(self._tuning.trials, GridCell(self._objective), self._tuning.best_trial, notes, links={})
+        return f"{as_markdown(grid)}\n{super().__str__()}"
 
 
 def settings_of(config: Config, composer: Composer) -> TuneSettings:
@@ -91,7 +92,7 @@ def _plan(settings: TuneSettings) -> Study[ModelPlan]:
 
 def _filing(plan: ModelPlan) -> Filing:
     (tuning,) = plan.tuning_results
-    return Filing("run", {"study_run_id": tuning.run_id}, detail=f" ({settings_text(tuning.best)})")
+    return Filing("run", detail=f" ({settings_text(tuning.best)})")
 
 
 def _tune_and_test(settings: TuneSettings, study: Study[ModelPlan]) -> Result:

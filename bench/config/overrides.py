@@ -40,8 +40,26 @@ _NAME_KEYS = {
     "id",
     "category",
     "encoder",
+    "output",
+    "settings_from",
+    "row",
+    "log",
+    "policy",
+    "model",
 }
-_COLUMN_KEYS = {"user", "item", "rating", "timestamp", "source", "target", "weight", "variant"}
+_COLUMN_KEYS = {
+    "user",
+    "item",
+    "rating",
+    "timestamp",
+    "source",
+    "target",
+    "weight",
+    "variant",
+    "event",
+    "reward",
+    "position",
+}
 _CONTENT_KEYS = {"sheet", "control", "where"}
 _DATE_KEYS = {"date", "change_date", "end", "date_format", "before", "after"}
 # Values of these keys are paths and names, so 007, true and a,b.csv stay as they were typed.
@@ -54,6 +72,9 @@ _LIST_KEYS = (
     "export",
     "header",
     "by",
+    "relevant_events",
+    "features",
+    "estimators",
     "dataset.header",
     "dataset.user_columns",
     "dataset.item_columns",

@@ -79,7 +79,9 @@ def _entries_and_keys(
             chosen[key] = _Entry(value, len(of_keys))
         elif value is not None:
             of_keys += [(f"{key}.{inner_key}", inner_value) for inner_key, inner_value in value.items()]
-    if "dataset" in defaults and (_splits_into_files(chosen) or "dataset.path" in dict(of_keys)):
+    if "dataset" in defaults and (
+        _splits_into_files(chosen) or {"dataset.path", "dataset.train"} & dict(of_keys).keys()
+    ):
         chosen.setdefault("dataset", _Entry("file"))
     default_entries = {group: _Entry(name) for group, name in defaults.items() if name}
     return default_entries | chosen, of_keys
@@ -88,7 +90,7 @@ def _entries_and_keys(
 def _chooses(group: str, value: Any) -> bool:
     """Whether the value chooses a config. A mapping without a name only sets keys of whichever is chosen."""
     if isinstance(value, dict):
-        return "name" in value or (group == "dataset" and "path" in value)
+        return "name" in value or (group == "dataset" and "path" in value) or (group == "split" and "train" in value)
     return value is not None
 
 
@@ -96,7 +98,7 @@ def _splits_into_files(chosen: dict[str, _Entry]) -> bool:
     if "split" not in chosen:
         return False
     split = chosen["split"].value
-    name = split.get("name") if isinstance(split, dict) else split
+    name = split.get("name", "files") if isinstance(split, dict) else split
     return bool(name == "files")
 
 

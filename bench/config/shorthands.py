@@ -4,6 +4,7 @@
     algorithm=my_model.py:MyModel    the config `_plugin`, with that target
     algorithm=lists.csv              the config `_lists`, with that path
     metrics=[ndcg,predictive]        those metrics and suites
+    split={train:a.csv,test:b.csv}   the config `files`, with those parts
     split={name:per_user,seed:7}     any of these, with values to set
 
 A shorthand decides which config is loaded, so it is read before anything is composed or typed.
@@ -55,6 +56,8 @@ def _from_mapping(group: str, mapping: dict[Any, Any], files: ConfigFiles) -> Ch
     spelled_out = dict(mapping)
     if "name" in mapping:
         name = spelled_out.pop("name")
+    elif group == "split" and "train" in mapping:
+        name = "files"
     elif group == "algorithm":
         name = spelled_out.pop("recommendations", None)
     else:
@@ -83,7 +86,7 @@ def _file_of_lists(path: str) -> Choice:
 
 def _metrics_and_suites(entries: Sequence[Any], files: ConfigFiles) -> Choice:
     """The metrics of all entries, with the options of the last suite among them."""
-    from bench.metrics.registry import all_metrics
+    from bench.metrics.registry import all_metrics, lookup, usual_label
 
     options: Config = {}
     names: list[Any] = []
@@ -93,7 +96,7 @@ def _metrics_and_suites(entries: Sequence[Any], files: ConfigFiles) -> Choice:
             options = assigned(files.of_group("metrics", entry), [])
             names += options.get("names", [])
             optional += options.get("optional", [])
-        elif callable(entry) or ":" in str(entry) or str(entry).lower().partition("@")[0] in all_metrics():
+        elif callable(entry) or ":" in str(entry) or lookup(usual_label(str(entry))):
             names.append(entry)
         else:
             raise unknown("metric or suite", entry, [*all_metrics(), *files.names("metrics")])

@@ -4,28 +4,16 @@ import os
 from pathlib import Path
 
 from bench.config.composer import Composer
+from bench.config.dataset_entries import datasets_of
+from bench.config.model_entries import models_of
 from bench.config.overrides import Config
-from bench.data.sources.source import DataSource, SourceSpec
 from bench.papers.paper import PaperTable
-from bench.plugins.settings import ModelSettings, Trials
+from bench.papers.spellings import as_printed
+from bench.plugins.settings import ModelSettings
 from bench.studies.embedding_plan import SimilaritySettings
 from bench.studies.settings import StudySettings, check_labels
-from bench.support.errors import InputError
-from bench.support.spec import Spec, as_list
-from bench.support.validating import typed
-
-
-class _OneDataset(Spec):
-    dataset: SourceSpec
-
-
-class _Budget(Spec):
-    trials: Trials
-
-
-def source_of_config(config: Config) -> DataSource:
-    """A composed config of the group `dataset`, typed."""
-    return typed(_OneDataset, {"dataset": config}).dataset
+from bench.support.errors import InputError, unknown
+from bench.support.spec import as_list
 
 
 def _entries(config: Config, key: str) -> list[Config]:
@@ -36,23 +24,6 @@ def _entries(config: Config, key: str) -> list[Config]:
     if not entries:
         raise InputError(f"{key}=[] should have at least 1 item.")
     return [dict(entry) if isinstance(entry, dict) else {"name": entry} for entry in entries]
-
-
-def _sources(config: Config, composer: Composer) -> list[DataSource]:
-    """What was set for `dataset`, such as a filter, holds for each of `datasets` unless its entry says otherwise."""
-    if config.get("datasets") is None:
-        return [source_of_config(config["dataset"])]
-    default = composer.group("dataset", config["dataset"]["name"])
-    shared = {key: value for key, value in config["dataset"].items() if default.get(key) != value}
-    return [source_of_config(composer.group("dataset", shared | entry)) for entry in _entries(config, "datasets")]
-
-
-def _models(config: Config, composer: Composer) -> list[ModelSettings]:
-    models = []
-    for entry in _entries(config, "algorithms"):
-        budget = typed(_Budget, {"trials": entry.pop("trials", config.get("trials"))})
-        models.append(ModelSettings.of(composer.group("algorithm", entry)).but(trials=budget.trials))
-    return models
 
 
 def _with_reference(
@@ -73,23 +44,48 @@ def _with_reference(
     return [*models, lists], lists.label
 
 
-def study_settings(config: Config, composer: Composer) -> StudySettings:
-    """From a composed config of `compare`. Plug-ins are also looked for beside the study's file."""
+def _check_on_dataset(settings: StudySettings) -> None:
+    titles, labels = [source.title for source in settings.datasets], [model.label for model in settings.algorithms]
+    for title, by_label in (settings.on_dataset or {}).items():
+        if title not in titles:
+            raise unknown("data set in on_dataset:", title, titles)
+        for label in by_label:
+            if label not in labels:
+                raise unknown("model in on_dataset:", label, labels)
+
+
+def study_settings(config: Config, composer: Composer, varies: bool = True) -> StudySettings:
+    """From a composed config of `compare`. Plug-ins are also looked for beside the study's file.
+
+    Unless it `varies`, a list is always one value of its setting.
+    """
+    if "own_protocols" in config:
+        raise InputError("own_protocols is no key. Give an entry of datasets its own split or candidates.")
     if config.get("study"):
         composer = composer.also_in(Path(config["study"]).expanduser().resolve().parent)
     other_keys = {key: value for key, value in config.items() if key != "dataset"}
     # The other keys are checked first, so that a misspelt one is named as such.
     settings = composer.settings(StudySettings, other_keys | {"datasets": (), "algorithms": ()})
-    models, reference = _with_reference(_models(config, composer), settings.reference, composer)
-    sources = _sources(config, composer)
+    models = models_of(_entries(config, "algorithms"), config["trials"], composer, varies)
+    models, reference = _with_reference(models, settings.reference, composer)
+    datasets = datasets_of(None if config.get("datasets") is None else _entries(config, "datasets"), config, composer)
+    sources = [dataset.source for dataset in datasets]
     check_labels([model.label for model in models], reference)
     check_labels([source.title for source in sources])
-    return settings.but(algorithms=tuple(models), datasets=tuple(sources), reference=reference)
+    settings = settings.but(
+        algorithms=tuple(models),
+        datasets=tuple(sources),
+        reference=reference,
+        own_protocols={source.title: protocol for source, protocol in datasets if protocol.given},
+    )
+    _check_on_dataset(settings)
+    return settings
 
 
 def model_table_settings(table: PaperTable, of_the_command: Config, composer: Composer) -> StudySettings:
     """The study behind a table of models. `of_the_command` are the keys that say where and how fits run."""
-    return study_settings(composer.command("compare", [*table.study.items(), *of_the_command.items()]), composer)
+    config = composer.command("compare", [*table.study.items(), *of_the_command.items()])
+    return as_printed(study_settings(config, composer, varies=False), table).but(on_dataset=table.on_dataset)
 
 
 def similarity_table_settings(

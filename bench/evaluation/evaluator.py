@@ -134,6 +134,8 @@ class Evaluator:
         """
         results = self.measure(evidence)
         contents = _means(results)
+        if evidence.sampled:
+            contents.sampled = {metric.label for metric in self.metrics if metric.needs_ranking}
         if self.brief:
             return contents
         if full_ranking is not None:

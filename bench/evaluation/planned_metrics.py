@@ -10,7 +10,7 @@ from bench.evaluation.custom_metrics import check_custom, measure_custom
 from bench.metrics.conventions import BY_NAME
 from bench.metrics.evidence import Evidence
 from bench.metrics.measured import Measured
-from bench.metrics.registry import all_metrics, offline_metrics
+from bench.metrics.registry import all_metrics, offline_metrics, usual_label
 from bench.metrics.settings import MAX_K, Suite
 from bench.plugins.code import Code
 from bench.plugins.finding import find_code
@@ -73,7 +73,7 @@ def _is_cutoff(text: str) -> bool:
 
 
 def _plan_built_in(label: str, cutoffs: Iterable[int], required: bool) -> list[PlannedMetric]:
-    name, at_sign, cutoff = label.lower().partition("@")
+    name, at_sign, cutoff = usual_label(label).partition("@")
     if name not in offline_metrics():
         if name in all_metrics():
             raise InputError(f"{name} is a {all_metrics()[name].family} metric. `recsys-bench list` shows the others.")

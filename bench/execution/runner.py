@@ -24,6 +24,7 @@ from bench.tracking.failures import is_failure_of_store
 from bench.tracking.opening import open_store
 from bench.tracking.outbox import Outbox
 from bench.tracking.records import RunDescription, StoredRun
+from bench.tracking.run_tags import DESCRIPTION
 from bench.tracking.store import Store
 
 # What an evaluation's run repeats of its fit's.
@@ -170,10 +171,9 @@ class Runner:
             if found := store.first_whole(current):
                 run, artifacts = found
                 return Evaluation(store.touch(run), artifacts)
-        link = f"#/experiments/{fit_run.experiment_id}/runs/{fit_run.run_id}?workflowType=machine_learning"
         tags |= {name: value for name, value in fit_run.tags.items() if name.startswith(_TAGS_OF_THE_FIT)}
         tags |= {"kind": "evaluation", "key": key, "fit_run_id": fit_run.run_id}
-        tags["mlflow.note.content"] = f"Scores [its fit]({link})."
+        tags[DESCRIPTION] = f"Scores [its fit]({fit_run.page})."
         dataset = fit.description.dataset and fit.description.dataset | {"parts": {}}
         description = replace(asked, tags=tags, params=params, dataset=dataset)
         costs = {name: value for name, value in fit_run.values.items() if name.startswith(_VALUES_OF_THE_FIT)}

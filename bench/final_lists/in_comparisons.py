@@ -6,6 +6,7 @@ from bench.final_lists.making import KIND, ListSettings
 from bench.plugins.model import Model
 from bench.plugins.resolving import with_settings
 from bench.protocols.listing import ListRules
+from bench.protocols.splits.files import Files
 from bench.protocols.splits.periods import as_date
 from bench.studies.comparison import Comparison
 from bench.studies.model_plan import ModelPlan
@@ -39,6 +40,8 @@ def settings_of_lists(settings: StudySettings, plans: Sequence[ModelPlan]) -> Li
         return None
     if len(settings.datasets) > 1:
         raise InputError("recommend needs one data set, and this study has several.")
+    if isinstance(settings.on(settings.datasets[0]).split, Files):
+        raise InputError("recommend needs all the rows in one file, and this study's data set comes in parts.")
     labels = [plan.model.label for plan in plans if not plan.model.abilities.lists_only]
     if plans and asked.row is not None and asked.row not in labels:
         raise unknown("model in recommend.row:", asked.row, labels)

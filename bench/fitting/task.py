@@ -19,6 +19,7 @@ class RunContents:
         artifacts: the content of each file, by its name.
         error: why it failed, if it did.
         kept: the fitted model, if the caller asked for it. It is never stored.
+        sampled: the metrics that were taken among sampled negatives.
     """
 
     metrics: dict[str, float] = field(default_factory=dict)
@@ -27,6 +28,7 @@ class RunContents:
     error: str | None = None
     tags: dict[str, str] = field(default_factory=dict)
     kept: Any = None
+    sampled: set[str] = field(default_factory=set)
 
 
 class Task(Protocol):

@@ -59,6 +59,7 @@ CONVENTION_SOURCES = {
     "rectools": "RecTools 0.19.0",
     "trec_eval": "trec_eval 9, as in pytrec-eval-terrier 0.5.11",
 }
+_OTHER_NAMES = {"hr": "hit_rate", "hit": "hit_rate", "hitrate": "hit_rate", "hit_ratio": "hit_rate"}
 ONLINE_FAMILY = "business"
 MEASURE_FAMILY = "similarity"
 OFF_POLICY_FAMILY = "off_policy"
@@ -85,6 +86,14 @@ def offline_metrics() -> dict[str, Metric]:
 def business_metrics() -> dict[str, Metric]:
     """Those that come from an event log."""
     return {name: metric for name, metric in all_metrics().items() if metric.family == ONLINE_FAMILY}
+
+
+def usual_label(spelling: str) -> str:
+    """Our label for a metric as papers print it, such as hit_rate@20 for HR@20. Any other text stays as it is."""
+    name, at_sign, cutoff = spelling.lower().partition("@")
+    name = re.sub(r"[ -]", "_", name.strip())
+    name = _OTHER_NAMES.get(name, name)
+    return name + at_sign + cutoff.strip() if name in all_metrics() else spelling
 
 
 def lookup(label: str) -> Metric | None:

@@ -14,7 +14,6 @@ VERDICTS = ("exact", "within-noise", "differs", "not-comparable", "not-run")
 FAILED = "the run failed"
 NOT_ASKED_FOR = "Left out"
 _ROUNDING = 1e-12
-_NO_RUN = "this workspace has no such run; `recsys-bench reproduce` makes it"
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Cell:
         standard: ours in the standard convention.
         run_id: of its first evaluation.
         full_ranking: with sampled candidates, ours among all items.
+        gap: ours less the printed value.
     """
 
     table: int | str
@@ -43,6 +43,7 @@ class Cell:
     standard: float | None = None
     run_id: str | None = None
     full_ranking: float | None = None
+    gap: float | None = None
 
 
 @dataclass
@@ -114,9 +115,8 @@ def _cell(judged: JudgedTable, printed: Printed, why_missing: str) -> Cell:
         if cell.value is None:
             return replace(cell, verdict="not-run", reason=why_missing)
         reason = evaluations[0].tags.get("not_comparable")
-        cell = replace(
-            cell, verdict="not-comparable" if reason else verdict(cell.value, printed, allowed), reason=reason
-        )
+        its_verdict = "not-comparable" if reason else verdict(cell.value, printed, allowed)
+        cell = replace(cell, verdict=its_verdict, reason=reason, gap=cell.value - printed.value)
     return replace(
         cell,
         standard=_mean(_values(judged.standard.get(printed.run, []), printed.metric + suffix)),
@@ -182,7 +182,7 @@ def judge_table(
     ]
     of_table.sort(key=lambda evaluation: evaluation.used_at)
     for run in judged.runs:
-        why_missing = missing.get(run, _NO_RUN)
+        why_missing = missing.get(run, f"this workspace has no such run; `{paper.command}` makes it")
         if not why_missing.startswith(FAILED):  # after a failure, older evaluations were of other code
             of_run = [evaluation for evaluation in of_table if _is_of_run(evaluation, run)]
             if latest := _latest_whole_set(of_run, judged.convention):

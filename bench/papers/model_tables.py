@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +17,28 @@ from bench.papers.paper import Paper, PaperTable, Printed, TableRun
 from bench.papers.table_plans import TablePlan
 from bench.plugins.finding import find_code, python_files
 from bench.plugins.model import Model
-from bench.plugins.resolving import code_of, resolve_model
-from bench.plugins.settings import ModelSettings
+from bench.plugins.resolving import code_of
 from bench.protocols.protocol import splits_digest
 from bench.studies.filing import Filing
 from bench.studies.model_plan import ModelPlan
 from bench.studies.settings import StudySettings
+from bench.studies.study_models import StudyModels
 from bench.studies.suitability import on_the_same_rows
-from bench.studies.tuning import can_be_tuned, objective_for, tunings_for
-from bench.support.errors import InputError
+from bench.studies.tuning import objective_for
+from bench.support.errors import InputError, MissingCode
 
 
 class ModelTablePlan(TablePlan):
     """A `run` here is a `TableRun`: a data set's title and a model's label. `check` must come before `load`."""
 
     def __init__(self, paper: Paper, table: PaperTable, runs: list[TableRun], settings: StudySettings) -> None:
-        self._settings, self._by_label = settings, {stated.label: stated for stated in settings.algorithms}
-        super().__init__(paper, table, runs, map(settings.source_of, settings.datasets), self._by_label)
+        labels = [stated.label for stated in settings.algorithms]
+        super().__init__(paper, table, runs, map(settings.source_of, settings.datasets), labels)
+        beside_the_paper = [stated.but(target=self._beside_the_paper(stated.target)) for stated in settings.algorithms]
+        self._settings = settings.but(algorithms=tuple(beside_the_paper))
+        self._models_on = {title: StudyModels(self._settings.on(source)) for title, source in self.sources.items()}
+        self._without_code = self._runs_without_code()
+        self.missing |= {run: reason for run, reason in self._without_code.items() if run in runs}
         in_cells = (label for cell in table.cells for label in (cell.metric, table.computed(cell)))
         for label in (*table.for_the_report, *in_cells):
             if ":" in label:
@@ -52,17 +58,27 @@ class ModelTablePlan(TablePlan):
         path = Path(self.paper.file).parent / file
         return f"{path}:{name}" if file.endswith(".py") and path.is_file() else reference
 
-    def _model_settings(self, run: TableRun) -> ModelSettings:
-        dataset, subject = run
-        stated = self._by_label[subject]
-        arguments = stated.arguments | self.table.on_dataset.get(dataset, {}).get(subject, {})
-        return stated.but(target=self._beside_the_paper(stated.target), arguments=arguments)
+    def _runs_without_code(self) -> dict[TableRun, str]:
+        """The printed rows whose model is not listed, or whose plug-in is not there, each with the reason."""
+        reasons = {}
+        for dataset, subject in self.table.runs:
+            stated = self._models_on[dataset].stated
+            if subject not in stated:
+                reasons[dataset, subject] = f"the table's algorithms have no entry with the label {subject}"
+                continue
+            try:
+                for label in filter(None, (subject, stated[subject].settings_from)):
+                    code_of(stated[label], self._settings.config_folders)
+            except MissingCode as error:
+                reasons[dataset, subject] = f"{error}. Put it beside {Path(self.paper.file).name}"
+        return reasons
 
     def code_files(self) -> list[Path]:
         folders, references = self._settings.config_folders, list(self._custom_metrics.values())
         if ":" in str(self._settings.objective):
             references.append(self._beside_the_paper(self._settings.objective))
-        codes = [code_of(self._model_settings(run), folders) for run in self.table.runs]
+        runs = [run for run in self.table.runs if run not in self._without_code]
+        codes = [code_of(self._models_on[dataset].stated[subject], folders) for dataset, subject in runs]
         codes += [find_code(reference, folders) for reference in references]
         papers_folder, files = Path(self.paper.file).parent, list[Path]()
         for code in codes:
@@ -108,8 +124,10 @@ class ModelTablePlan(TablePlan):
 
     def check(self, runs: Iterable[TableRun]) -> None:
         for run in runs:
-            self._models[run] = resolve_model(self._model_settings(run), self._settings.config_folders)
-            self._evaluators[run] = self._evaluators_of(run, self._models[run])
+            if run not in self._without_code:
+                dataset, subject = run
+                self._models[run] = self._models_on[dataset].model(subject)
+                self._evaluators[run] = self._evaluators_of(run, self._models[run])
 
     def _rivals(self, run: TableRun) -> list[Model]:
         """The models that must be judged on the same rows as this one. A built-in paper judges each on its own."""
@@ -118,16 +136,16 @@ class ModelTablePlan(TablePlan):
         return [model for (dataset, _), model in self._models.items() if dataset == run[0]]
 
     def _plan(self, source: DataSource, runs: Sequence[TableRun], load: Callable[[], Any]) -> None:
-        settings = self._settings
+        settings = self._settings.on(source)
         splits = settings.prepare(source, settings.splits, load)
         for run in runs:
-            model, trials, tunings = self._models[run], self._model_settings(run).trials, []
+            model = self._models[run]
             evaluators = [
                 on_the_same_rows(evaluator, self._rivals(run), settings.warm_rows_only)
                 for evaluator in self._evaluators[run]
             ]
-            if trials and can_be_tuned(model):
-                tunings = tunings_for(settings, model, splits, objective_for(settings, evaluators[0]), trials)
+            objective = partial(objective_for, settings, evaluators[0])
+            tunings = self._models_on[source.title].tunings(model.label, splits, objective)
             self.runs_by_plan[ModelPlan(settings, model, splits, evaluators, settings.seeds, tunings)] = [run]
 
     def filing(self, plan: ModelPlan) -> Filing:

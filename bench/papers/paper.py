@@ -1,6 +1,7 @@
 """A paper as plain values: its tables, what each ran, and what each printed."""
 
 import re
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, StrictInt
@@ -116,6 +117,12 @@ class Paper(Spec):
     tables: tuple[PaperTable, ...]
     file: str
     built_in: bool = False
+
+    @property
+    def command(self) -> str:
+        """The one that runs it, from its file's folder."""
+        file = PurePath(self.file)
+        return f"recsys-bench reproduce paper={file.stem if self.built_in else file.name}"
 
     def plan_of(self, table: PaperTable) -> str:
         """Tells runs of this table from those of an earlier state of its file."""

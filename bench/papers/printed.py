@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 from bench.data.tabular.columns import Column
 from bench.data.tabular.reading import read_table
 from bench.data.tabular.table import Table
-from bench.metrics.registry import lookup
+from bench.metrics.registry import usual_label
 from bench.papers.paper import Printed
 
 _NAMES = ("table", "dataset", "subject", "metric")
@@ -42,12 +42,13 @@ def _names(table: Table, role: str) -> list[str]:
     return [_SPREADSHEET_GUARD.sub("", str(labels.names[code])) for code in labels.codes]
 
 
-def read_printed(path: str) -> Iterator[tuple[str, Printed]]:
-    """Each cell, with its table's name."""
+def read_printed(path: str, own_metrics: Collection[str] = ()) -> Iterator[tuple[str, Printed]]:
+    """Each cell, with its table's name. `own_metrics` are the names of the paper's own functions."""
     table = read_table(path, _COLUMNS)
     spellings = ["" if text in _DASHES else text for text in table.text("published").to_pylist()]
     table = table.with_column("published", spellings)
     names = {role: _names(table, role) for role in _NAMES}
+    names["metric"] = [name if name.partition("@")[0] in own_metrics else usual_label(name) for name in names["metric"]]
     numbers = {role: _numbers(table, role) for role in ("published", *_OPTIONAL)}
     places = table.locations()
     seen = set()
@@ -61,7 +62,7 @@ def read_printed(path: str) -> Iterator[tuple[str, Printed]]:
         cell = Printed(
             dataset=dataset,
             subject=subject,
-            metric=metric.lower() if lookup(metric.lower()) else metric,
+            metric=metric,
             value=value,
             unit=_unit(spelling, value or 0),
             tolerance=numbers["tolerance"][row],

@@ -1,5 +1,6 @@
 """From a paper's name or YAML file to a `Paper`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,8 @@ def _cells_by_table(tables: Sequence[PaperTable], paper: Path, published: str) -
     cells: dict[str, list[Printed]] = {table.name: [] for table in tables}
     if len(cells) < len(tables):
         raise InputError(f"{paper.name} has two tables of one name.")
-    for table, cell in read_printed(str(paper.parent / published)):
+    own_metrics = re.findall(r":(\w+)", str([table.study.get("metrics") for table in tables]))
+    for table, cell in read_printed(str(paper.parent / published), own_metrics):
         if table not in cells:
             raise InputError(f"{cell.place}: {unknown('table', table, cells)}")
         cells[table].append(cell)

@@ -1,6 +1,7 @@
 """What the tables of every kind share on their way to the plans of a study."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from bench.data.provenance import Provenance
 from bench.data.sources.downloads import can_download, find
 from bench.data.sources.source import DataSource, RatingsSource
 from bench.papers.cells import NOT_ASKED_FOR
-from bench.papers.paper import Paper, PaperTable, TableRun
+from bench.papers.paper import Paper, PaperTable, Printed, TableRun
 from bench.studies.filing import Filing
 from bench.studies.study import Plan, is_on_disk
 from bench.support.errors import InputError, MissingData, MissingFile, unknown
@@ -64,15 +65,15 @@ class TablePlan:
         return sum(plan.seconds for plan in self.runs_by_plan)
 
     def _check_names(self, subjects: Collection[str]) -> None:
-        """Refuse a cell or key that names a data set or subject that the table does not run."""
+        """Refuse a cell or key whose data set or subject is misspelt."""
         table = self.table
         for cell in table.cells:
             if cell.dataset not in self.sources:
                 raise InputError(
                     f"{cell.place}: {unknown(f'data set of table {table.name}:', cell.dataset, self.sources)}"
                 )
-            if cell.subject not in subjects:
-                raise InputError(f"{cell.place}: {unknown(f'subject of table {table.name}:', cell.subject, subjects)}")
+            if cell.subject not in subjects and (known := self._perhaps_meant(cell, subjects)):
+                raise InputError(f"{cell.place}: {unknown(f'subject of table {table.name}:', cell.subject, known)}")
         self._check_key("not_comparable", table.not_comparable, self.sources)
         self._check_key("digests", table.digests, self.sources)
         self._check_key("on_dataset", table.on_dataset, self.sources)
@@ -81,6 +82,16 @@ class TablePlan:
         self._check_key("computed_as", table.computed_as, subjects)
         self._check_key("on_request", table.on_request, subjects)
         self._check_key("uses_timestamps", table.uses_timestamps or (), subjects)
+
+    def _perhaps_meant(self, cell: Printed, subjects: Collection[str]) -> Collection[str]:
+        """The subjects for which this cell's may be a misspelling. Without any, it is a model whose code is lacking."""
+        if self.table.similarity:
+            return subjects
+        beside_it = {
+            one.subject for one in self.table.cells if (one.dataset, one.metric) == (cell.dataset, cell.metric)
+        }
+        without_the_cell = {subject.lower(): subject for subject in subjects if subject not in beside_it}
+        return [without_the_cell[near] for near in get_close_matches(cell.subject.lower(), without_the_cell)]
 
     def _check_key(self, key: str, names: Iterable[str], known: Collection[str]) -> None:
         for name in names:
@@ -111,6 +122,8 @@ class TablePlan:
             if self.skips_code or (only_on_disk and not is_on_disk(source)):
                 continue
             runs = [run for run in self.runs if run[0] == source.title and run not in self.missing]
+            if not runs:
+                continue
             try:
                 self._plan(source, runs, loaders.of(source))
             except MissingData as error:

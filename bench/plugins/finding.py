@@ -9,7 +9,7 @@ from typing import Any
 
 from bench.plugins.code import Code
 from bench.support.digest import digest
-from bench.support.errors import InputError
+from bench.support.errors import InputError, MissingCode
 from bench.support.source_digests import source_of
 
 
@@ -42,7 +42,7 @@ def _in_file(where: str, name: str, folders: tuple[Path, ...]) -> Code:
     paths = (folder / Path(where).expanduser() for folder in folders)
     file = next((path.resolve() for path in paths if path.is_file()), None)
     if file is None:
-        raise InputError(f"No such file: {where}")
+        raise MissingCode(f"No such file: {where}")
     root = file.parent
     while (root / "__init__.py").is_file() and root.name.isidentifier():
         root = root.parent

@@ -8,6 +8,7 @@ from typing import Any
 from bench.plugins.code import Code
 from bench.plugins.importing import load
 from bench.plugins.inspecting import Abilities, Constructor
+from bench.support.labels import short_label
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,13 @@ class Model:
     def may_read_propensities(self) -> bool:
         return not self.code.built_in or self.needs_propensities
 
+    def open_to(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the settings that its class takes, and that the user has not chosen for it."""
+        takes_any, known = self.constructor.takes_any_setting, self.constructor.settings
+        return {
+            name: value for name, value in settings.items() if name not in self.given and (takes_any or name in known)
+        }
+
     def files(self) -> dict[str, Path]:
         """The settings whose text is also the name of a file or folder, each with its whole path."""
         if self.code.built_in and not self.abilities.lists_only:
@@ -79,12 +87,6 @@ class Model:
             except (OSError, ValueError, RuntimeError):  # text that cannot be a path
                 continue
         return found
-
-
-def short_label(label: str) -> str:
-    """A plug-in is shown by its class's name, not by its path."""
-    where, _, name = label.rpartition(":")
-    return name if where.endswith(".py") and name.isidentifier() else label
 
 
 def setting_texts(value: Any, name: str = "") -> dict[str, str]:

@@ -25,6 +25,8 @@ class ModelSettings(Spec):
         search_space: the ranges that the config gives to tuning.
         working_folder: the folder to run it in, if not the current one.
         trials: its budget for tuning in a study.
+        settings_from: in a study, the label of the full model, if this is an ablation of it.
+        entry, varied: in a study, if its entry lists values: that entry's name, and this model's values.
     """
 
     name: str
@@ -35,6 +37,9 @@ class ModelSettings(Spec):
     search_space: Any = None
     working_folder: str | None = None
     trials: Trials = 0
+    settings_from: str | None = None
+    entry: str | None = None
+    varied: dict[str, Any] = {}
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "ModelSettings":
@@ -54,6 +59,12 @@ class ModelSettings(Spec):
             given=tuple(config.get("_given_", ())),
             search_space=config.get("_search_space_"),
             working_folder=config.get("_working_folder_"),
+        )
+
+    def given_also(self, arguments: Mapping[str, Any]) -> "ModelSettings":
+        """With these arguments, which tuning leaves alone too."""
+        return self.but(
+            arguments=self.arguments | dict(arguments), given=tuple(dict.fromkeys([*self.given, *arguments]))
         )
 
     @property

@@ -152,9 +152,8 @@ class PreparedSplit:
     def title(self) -> str:
         return self.source.title
 
-    @property
-    def in_words(self) -> str:
-        """The protocol in one line, for a table's notes."""
+    def in_words(self, ranks: bool) -> str:
+        """The protocol in one line, for a table's notes. Unless a metric `ranks` items, it says nothing of lists."""
         clauses = [
             splitter_in_words(self.splitter),
             validation_in_words(self.split, self.refit),
@@ -163,6 +162,12 @@ class PreparedSplit:
         ]
         if self.provenance.held_out_repeats:
             clauses.append(f"{self.provenance.held_out_repeats:,} held-out rows left out as repeats")
+        if self.weighting:
+            clauses.append(self.weighting.in_words)
+        return "; ".join([*clauses, *self._lists_in_words()] if ranks else clauses)
+
+    def _lists_in_words(self) -> list[str]:
+        clauses = []
         if self.split.available is None or self.split.negatives is not None:
             clauses.append(f"ranked among {self.candidates.describe()}")
         if self.split.available is not None:
@@ -170,13 +175,11 @@ class PreparedSplit:
             clauses.append(f"only the {len(self.split.available):,} {kind} items are candidates")
         if self.split.fallback != "none" and self.split.cold_counts()["cold_users"]:
             clauses.append(f"cold users fall back on {self.split.fallback}")
-        if self.weighting:
-            clauses.append(self.weighting.in_words)
         if not self.split.exclude_seen:
             clauses.append("seen items are not excluded")
         if not self.split.ties_by_id:
             clauses.append("ties in a seeded order")
-        return "; ".join(clauses)
+        return clauses
 
     @property
     def params(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The clauses in which a table's notes describe a protocol."""
 
+import re
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -10,6 +12,21 @@ from bench.protocols.splits.splitter import Splitter
 
 _NEVER_LISTED = ("name", "validation", "stored_by")
 _LISTED_IF_CHANGED = ("shuffle_train", "filter_on")
+_NUMBER_OR_DATE = re.compile(r"(\d(?:[\d,.:-]*\d)?)")
+
+
+def over_splits(protocols: Sequence[str], kind: str = "splits") -> str:
+    """The words of several splits as one line, in which a number that varies is a range, as in fold=0 to 4."""
+    if len(protocols) == 1:
+        return protocols[0]
+    pieces = [_NUMBER_OR_DATE.split(protocol) for protocol in protocols]
+    if any(its_pieces[::2] != pieces[0][::2] for its_pieces in pieces):
+        return f"The mean of {len(protocols)} {kind}. The first: {protocols[0]}"
+    merged = []
+    for spellings in zip(*pieces, strict=True):
+        lowest, *others = sorted(set(spellings), key=lambda spelling: (len(spelling), spelling))
+        merged.append(f"{lowest} to {others[-1]}" if others else lowest)
+    return f"{''.join(merged)}; the mean of {len(protocols)} such {kind}"
 
 
 def splitter_in_words(splitter: Splitter) -> str:
@@ -52,10 +69,11 @@ def events_in_words(source: RatingsSource) -> list[str]:
 
 
 def _listed(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={_as_text(value)}" for name, value in settings.items())
+    return ", ".join(f"{name}={as_text(value)}" for name, value in settings.items())
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
+    """A setting's value. A file is given by its name alone."""
     if isinstance(value, int | float):
         return str(value).removesuffix(".0")
     if isinstance(value, tuple):

@@ -2,10 +2,9 @@
 
 from bench.online.results import ABAnalysis
 from bench.report.drawing import Plot, interval_plot
-from bench.report.grid import p_value
+from bench.report.grid import p_is
 
 _MAX_LIFTS = 100
-_MAX_LABEL_LENGTH = 16
 
 
 def _in_per_cent(fraction: float | None) -> float | None:
@@ -19,7 +18,7 @@ def lift_plots(analysis: ABAnalysis) -> list[Plot]:
         if lift.relative is None:
             continue
         name = f"{outcome.name}, {lift.variant}" if len(outcome.lifts) > 1 else outcome.name
-        label = f"{name[-_MAX_LABEL_LENGTH:]} (p {p_value(lift.p_adjusted)})"
+        label = f"{name} ({p_is(lift.p_adjusted)})"
         rows.append((label, 100 * lift.relative, _in_per_cent(lift.relative_low), _in_per_cent(lift.relative_high)))
     title = (
         f"Relative lift over {analysis.control} in {analysis.log}. The {1 - analysis.alpha:.0%} intervals take "

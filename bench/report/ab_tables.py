@@ -1,10 +1,12 @@
 """An A/B analysis as sentences and tables."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from bench.metrics.registry import lookup
 from bench.online.results import ABAnalysis, Lift, Outcome
-from bench.report.grid import Grid, GridCell, as_markdown, p_value
+from bench.report.definitions import metric_heading
+from bench.report.grid import Grid, GridCell, as_markdown, p_is, p_value
 
 
 def ab_text(analysis: ABAnalysis) -> str:
@@ -24,8 +26,14 @@ def ab_title(analysis: ABAnalysis) -> str:
 def ab_opening(analysis: ABAnalysis) -> list[str]:
     """Which variant is ahead and how surely, and what should make a reader careful."""
     sentences = []
+    if analysis.sample_ratio and analysis.sample_ratio.mismatch:
+        sentences.append(
+            f"Do not trust this test: the variants' sizes ({_sizes(analysis)}) do not fit the planned allocation "
+            f"({p_is(analysis.sample_ratio.p)}). Check how {analysis.unit}s were assigned and logged. "
+            "If the shares were meant to be unequal, give them as allocation."
+        )
     if analysis.lifts:
-        sentences.append(_who_is_ahead(analysis))
+        sentences += _findings(analysis)
     if analysis.change_date:
         sentences.append("This is no experiment: whatever else changed at that time is in these lifts too.")
     for outcome, lift in analysis.lifts:
@@ -63,18 +71,40 @@ def _with_interval(
     return f"{show(value)} [{show(low)}, {show(high)}]"
 
 
-def _who_is_ahead(analysis: ABAnalysis) -> str:
-    findings = []
+def _sizes(analysis: ABAnalysis) -> str:
+    return ", ".join(f"{variant} {size:,}" for variant, size in analysis.sizes.items())
+
+
+def _heading(outcome: Outcome) -> GridCell:
+    return metric_heading(outcome.name, "standard")
+
+
+def _judgement(outcome: Outcome, difference: float) -> str:
+    """Better or worse, where the outcome is a metric that has a good direction. Otherwise higher or lower."""
+    metric, direction = lookup(outcome.name.lower()), "higher" if difference > 0 else "lower"
+    if metric is None or metric.better == "neither":
+        return direction
+    return "better" if metric.better == direction else "worse"
+
+
+def _findings(analysis: ABAnalysis) -> list[str]:
+    """A sentence for each variant and each way in which it surely differs from the control."""
+    outcomes = defaultdict(list)
     for outcome, lift in analysis.lifts:
         if analysis.is_significant(lift) and lift.difference is not None:
-            direction = "higher" if lift.difference > 0 else "lower"
-            findings.append(
-                f"{lift.variant} is {direction} than {analysis.control} on {outcome.name} "
-                f"({_per_cent(lift.relative)}, corrected p {p_value(lift.p_adjusted)})"
-            )
-    if not findings:
-        return f"Nobody is clearly ahead: no outcome differs from {analysis.control} after Holm's correction."
-    return f"{'; '.join(findings)}."
+            size = _number(lift.difference) if lift.relative is None else _per_cent(lift.relative)
+            outcomes[lift.variant, _judgement(outcome, lift.difference)].append(f"{outcome.name} ({size})")
+    if not outcomes:
+        return [f"Nobody is clearly ahead: no outcome differs from {analysis.control} after Holm's correction."]
+    sentences = [
+        f"{variant} is {judgement} than {analysis.control} on {', '.join(outcomes[variant, judgement])}."
+        for variant in analysis.sizes
+        for judgement in ("better", "worse", "higher", "lower")
+        if (variant, judgement) in outcomes
+    ]
+    unclear = sum(not analysis.is_significant(lift) for _, lift in analysis.lifts)
+    others = f" The other {unclear} of the {len(analysis.lifts)} lifts may be chance." if unclear else ""
+    return [*sentences, f"Each has p < {analysis.alpha:g} after Holm's correction.{others}"]
 
 
 def _meaning(outcome: Outcome) -> str:
@@ -86,14 +116,14 @@ def _meaning(outcome: Outcome) -> str:
 
 
 def _notes_on_units(analysis: ABAnalysis) -> list[str]:
-    sizes = ", ".join(f"{variant} {size:,}" for variant, size in analysis.sizes.items())
+    sizes = _sizes(analysis)
     if analysis.unit == "user":
         notes = [f"The unit is the user: {sizes}."]
     else:
         notes = [f"There is no user column, so rows are taken as independent: {sizes}."]
     if check := analysis.sample_ratio:
         verdict = "a mismatch; check how units were assigned and logged" if check.mismatch else "no sign of a mismatch"
-        notes.append(f"Sample ratio against the planned allocation: p = {p_value(check.p)}, {verdict}.")
+        notes.append(f"Sample ratio against the planned allocation: {p_is(check.p)}, {verdict}.")
     if analysis.users_in_several_variants:
         notes.append(f"Users in more than one variant, who were left out: {analysis.users_in_several_variants:,}.")
     if analysis.users_without_events:
@@ -107,17 +137,17 @@ def _notes_on_units(analysis: ABAnalysis) -> list[str]:
 
 def _means_grid(analysis: ABAnalysis) -> Grid:
     variants = list(analysis.sizes)
-    rows = []
+    rows: list[list[str | GridCell]] = []
     for outcome in analysis.outcomes:
         means = [_with_interval(_number, outcome.means[variant], *outcome.intervals[variant]) for variant in variants]
-        rows.append([outcome.name, *means])
+        rows.append([_heading(outcome), *means])
     notes = _notes_on_units(analysis) + [_meaning(outcome) for outcome in analysis.outcomes]
     return Grid(f"{analysis.log}: means with {1 - analysis.alpha:.0%} intervals", ["outcome", *variants], rows, notes)
 
 
 def _lift_row(analysis: ABAnalysis, outcome: Outcome, lift: Lift) -> list[str | GridCell]:
     return [
-        outcome.name,
+        _heading(outcome),
         lift.variant,
         _with_interval(_number, lift.difference, lift.low, lift.high),
         _with_interval(_per_cent, lift.relative, lift.relative_low, lift.relative_high),

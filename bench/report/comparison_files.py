@@ -8,9 +8,10 @@ from pathlib import Path
 from bench.fitting.task import RunContents
 from bench.report.command_results import ComparisonResult
 from bench.report.comparison_tables import comparison_text
+from bench.report.comparison_view import dataset_views
 from bench.report.drawing import as_image
 from bench.report.grid import records_as_csv, rows_as_csv
-from bench.report.latex import LatexOptions, comparison_table
+from bench.report.latex_comparison import LatexOptions, comparison_table
 from bench.report.plots import interval_plots
 from bench.report.writing import write_report
 from bench.studies.comparison import Comparison
@@ -69,9 +70,9 @@ def save_comparison(
         artifacts[f"{plot.name}-{number}.png"] = as_image(plot, "png")
     first_metric = next(iter(comparison.higher_is_better))
     means = {
-        f"{estimate.metric}/{estimate.dataset}/{estimate.algorithm}": estimate.mean
-        for estimate in comparison.results
-        if estimate.metric == first_metric
+        f"{first_metric}/{view.where}/{view.names[estimate.algorithm]}": estimate.mean
+        for view in dataset_views(comparison)
+        for estimate in view.ranked(first_metric)
     }
     error = None if comparison.results else " ".join(comparison.errors)
     store.finish(run_id, RunContents(means, artifacts=artifacts, error=error, tags={"files": json.dumps(list(files))}))

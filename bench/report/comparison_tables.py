@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from bench.plugins.model import short_label
 from bench.report.backtest_tables import window_grids
-from bench.report.comparison_view import BLIND_NOTE, DatasetView, dataset_views
+from bench.report.comparison_view import BLIND_NOTE, DatasetView, Links, dataset_views
 from bench.report.gate_sentences import gate_sentences
 from bench.report.grid import Grid, GridCell, as_markdown, figure, interval, p_value
 from bench.report.segment_tables import segment_grids
 from bench.studies.comparison import ComparedModel, Comparison
 from bench.studies.trials import settings_text
+from bench.support.labels import short_label
 
 _METRICS_IN_A_TABLE = 4
 
@@ -43,7 +43,9 @@ def _means(view: DatasetView, metrics: Sequence[str], is_first: bool) -> Grid:
         for label in labels
     ]
     title = f"Means on {view.where}" if is_first else f"Means on {view.where}: {', '.join(metrics)}"
-    return Grid(title, ["", "algorithm", *metrics], rows, _notes_on_means(view) if is_first else [], labels=2)
+    return Grid(
+        title, ["", "algorithm", *map(view.heading, metrics)], rows, _notes_on_means(view) if is_first else [], labels=2
+    )
 
 
 def _full_ranking(view: DatasetView, metrics: Sequence[str]) -> Grid:
@@ -54,7 +56,9 @@ def _full_ranking(view: DatasetView, metrics: Sequence[str]) -> Grid:
     labels = [model.algorithm for model in view.rows.algorithms] if metrics else []
     rows = [[view.names[label], *(figure(values.get((label, metric))) for metric in metrics)] for label in labels]
     notes = view.reversals(metrics) or ["Both rankings put the models in one order."]
-    return Grid(f"The same fits on {view.dataset}, among all items", ["algorithm", *metrics], rows, notes)
+    return Grid(
+        f"The same fits on {view.dataset}, among all items", ["algorithm", *map(view.heading, metrics)], rows, notes
+    )
 
 
 def _tests(view: DatasetView, metric: str) -> Grid:
@@ -84,13 +88,15 @@ def _breakdowns(view: DatasetView) -> Grid:
     return Grid(f"By user activity and item popularity on {view.where}", header, rows)
 
 
-def _counts_of_files(models: Sequence[ComparedModel]) -> Grid:
+def _counts_of_files(view: DatasetView) -> Grid:
+    models = view.rows.algorithms
     names = list(dict.fromkeys(name for model in models for name in model.counts))
-    rows = [[model.algorithm, *(str(model.counts.get(name, "-")) for name in names)] for model in models]
+    rows = [[view.names[model.algorithm], *(str(model.counts.get(name, "-")) for name in names)] for model in models]
     return Grid("Counts", ["algorithm", *(name.replace("_", " ") for name in names)], rows)
 
 
-def _notes_on_counts(models: Sequence[ComparedModel]) -> list[str]:
+def _notes_on_counts(view: DatasetView) -> list[str]:
+    models = view.rows.algorithms
     counts = models[0].counts
     test_part = _in_words(
         counts, [name for name in ("users", "cold_users", "cold_items", "unavailable_rows") if counts.get(name)]
@@ -107,20 +113,26 @@ def _notes_on_counts(models: Sequence[ComparedModel]) -> list[str]:
             "lists_short_for_r_precision": 0,
         }
         if gaps := [name for name in usual if model.counts.get(name, 0) > max(usual[name], 0)]:
-            notes.append(f"{model.algorithm}: {_in_words(model.counts, gaps)}.")
+            notes.append(f"{view.names[model.algorithm]}: {_in_words(model.counts, gaps)}.")
     return notes
+
+
+def _budget(view: DatasetView, model: ComparedModel) -> str:
+    if model.settings_from:
+        return f"those of {view.names.get(model.settings_from, model.settings_from)}"
+    return f"{model.budget} ({model.pruned} pruned)" if model.pruned else str(model.budget)
 
 
 def _settings_and_budgets(view: DatasetView) -> Grid:
     models = view.rows.algorithms
     if models[0].settings is None:
-        return _counts_of_files(models)
+        return _counts_of_files(view)
     header = ["algorithm", "settings", "tuning trials", "seeds", "tied lists", "train (s)", "recommend (s)"]
     rows = [
         [
             view.names[model.algorithm],
             settings_text(model.settings or {}) + (" (on the first split)" if model.settings_by_split else ""),
-            f"{model.budget} ({model.pruned} pruned)" if model.pruned else str(model.budget),
+            _budget(view, model),
             str(model.seeds),
             str(model.counts.get("tied_lists", "-")),
             figure(model.costs["train_seconds"], 2),
@@ -128,7 +140,7 @@ def _settings_and_budgets(view: DatasetView) -> Grid:
         ]
         for model in models
     ]
-    return Grid(f"Settings and budgets on {view.dataset}", header, rows, _notes_on_counts(models), labels=2)
+    return Grid(f"Settings and budgets on {view.dataset}", header, rows, _notes_on_counts(view), labels=2, names=1)
 
 
 def _grids(view: DatasetView, whole: bool) -> list[Grid]:
@@ -155,9 +167,9 @@ def _grids(view: DatasetView, whole: bool) -> list[Grid]:
     ]
 
 
-def comparison_grids(comparison: Comparison, whole: bool) -> list[Grid]:
+def comparison_grids(comparison: Comparison, whole: bool, links: Links | None = None) -> list[Grid]:
     """Unless `whole`, only the first few metrics' means. The tests are those of the first metric, at each k."""
-    return [grid for view in dataset_views(comparison) for grid in _grids(view, whole) if grid.rows]
+    return [grid for view in dataset_views(comparison, links) for grid in _grids(view, whole) if grid.rows]
 
 
 def verdicts(comparison: Comparison) -> list[str]:

@@ -1,13 +1,21 @@
 """A comparison on one data set, with the names, letters and sentences in which it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from string import ascii_lowercase
+from typing import NamedTuple
 
-from bench.report.grid import GridCell, figure, interval, p_value
+from bench.report.grid import GridCell, figure, interval, p_is
 from bench.report.names import shown_names
 from bench.studies.comparison import ComparedModel, Comparison, Estimate, PairedTest
 
 BLIND_NOTE = "A blind model does not see the rows after its training rows."
+
+
+class Links(NamedTuple):
+    """On the page: the address of a model's runs, and a metric's label with a link to its formula."""
+
+    to_runs: Callable[[ComparedModel], str]
+    heading: Callable[[str], GridCell]
 
 
 def _letter(number: int) -> str:
@@ -20,15 +28,11 @@ def _rival(test: PairedTest, label: str) -> str:
     return test.a if test.b == label else test.b
 
 
-def _p_is(p: str, relation: str = "=") -> str:
-    return f"corrected p {p}" if p.startswith("<") else f"corrected p {relation} {p}"
-
-
 class DatasetView:
     """`rows` are the comparison's on this data set. A model has the same letter and name on every data set."""
 
-    def __init__(self, comparison: Comparison, dataset: str) -> None:
-        self.rows, self.dataset = comparison.on(dataset), dataset
+    def __init__(self, comparison: Comparison, dataset: str, links: Links | None = None) -> None:
+        self.rows, self.dataset, self._links = comparison.on(dataset), dataset, links
         labels = list(dict.fromkeys(model.algorithm for model in comparison.algorithms))
         self.letters = {label: _letter(number) for number, label in enumerate(labels)}
         self.names = shown_names(labels)
@@ -44,7 +48,8 @@ class DatasetView:
     def marked_name(self, label: str) -> str:
         model = next((model for model in self.rows.algorithms if model.algorithm == label), None)
         name = self.names[label]
-        if any(other.budget for other in self.rows.algorithms) and not (model and model.budget):
+        is_tuned = model and (model.budget or model.settings_from)
+        if any(other.budget for other in self.rows.algorithms) and not is_tuned:
             name += " (untuned)"
         if model and model.blind:
             name += " (blind)"
@@ -68,7 +73,12 @@ class DatasetView:
             return GridCell("-")
         beaten = sorted(self.letters[_rival(test, label)] for test in self.tests(metric) if test.better == label)
         text = f"{figure(estimate.mean)} {interval(estimate.low, estimate.high)}".strip()
-        return GridCell(text, "".join(beaten), strong=estimate.mean == self.ranked(metric)[0].mean)
+        model = next(model for model in self.rows.algorithms if model.algorithm == label)
+        link = self._links.to_runs(model) if self._links else None
+        return GridCell(text, "".join(beaten), strong=estimate.mean == self.ranked(metric)[0].mean, link=link)
+
+    def heading(self, metric: str) -> GridCell:
+        return self._links.heading(metric) if self._links else GridCell(metric)
 
     def reversals(self, metrics: Sequence[str]) -> list[str]:
         return [
@@ -114,13 +124,14 @@ class DatasetView:
             if label in test_against and test_against[label].better != best:
                 return (
                     f"Nobody is clearly ahead {place}: {name} has the best mean, but not surely above "
-                    f"{self.names[label]} ({_p_is(p_value(test_against[label].p_adjusted))})."
+                    f"{self.names[label]} (corrected {p_is(test_against[label].p_adjusted)})."
                 )
-        highest_p = p_value(max(test.p_adjusted or 0 for test in test_against.values()))
+        highest_p = max(test.p_adjusted or 0 for test in test_against.values())
         rivals = " and ".join(self.names[label] for label in test_against)
         if len(test_against) == len(others) > 1:
             rivals = "every other"
-        return f"{name} is ahead of {rivals} {place} ({_p_is(highest_p, '=' if len(test_against) == 1 else '<=')})."
+        relation = "=" if len(test_against) == 1 else "<="
+        return f"{name} is ahead of {rivals} {place} (corrected {p_is(highest_p, relation)})."
 
     def _caveats(self, model: ComparedModel) -> list[str]:
         name, tried, caveats = self.names[model.algorithm], model.seeds_tried, []
@@ -138,5 +149,5 @@ class DatasetView:
         return caveats
 
 
-def dataset_views(comparison: Comparison) -> list[DatasetView]:
-    return [DatasetView(comparison, dataset) for dataset in comparison.datasets]
+def dataset_views(comparison: Comparison, links: Links | None = None) -> list[DatasetView]:
+    return [DatasetView(comparison, dataset, links) for dataset in comparison.datasets]

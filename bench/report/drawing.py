@@ -34,7 +34,8 @@ _STYLE = {
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
 }
-_MAX_LABEL = 30
+_MAX_LABEL = 90
+_LABEL_WIDTH = 30
 _MOST_TICKS = 8
 
 
@@ -88,9 +89,12 @@ def as_image(plot: Plot, format: str, titled: bool = True) -> bytes:
     return image.getvalue()
 
 
-def _short(label: str) -> str:
+def _wrapped(label: str) -> str:
+    """On as many lines as it needs. A label that is too long for them loses its middle, since both ends tell."""
     label = "".join(sign if sign.isprintable() else " " for sign in label)
-    return label if len(label) <= _MAX_LABEL else "..." + label[3 - _MAX_LABEL :]
+    if len(label) > _MAX_LABEL:
+        label = f"{label[: _MAX_LABEL // 2]}...{label[-_MAX_LABEL // 2 :]}"
+    return fill(label, _LABEL_WIDTH)
 
 
 def _draw_series(series: Series, x_label: str, y_label: str, log_x: bool, axes: Any) -> None:
@@ -117,7 +121,7 @@ def _draw_series(series: Series, x_label: str, y_label: str, log_x: bool, axes: 
         axes.locator_params(axis="x", nbins=5)  # more labels collide when they have many digits
 
     axes.figure.legend(
-        lines, [_short(label) for label, points in series.items() if points], loc="outside right upper", fontsize=8
+        lines, [_wrapped(label) for label, points in series.items() if points], loc="outside right upper", fontsize=8
     )
 
 
@@ -133,7 +137,7 @@ def _draw_intervals(rows: Sequence[IntervalRow], x_label: str, at_zero: bool, ax
         if low is not None and high is not None:
             axes.plot([low, high], [place, place], color=_COLOURS[0], marker="|")
         axes.plot(value, place, "o", color=_COLOURS[0], markersize=4)
-    axes.set_yticks(range(len(rows)), [_short(row[0]) for row in rows])
+    axes.set_yticks(range(len(rows)), [_wrapped(row[0]) for row in rows])
     axes.set(xlabel=x_label, ylim=(len(rows) - 0.5, -0.5))
     if at_zero:
         axes.axvline(0, color="black", linewidth=0.8)
@@ -143,7 +147,9 @@ def interval_plot(name: str, title: str, rows: Sequence[Any], x_label: str, at_z
     """A plot with a bar for each `IntervalRow`, or none without rows. `at_zero` draws a line at 0."""
     if not rows:
         return []
-    return [Plot(name, title, partial(_draw_intervals, rows, x_label, at_zero), height=0.9 + 0.24 * len(rows))]
+    most_lines = max(_wrapped(row[0]).count("\n") + 1 for row in rows)
+    height = 0.9 + (0.1 + 0.14 * most_lines) * len(rows)
+    return [Plot(name, title, partial(_draw_intervals, rows, x_label, at_zero), height)]
 
 
 def _draw_categories(categories: Sequence[str], series: Estimates, x_label: str, y_label: str, axes: Any) -> None:
@@ -159,10 +165,10 @@ def _draw_categories(categories: Sequence[str], series: Estimates, x_label: str,
             if low is not None and high is not None:
                 axes.plot([place, place], [low, high], color=colour, linewidth=0.8, marker="_")
     step = 1 + (len(categories) - 1) // _MOST_TICKS
-    slant = {"rotation": 30, "ha": "right"} if sum(map(len, categories[::step])) > _MAX_LABEL else {}
-    axes.set_xticks(range(0, len(categories), step), map(_short, categories[::step]), **slant)
+    slant = {"rotation": 30, "ha": "right"} if sum(map(len, categories[::step])) > _LABEL_WIDTH else {}
+    axes.set_xticks(range(0, len(categories), step), map(_wrapped, categories[::step]), **slant)
     axes.set(xlabel=x_label, ylabel=y_label)
-    axes.figure.legend(lines, map(_short, series), loc="outside right upper", fontsize=8)
+    axes.figure.legend(lines, map(_wrapped, series), loc="outside right upper", fontsize=8)
 
 
 def category_plot(

@@ -1,6 +1,6 @@
 """What a gate found, in words."""
 
-from bench.report.grid import figure, p_value
+from bench.report.grid import figure, p_is
 from bench.report.names import shown_names
 from bench.studies.comparison import Comparison, GateCheck
 
@@ -15,10 +15,9 @@ def _claim(check: GateCheck, reference: str) -> str:
 def _evidence(check: GateCheck, alpha: float) -> str:
     if check.low is None or check.high is None:
         return f"its gain is {figure(check.gain)} for each of {check.users:,} users"
-    p = p_value(check.p)
     return (
         f"its gain is {figure(check.gain)} on {check.users:,} users, and between {figure(check.low)} and "
-        f"{figure(check.high)} by one-sided {1 - alpha:.0%} bounds (p {p if p.startswith('<') else f'= {p}'})"
+        f"{figure(check.high)} by one-sided {1 - alpha:.0%} bounds ({p_is(check.p)})"
     )
 
 

@@ -21,6 +21,7 @@ class GridCell:
         kind: its CSS classes on the HTML page.
         link: where it leads on that page.
         hint: what that page shows when the pointer rests on it.
+        anchor: the name by which links on that page lead to it.
     """
 
     text: str
@@ -29,17 +30,22 @@ class GridCell:
     kind: str = ""
     link: str | None = None
     hint: str | None = None
+    anchor: str | None = None
 
 
 @dataclass
 class Grid:
-    """The first `labels` columns name the rows, and the others hold figures."""
+    """The first `labels` columns hold text, and the others figures.
+
+    On the page, the first `names` of those stay in view while the others scroll. By default the first two do.
+    """
 
     title: str
     header: Sequence[str | GridCell]
     rows: Sequence[Sequence[str | GridCell]]
     notes: list[str] = field(default_factory=list)
     labels: int = 1
+    names: int = 2
 
     @property
     def cells(self) -> list[list[GridCell]]:
@@ -65,6 +71,12 @@ def p_value(value: float | None) -> str:
     return "< 0.0001" if value < 1e-4 else f"{value:.3g}"
 
 
+def p_is(value: float | None, relation: str = "=") -> str:
+    """For a sentence: p = 0.03, or p < 0.0001."""
+    text = p_value(value)
+    return f"p {text}" if text.startswith("<") else f"p {relation} {text}"
+
+
 def one_line(text: str) -> str:
     """The text with a space for line breaks and other control characters."""
     return re.sub(r"[\x00-\x1f\x7f]+", " ", text)
@@ -76,7 +88,8 @@ def _markdown_text(text: str) -> str:
 
 
 def _markdown_cell(cell: GridCell) -> str:
-    return _markdown_text(cell.text) + (f" ^{cell.marks}" if cell.marks else "")
+    text = _markdown_text(cell.text)
+    return (f"**{text}**" if cell.strong else text) + (f" ^{cell.marks}" if cell.marks else "")
 
 
 def as_markdown(*grids: Grid) -> str:
@@ -92,7 +105,7 @@ def as_markdown(*grids: Grid) -> str:
 
 def _spreadsheet_text(value: Any) -> Any:
     """A leading quote keeps a spreadsheet from taking text for a formula."""
-    if not isinstance(value, str) or re.fullmatch(r"-[\d.]*", value):  # a dash or a negative number is harmless
+    if not isinstance(value, str) or re.fullmatch(r"-|[-+][\d.]+", value):  # a dash or a signed number is harmless
         return value
     return f"'{value}" if re.match(r"\s*[=+@-]|[\t\r]", value) else value
 

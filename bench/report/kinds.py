@@ -11,6 +11,7 @@ from pathlib import Path
 from bench.report.sections.ab_tests import ab_test_sections
 from bench.report.sections.comparisons import comparison_sections
 from bench.report.sections.evaluations import evaluation_sections
+from bench.report.sections.failures import failure_sections
 from bench.report.sections.final_lists import final_lists_sections
 from bench.report.sections.offpolicy import offpolicy_sections
 from bench.report.sections.papers import paper_sections
@@ -37,7 +38,7 @@ class RunKind:
 
 
 KINDS = {
-    "fit": RunKind(),
+    "fit": RunKind(failure_sections, place=8),
     "evaluation": RunKind(evaluation_sections, place=4),
     "comparison": RunKind(comparison_sections, place=2, folder=comparison_folder),
     "study": RunKind(tuning_sections, place=3),

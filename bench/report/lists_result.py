@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from bench.final_lists.making import FinalLists
-from bench.plugins.model import short_label
 from bench.report.grid import Grid, as_markdown
 from bench.report.result import Result
 from bench.studies.trials import settings_text
+from bench.support.labels import short_label
 
 
 def lists_title(lists: FinalLists) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from bench.plugins.model import short_label
+from bench.support.labels import short_label
 
 _WORDS = {"ndcg": "nDCG", "hit rate": "HR", "r2": "R2"}
 _ACRONYMS = ("map", "mrr", "arhr", "rmse", "mae", "mse", "mape", "auc", "mcc", "ndpm")

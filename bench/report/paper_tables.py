@@ -5,16 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
 
-from bench.metrics.registry import lookup
 from bench.papers.cells import Cell, JudgedTable
 from bench.papers.paper import TIME_SUFFIX, Printed, TableRun
+from bench.protocols.wording import over_splits
+from bench.report.definitions import metric_heading
 from bench.report.grid import Grid, GridCell, figure
+from bench.report.order_sentences import order_sentences
 from bench.tracking.records import StoredRun
 
 # What is shown for one printed cell, by the names in _LINES. They are set one above the other.
 Stack = dict[str, GridCell]
-Link = Callable[[StoredRun], str | None]
-_LINES = ("ours", "printed", "verdict", "standard", "full ranking")
+Link = Callable[[list[StoredRun]], str]
+_LINES = ("ours", "really", "printed", "gap", "tolerance", "verdict", "standard", "full ranking")
 
 
 def _rests_on_provisional_tolerance(cell: Cell) -> bool:
@@ -37,17 +39,24 @@ def _stack(table: JudgedTable, printed: Printed, link: Link | None) -> Stack:
     cell = table.cells[printed.run, printed.metric]
     printed_places = max(0, -round(math.log10(printed.unit)))
     places = max(printed_places, 4)
-    url = link(evaluations[0]) if link and evaluations else None
+    url = link(evaluations) if link and evaluations else None
     stack = {
-        "ours": GridCell(figure(cell.value, places), strong=True, link=url),
+        "ours": GridCell(figure(cell.value, places), kind="ours", link=url),
         "printed": GridCell(figure(cell.published, printed_places), kind="quiet"),
     }
     if cell.verdict:
         text = f"{cell.verdict} (p)" if _rests_on_provisional_tolerance(cell) else cell.verdict
-        hint = cell.reason or f"tolerance {cell.tolerance:g}"
-        stack["verdict"] = GridCell(text, kind=f"verdict {cell.verdict}", hint=hint)
+        stack["verdict"] = GridCell(text, kind=f"verdict {cell.verdict}", hint=cell.reason)
+    if cell.gap is not None and math.isfinite(cell.gap):
+        stack["gap"] = GridCell(f"{cell.gap:+z.{places}f}", kind="quiet")
+    if cell.verdict in ("exact", "within-noise", "differs"):
+        stack["tolerance"] = GridCell(figure(max(cell.tolerance or 0, printed.unit), places), kind="quiet")
     if cell.value is not None and figure(cell.standard, places) != figure(cell.value, places):
-        stack["standard"] = GridCell("no run" if cell.standard is None else figure(cell.standard, places), kind="quiet")
+        text = "no run" if cell.standard is None else figure(cell.standard, places)
+        standard_url = link(table.standard[printed.run]) if link and cell.standard is not None else None
+        stack["standard"] = GridCell(text, kind="quiet", link=standard_url)
+    if cell.value is not None and table.printed.computed(printed) != printed.metric:
+        stack["really"] = metric_heading(table.printed.computed(printed), table.convention)
     if cell.full_ranking is not None:
         stack["full ranking"] = GridCell(figure(cell.full_ranking, places), kind="quiet")
     return stack
@@ -93,8 +102,7 @@ def _protocol_notes(table: JudgedTable) -> list[str]:
     protocols = {}
     for (dataset, _), evaluations in table.evaluations.items():
         if "protocol" in evaluations[0].tags:
-            splits = sorted({evaluation.tags["protocol"] for evaluation in evaluations})
-            protocols[dataset] = splits[0] + (f"; the mean of {len(splits)} such splits" if len(splits) > 1 else "")
+            protocols[dataset] = over_splits(list(dict.fromkeys(run.tags["protocol"] for run in evaluations)))
     distinct = set(protocols.values())
     if len(distinct) == 1:
         return [f"{distinct.pop()}."]
@@ -105,7 +113,7 @@ def _notes(table: JudgedTable) -> list[str]:
     notes = _reason_notes(table)
     if not table.evaluations:
         return notes
-    notes += _protocol_notes(table)
+    notes = [*order_sentences(table), *notes, *_protocol_notes(table)]
     most_evaluations = max(map(len, table.evaluations.values()))
     if most_evaluations > 1:
         notes.append(f"ours is the mean of up to {most_evaluations} runs, over seeds and splits.")
@@ -115,6 +123,10 @@ def _notes(table: JudgedTable) -> list[str]:
         notes.append(
             f"ours is in the convention {table.convention}. standard, the printed formula, is shown where it differs."
         )
+    if any(
+        table.printed.computed(cell) != cell.metric for cell in table.printed.cells if cell.run in table.evaluations
+    ):
+        notes.append("really names the metric that the paper printed under another's name. ours is that metric too.")
     if any(cell.full_ranking is not None for cell in table.cells.values()):
         notes.append("full ranking is the same fit among all items.")
     if any(map(_rests_on_provisional_tolerance, table.cells.values())):
@@ -124,19 +136,22 @@ def _notes(table: JudgedTable) -> list[str]:
     return [*notes, *table.printed.errata]
 
 
-def _heading(name: str, links_to_definition: bool) -> GridCell:
+def _heading(name: str, convention: str | None) -> GridCell:
+    """With a convention, it links to the formula that this has for it."""
     if name.endswith(TIME_SUFFIX):
         return GridCell(f"{name.removesuffix(TIME_SUFFIX)} time (s)")
-    return GridCell(name, link=f"#metric-{name.partition('@')[0]}" if links_to_definition and lookup(name) else None)
+    return metric_heading(name, convention) if convention else GridCell(name)
 
 
 def paper_grid(table: JudgedTable, link: Link | None = None) -> Grid:
-    """With `link`, which gives the address of a run, each of our values leads to its first evaluation."""
+    """With `link`, which gives the address of some evaluations, each of our values leads to its own."""
     printed = table.printed
     stacks = {(cell.run, cell.metric): _stack(table, cell, link) for cell in printed.cells if cell.run in table.runs}
     # In a table of similarity measures it is the subjects that have a definition.
-    runs = {run: _heading(_run_name(table, run), printed.similarity) for run in table.runs}
-    metrics = {metric: _heading(metric, not printed.similarity) for _, metric in stacks}
+    runs = {
+        run: _heading(_run_name(table, run), table.convention if printed.similarity else None) for run in table.runs
+    }
+    metrics = {metric: _heading(metric, None if printed.similarity else table.convention) for _, metric in stacks}
     rows = []
     if printed.layout == "rows":
         header = list(metrics.values())

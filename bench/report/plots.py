@@ -8,6 +8,7 @@ from bench.report.backtest_tables import window_plots
 from bench.report.comparison_view import dataset_views
 from bench.report.drawing import Plot, PlotSet, as_image, interval_plot, series_plot
 from bench.report.names import printed_name
+from bench.report.sensitivity_plots import sensitivity_plots
 from bench.studies.comparison import Comparison
 from bench.studies.trials import Trial, progress
 from bench.support.digest import digest
@@ -28,12 +29,15 @@ def interval_plots(comparison: Comparison) -> Iterator[Plot]:
         means = [(view.names[row.algorithm], row.mean, row.low, row.high) for row in view.ranked(metric)]
         yield from interval_plot("intervals", caption, means, name)
         differences = []
-        for test in view.tests(metric)[:_MAX_DIFFERENCES]:
-            pair = f"{view.names[test.a][-12:]} - {view.names[test.b][-12:]}"
+        tests = view.tests(metric)
+        for test in tests[:_MAX_DIFFERENCES]:
+            pair = f"{view.names[test.a]} - {view.names[test.b]}"
             differences.append((f"{pair} *" if test.better else pair, test.difference, test.low, test.high))
         axis = "difference (*: significant after Holm's correction)"
-        yield from interval_plot("differences", f"Paired differences in {caption}", differences, axis, at_zero=True)
+        which = f"The first {_MAX_DIFFERENCES} paired" if len(tests) > _MAX_DIFFERENCES else "Paired"
+        yield from interval_plot("differences", f"{which} differences in {caption}", differences, axis, at_zero=True)
         yield from window_plots(view)
+        yield from sensitivity_plots(view)
 
 
 def tuning_plots(trials: list[Trial], objective: str, higher_is_better: bool) -> list[Plot]:
@@ -50,6 +54,8 @@ def model_plots(store: Store, by_model: Mapping[str, Sequence[StoredRun]], datas
 
 
 def _model_plots(store: Store, by_model: Mapping[str, Sequence[StoredRun]], dataset: str) -> list[Plot]:
+    if len(by_model) > _MAX_MODELS:
+        dataset += f", for the first {_MAX_MODELS} rows"
     by_model = dict(list(by_model.items())[:_MAX_MODELS])
     plots = [
         *_trade_off_plots({label: _means(evaluations) for label, evaluations in by_model.items()}),

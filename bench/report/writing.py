@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from bench.papers.stored import JudgedPaper
+from bench.report.exports import exported_files
 from bench.report.figures import Figures
 from bench.report.grid import as_csv, as_markdown, records_as_csv
-from bench.report.latex import LatexOptions
-from bench.report.page import Page
+from bench.report.kinds import all_sections
+from bench.report.latex_comparison import LatexOptions
+from bench.report.page import page_html
 from bench.report.paper_tables import paper_grid
 from bench.report.plots import attach_run_plots
 from bench.report.result import Result
@@ -92,14 +94,17 @@ def write_report(
     """
     folder = store.workspace.folder
     runs = ReportedRuns(store, _ui_address(store))
-    page = Page(runs)
+    sections = all_sections(runs)
     table = table or LatexOptions()
-    exports = page.exports(export, table)
+    exports = exported_files(sections, export, table)
     if table != LatexOptions() and not any(name.endswith("-table.tex") for name in exports):
-        raise InputError("The keys of table need export=[latex], and a comparison that has those metrics.")
+        raise InputError(
+            "The keys of table need export=[latex], and a comparison that has those metrics and that model."
+        )
     _write_tables(folder, runs.papers)
     suffixes = tuple(".tex" if format == "latex" else f".{format}" for format in export)
     exported = _replace_files(folder / "export", exports, suffixes) if export else []
     if anew:
         attach_run_plots(store, runs.of_command("run")[:_RUNS_WITH_IMAGES])
-    return Report(write_whole(folder / "report.html", page.html(Figures(folder / ".plots", rereads=anew))), exported)
+    page = page_html(runs, sections, Figures(folder / ".plots", rereads=anew))
+    return Report(write_whole(folder / "report.html", page), exported)

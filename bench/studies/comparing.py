@@ -115,6 +115,7 @@ def compare_samples(
                     metric=metric.label,
                     seeds=sample.seeds,
                     full_ranking=as_json_value(sample.mean(f"full_ranking/{metric.label}")),
+                    deviation=sample.deviation(metric.label),
                     **interval_fields(
                         values.get(sample.label, sample.per_run(metric.label)),
                         metric.label,

@@ -31,7 +31,12 @@ class _Row(BaseModel):
 
 
 class Estimate(_Row):
-    """A model's mean on one metric, with its interval. If it was sampled, `full_ranking` is among all items."""
+    """A model's mean on one metric, with its interval.
+
+    Attributes:
+        full_ranking: the mean among all items, if the candidates were sampled.
+        deviation: the standard deviation over its seeds and splits, if it has several.
+    """
 
     algorithm: str
     dataset: str
@@ -41,6 +46,7 @@ class Estimate(_Row):
     high: float | None
     seeds: int = 1
     full_ranking: float | None = None
+    deviation: float | None = None
 
 
 class PairedTest(_Row):
@@ -168,6 +174,8 @@ class ComparedModel(_Row):
         blind: it does not see the rows after its training rows.
         seeds_tried: None for a deterministic model. `seeds` counts those that gave different fits.
         run_ids: of its evaluations.
+        entry, varied: if an entry of `algorithms` lists values, that entry's name and this model's values.
+        settings_from: the label of the model whose tuned settings it took.
     """
 
     algorithm: str
@@ -185,6 +193,9 @@ class ComparedModel(_Row):
     run_ids: list[str] = []
     costs: dict[str, float | None] = {}
     counts: dict[str, int] = {}
+    entry: str | None = None
+    varied: dict[str, Any] = {}
+    settings_from: str | None = None
 
     @property
     def last_settings(self) -> dict[Any, Any]:

@@ -69,7 +69,13 @@ class EmbeddingPlan:
         chosen = {"convention": convention}
         code = [source_of(module).digest for module in ("bench.embedding.pairs", "bench.metrics.link_prediction")]
         return PlannedEvaluation(
-            RunDescription(filing.experiment, f"{name} ({convention})", filing.tags | chosen, chosen),
+            RunDescription(
+                filing.experiment,
+                f"{name} ({convention})",
+                filing.tags | chosen,
+                chosen,
+                title=f"[{convention}] {name}",
+            ),
             digest(self._graph.digest, code),
             partial(self._evaluate, convention),
         )

@@ -14,6 +14,7 @@ from bench.protocols.protocol import PreparedSplit
 from bench.protocols.split import Split
 from bench.studies.filing import Filing
 from bench.studies.model_features import split_for
+from bench.studies.run_titles import code_tag, evaluation_title, title_of
 from bench.studies.settings import FitSettings
 from bench.studies.suitability import possible_evaluator
 from bench.support.digest import digest
@@ -74,15 +75,22 @@ def _depth(data: PreparedSplit, model: Model, evaluators: Sequence[Evaluator]) -
     return depth if is_trial else max(depth, MIN_DEPTH)
 
 
+def protocol_in_words(data: PreparedSplit, evaluator: Evaluator) -> str:
+    return data.in_words(evaluator.needs_ranking) + evaluator.in_words
+
+
 def _planned_evaluation(
     data: PreparedSplit, model: Model, evaluator: Evaluator, filing: Filing, fit_name: str
 ) -> PlannedEvaluation:
     name = (filing.name or fit_name) + filing.detail
+    title = evaluation_title(name, data, model, evaluator)
     if evaluator.convention != "standard":
         name += f" ({evaluator.convention})"
-    tags = {"convention": evaluator.convention, "label": model.label, "protocol": data.in_words + evaluator.in_words}
+    tags = {"convention": evaluator.convention, "label": model.label, "protocol": protocol_in_words(data, evaluator)}
     return PlannedEvaluation(
-        RunDescription(filing.experiment, name, filing.tags | tags, evaluator.params, parent=filing.parent),
+        RunDescription(
+            filing.experiment, name, filing.tags | tags, evaluator.params, parent=filing.parent, title=title
+        ),
         key=digest(evaluator.key, data.split.negatives_digest, data.split.fallback, data.split.propensities_digest),
         compute=partial(evaluate_fit, split=split_for(data, model), refit=data.refit, model=model, evaluator=evaluator),
         places=evaluator.places,
@@ -115,7 +123,8 @@ def plan_fit(
         early_stopping=early_stopping_for(data, model),
     )
     name = f"{task.title} on {data.title}"
-    tags = {"dataset": data.title, "algorithm": model.name, "seed": seed}
+    title = title_of(name + filing.detail, data, model)
+    tags = {"dataset": data.title, "algorithm": model.name, "seed": seed, "code": code_tag(model)}
     params = data.params | {
         "algorithm": {"name": model.name} | model.settings,
         "seed": seed,
@@ -124,7 +133,7 @@ def plan_fit(
     }
     return PlannedFit(
         Work(task, split, estimated_seconds(data, model), model.abilities.single_threaded and not keep_model),
-        RunDescription("fits", name + filing.detail, tags, params, data.as_input),
+        RunDescription("fits", name + filing.detail, tags, params, data.as_input, title=title),
         tuple(_planned_evaluation(data, model, evaluator, filing, name) for evaluator in evaluators),
         force=settings.force or keep_model,
         negatives=split.negatives_digest,

@@ -39,10 +39,18 @@ def _replaced(value: Any, replacements: Mapping[str, str]) -> Any:
     return value
 
 
+def _usual_folders() -> dict[str, str]:
+    return {os.path.join(folder, ""): "" for folder in (Path.cwd(), Path.home()) if folder != folder.parent}
+
+
+def without_folders(message: str) -> str:
+    """With its paths counted from the current or the home folder."""
+    return str(_replaced(message, _usual_folders()))
+
+
 def shareable(comparison: Comparison) -> Comparison:
     """The comparison with no path of this machine in a label, a setting or an error."""
     texts = setting_texts([model.settings for model in comparison.algorithms]).values()
     in_settings = without_paths(text for text in texts if os.path.isabs(text))
-    in_errors = {os.path.join(folder, ""): "" for folder in (Path.cwd(), Path.home()) if folder != folder.parent}
-    replacements = in_errors | in_settings | shareable_labels(comparison)
+    replacements = _usual_folders() | in_settings | shareable_labels(comparison)
     return Comparison.model_validate(_replaced(comparison.to_dict(), replacements))

@@ -46,7 +46,7 @@ class ModelPlan:
         splits: of one data set.
         evaluators: each fit gets one evaluation from each.
         seeds: how many, from the settings' seed on. A deterministic model gets one.
-        tunings: one for each split, if the model is to be tuned.
+        tunings: one for each split, if the model is to be tuned. An ablation has those of the full model.
         keep_model: return the fitted object with the fit.
     """
 
@@ -97,7 +97,7 @@ class ModelPlan:
         """The model for each split. Each is tuned on its own training rows, which are other splits' test rows."""
         if not self.tuning_results:
             return [self.model for _ in self.splits]
-        return [with_settings(self.model, result.best) for result in self.tuning_results]
+        return [with_settings(self.model, self.model.open_to(result.best)) for result in self.tuning_results]
 
     @property
     def digest(self) -> str:
@@ -113,7 +113,7 @@ class ModelPlan:
 
     def tune(self, runner: Runner) -> None:
         """Choose its settings, if it has a budget. Raises RunError if every trial fails."""
-        self.tuning_results = [tuning.run(runner) for tuning in self.tunings]
+        self.tuning_results = [tuning.result(runner) for tuning in self.tunings]
 
     def fits(self, filing: Filing) -> list[PlannedFit]:
         """Split by split, and within each, seed by seed."""
@@ -123,6 +123,8 @@ class ModelPlan:
             detail = filing.detail + (_which_split(data, number) if len(self.splits) > 1 else "")
             for seed in range(self.settings.seed, self.settings.seed + self.seeds):
                 tags = filing.tags | set_of_draws
+                if self.tuning_results:
+                    tags["study_run_id"] = self.tuning_results[number - 1].run_id
                 if filing.numbers_draws:
                     tags["draw"] = f"{len(fits) + 1}/{len(self.splits) * self.seeds}"
                 its_filing = replace(filing, tags=tags, detail=detail)

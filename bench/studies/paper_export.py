@@ -29,6 +29,7 @@ from bench.support.yaml_files import as_yaml, load_yaml
 _DECIMALS = 6
 _HEADER = ["table", "dataset", "subject", "metric", "published"]
 _CONFIG_OF_READER = {"ratings_file": "file", "amazon_reviews": "amazon-reviews"}
+_KEYS_OF_AN_ENTRY = ("name", "label", "trials", "settings_from")
 _KEYS_OF_A_TABLE = (
     "seed",
     "seeds",
@@ -122,9 +123,12 @@ class _Tables:
             "name": model.name if _is_a_built_in_config(model) else self._bundle.plugin(code),
             "label": self._labels.get(model.label, model.label),
         }
-        # In an entry, name and label are the harness's own keys.
-        entry |= {f"_setting_{key}" if key in entry else key: value for key, value in arguments.items()}
-        if is_searched_again:
+        entry |= {f"_setting_{key}" if key in _KEYS_OF_AN_ENTRY else key: value for key, value in arguments.items()}
+        stated = next(stated for stated in self._settings.algorithms if stated.label == model.label)
+        if is_searched_again and stated.settings_from:
+            full = self._labels.get(stated.settings_from, stated.settings_from)
+            entry |= {"settings_from": full, "_given_": sorted(model.given)}
+        elif is_searched_again:
             fixed = [key for key in arguments if key not in search_space(model)]
             entry |= {"trials": plan.trials, "_search_space_": model.search, "_given_": fixed}
         if code.is_plugin and self._bundle.has_files_of(code):

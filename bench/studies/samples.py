@@ -71,6 +71,10 @@ class ModelSample:
         """Splits x seeds x 1."""
         return self._by_split_and_seed([evaluation.run.metrics[metric] for evaluation in self.evaluations])
 
+    def deviation(self, metric: str) -> float | None:
+        """Between its runs. A single run has none."""
+        return float(self.per_run(metric).std(ddof=1)) if len(self.evaluations) > 1 else None
+
     def mean(self, name: str) -> float | None:
         """Of any value that its runs hold, such as a time."""
         values = [evaluation.run.values[name] for evaluation in self.evaluations if name in evaluation.run.values]

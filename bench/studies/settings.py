@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from bench.data.sources.source import SourceSpec
+from bench.data.sources.source import DataSource, SourceSpec
 from bench.data.specs import OptionalSource
 from bench.evaluation.settings import EvaluationSettings
 from bench.execution.settings import DeviceSettings
 from bench.plugins.settings import ModelSettings, ModelSpec, Trials
+from bench.protocols.candidates.choice import CandidatesSpec
 from bench.protocols.protocol import Protocol
+from bench.protocols.splits.splitter import SplitSpec
 from bench.support.errors import InputError, unknown
 from bench.support.spec import Count, Names, NonNegative, Seed, Share, Spec
 
@@ -51,8 +53,25 @@ class ListsAfterwards(Spec):
     users: OptionalSource = None
 
 
+class OwnProtocol(Spec):
+    """What a data set of a study has in place of the study's split and candidates."""
+
+    split: SplitSpec | None = None
+    candidates: CandidatesSpec | None = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {group: choice for group, choice in self if choice is not None}
+
+
 class StudySettings(TuningSettings, SignificanceSettings):
-    """Of `compare`, and of a paper's table. `study` is the file that they came from, if any."""
+    """Of `compare`, and of a paper's table.
+
+    Attributes:
+        study: the file that they came from, if any.
+        on_dataset: by a data set's title and a model's label, the settings that differ there.
+        own_protocols: by title, for the data sets that bring their own.
+    """
 
     study: str | None
     datasets: tuple[SourceSpec, ...]
@@ -64,12 +83,24 @@ class StudySettings(TuningSettings, SignificanceSettings):
     copy_data: bool
     warm_rows_only: bool | None
     recommend: ListsAfterwards | None
+    on_dataset: dict[str, dict[str, dict[str, Any]]] | None
+    own_protocols: dict[str, OwnProtocol] = {}
+
+    def on(self, source: DataSource) -> "StudySettings":
+        """As they hold for one of the data sets."""
+        of_the_models = (self.on_dataset or {}).get(source.title, {})
+        algorithms = tuple(model.given_also(of_the_models.get(model.label, {})) for model in self.algorithms)
+        return self.but(algorithms=algorithms, **self.own_protocols.get(source.title, OwnProtocol()).given)
 
     @property
     def params(self) -> dict[str, Any]:
         first, *others = self.datasets
         data = {"datasets": [dict(source) for source in self.datasets]} if others else {"dataset": dict(first)}
         params = super().params | {"algorithms": [self._as_entered(model) for model in self.algorithms]}
+        params["own_protocols"] = {
+            title: {group: dict(choice) for group, choice in protocol.given.items()}
+            for title, protocol in self.own_protocols.items()
+        }
         return {name: value for name, value in params.items() if name != "datasets"} | data
 
     def _as_entered(self, model: ModelSettings) -> Any:
@@ -77,7 +108,9 @@ class StudySettings(TuningSettings, SignificanceSettings):
         entered = {name: model.arguments[name] for name in model.given if name in model.arguments}
         if model.label != model.name:
             entered["label"] = model.label
-        if model.trials != self.trials:
+        if model.settings_from:
+            entered["settings_from"] = model.settings_from
+        elif model.trials != self.trials:
             entered["trials"] = model.trials
         return {"name": model.name} | entered if entered else model.name
 

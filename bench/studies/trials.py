@@ -38,6 +38,10 @@ class TuningResult:
     value: float
     trials: list[Trial]
 
+    @property
+    def best_trial(self) -> Trial:
+        return next(trial for trial in self.trials if trial.value == self.value)
+
 
 def best_trial(trials: Sequence[Trial], higher_is_better: bool) -> Trial | None:
     """The first of those with the best value. None if no trial has one."""

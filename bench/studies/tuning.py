@@ -5,7 +5,7 @@ import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean, median
 from typing import Any
@@ -24,6 +24,7 @@ from bench.protocols.protocol import PreparedSplit
 from bench.protocols.splits.trials import Fold
 from bench.studies.filing import Filing
 from bench.studies.fit_planning import plan_fit
+from bench.studies.run_titles import title_of
 from bench.studies.search_space import Range, search_space, small_grid
 from bench.studies.settings import TuningSettings
 from bench.studies.suitability import possible_evaluator
@@ -34,6 +35,7 @@ from bench.support.errors import InputError, RunError
 from bench.support.messages import say
 from bench.support.source_digests import library_version
 from bench.tracking.records import RunDescription, StoredRun
+from bench.tracking.run_tags import DESCRIPTION, PARENT
 from bench.tracking.store import Store
 
 # Trials are asked for in rounds of a fixed size, so that every executor tries the same settings.
@@ -108,6 +110,7 @@ class Tuning:
     model: Model
     objective: Evaluator
     trials: int
+    _results: dict[Runner, TuningResult] = field(default_factory=dict, init=False)
 
     @property
     def data(self) -> PreparedSplit:
@@ -168,11 +171,12 @@ class Tuning:
             "algorithm": self.model.name,
             "seed": self.settings.seed,
             "version.optuna": library_version("optuna"),
-            "protocol": self.data.in_words,
+            "protocol": self.data.in_words(self.objective.needs_ranking),
             "direction": "maximize" if self._metric.higher_is_better else "minimize",
         }
         name = f"study of {self.model.shown} on {self.data.title}"
-        return store.start(RunDescription("tune", name, tags, self.params, self.data.as_input))
+        title = title_of(name, self.data, self.model, objective=self._metric.label, seed=self.settings.seed)
+        return store.start(RunDescription("tune", name, tags, self.params, self.data.as_input, title=title))
 
     def _try(self, runner: Runner, run_id: str, proposals: Proposals, stage: str = "") -> dict[int, Trial]:
         numbers = {}
@@ -242,7 +246,13 @@ class Tuning:
                 trials.append(trial)
         return trials
 
-    def run(self, runner: Runner) -> TuningResult:
+    def result(self, runner: Runner) -> TuningResult:
+        """It runs once, however many plans share it."""
+        if runner not in self._results:
+            self._results[runner] = self._run(runner)
+        return self._results[runner]
+
+    def _run(self, runner: Runner) -> TuningResult:
         """Try the settings and record them. An earlier run with no more trials is resumed; a longer one is left."""
         store = runner.store
         resumable = [
@@ -270,8 +280,17 @@ class Tuning:
                 break
             recorded += 1
         if recorded < self.trials:
-            store.finish(run_id, self._summary(result, recorded))
+            summary = self._summary(result, recorded)
+            summary.tags |= self._best_trial_tags(store, result)
+            store.finish(run_id, summary)
         return result
+
+    def _best_trial_tags(self, store: Store, result: TuningResult) -> dict[str, str]:
+        """Its number, and a description for MLflow's UI that links to its run."""
+        number = result.best_trial.number
+        runs = store.search("FINISHED", "tune", None, trial=str(number), **{PARENT: result.run_id})
+        best = f"[trial {number}]({runs[0].page})" if runs else f"trial {number}"
+        return {"best_trial": str(number), DESCRIPTION: f"The best of its {len(result.trials)} trials is {best}."}
 
     def _summary(self, result: TuningResult, recorded: int) -> RunContents:
         """What its run holds. The curves start after the `recorded` trials, which the run has already."""

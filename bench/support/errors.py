@@ -17,6 +17,10 @@ class MissingFile(MissingData):
     """A file of the user's that is not there."""
 
 
+class MissingCode(InputError):
+    """A plug-in's file that is not there."""
+
+
 class RunError(RuntimeError):
     """A run that started and failed. The command line exits with status 1.
 

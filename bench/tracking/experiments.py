@@ -8,10 +8,24 @@ from typing import Any
 
 from bench.support.errors import InputError
 from bench.tracking import earlier_runs
-from bench.tracking.run_tags import HIDDEN, has_hidden_tags
+from bench.tracking.run_tags import DESCRIPTION, HIDDEN, has_hidden_tags
 
 DEFAULT_PREFIX = "recsys-bench: "
 _NAME_TAG, _PREFIX_TAG = HIDDEN + "experiment", HIDDEN + "prefix"
+
+
+_DESCRIPTIONS = {
+    "fits": "A run for each trained model, with its settings, times and learning curves. Its scores are in the "
+    "experiment of the command that asked for it.",
+    "papers": "A run for each paper file that was checked. Its cells' runs are in the experiment of `reproduce`.",
+    "reproduce": "The runs behind papers' tables. One that starts with `[paper]` is computed as the paper did it.",
+    "compare": "A run for each comparison. Below it is a run for each model, split and seed.",
+    "tune": "A run for each search of settings. Below it is a run for each trial, on the validation part.",
+}
+
+
+def _description(name: str) -> str:
+    return _DESCRIPTIONS.get(name, f"The results of `recsys-bench {name}`.")
 
 
 def all_pages(search: Callable[..., Any]) -> Iterator[Any]:
@@ -40,6 +54,7 @@ class Experiments:
         self.artifacts_uri = artifacts_uri
         self.other_prefixes: set[str] = set()
         self._for_new_runs: dict[str, str] = {}
+        self._undescribed: set[str] = set()
         # Earlier releases had no other prefix.
         self.untagged = self._find_untagged() if prefix == DEFAULT_PREFIX else {}
         self.names: dict[str, str] = {}
@@ -81,6 +96,8 @@ class Experiments:
             names[experiment.experiment_id] = name
             if self._takes_our_runs(experiment):
                 self._for_new_runs.setdefault(name, experiment.experiment_id)
+            if DESCRIPTION not in experiment.tags:
+                self._undescribed.add(experiment.experiment_id)
         self.names = names
         return names
 
@@ -103,7 +120,11 @@ class Experiments:
             experiment_id = self._claim(name)
             self._for_new_runs[name] = experiment_id
             self.names[experiment_id] = name
-        return self._for_new_runs[name]
+        experiment_id = self._for_new_runs[name]
+        if experiment_id in self._undescribed:
+            self.client.set_experiment_tag(experiment_id, DESCRIPTION, _description(name))
+            self._undescribed.remove(experiment_id)
+        return experiment_id
 
     def _claim(self, name: str) -> str:
         """Under the first title that is free, or that an experiment which can take our runs has."""
@@ -127,6 +148,7 @@ class Experiments:
         from mlflow.exceptions import MlflowException
 
         tags = {"mlflow.experimentKind": "custom_model_development", _PREFIX_TAG: self.prefix, _NAME_TAG: name}
+        tags[DESCRIPTION] = _description(name)
         location = self.artifacts_uri + name if self.artifacts_uri else None
         try:
             self.client.create_experiment(title, location, tags)

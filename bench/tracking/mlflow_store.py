@@ -118,8 +118,9 @@ class MlflowStore:
         facts = run_tags.Facts(description.name, tags, flattened(as_json_value(description.params)))
         with self.workspace.exclusive():
             experiment_id = self._experiments.for_new_runs(description.experiment)
-        mlflow_tags = run_tags.shown(tags) | run_tags.at_start(facts)
-        created = self.client.create_run(experiment_id, tags=mlflow_tags, run_name=description.name[:_MAX_RUN_NAME])
+        mlflow_tags = run_tags.shown_tags(tags) | run_tags.at_start(facts)
+        title = description.title or description.name
+        created = self.client.create_run(experiment_id, tags=mlflow_tags, run_name=title[:_MAX_RUN_NAME])
         run_id = str(created.info.run_id)
         self._open_run_ids.add(run_id)
         mlflow_internals.log_batches(self.client, run_id, params=run_tags.shown(facts.params))
@@ -156,7 +157,11 @@ class MlflowStore:
         tables = [{"path": name, "type": "table"} for name in _SHOWN_AS_TABLES if name in artifacts]
         mlflow_tags = run_tags.shown(tags) | {"mlflow.loggedArtifacts": json.dumps(tables)}
         mlflow_tags |= run_tags.at_end(run_id, tags)
-        curves = {name: [(0, value)] for name, value in contents.metrics.items()} | contents.curves
+        values = {
+            run_tags.SAMPLED + name if name in contents.sampled else name: value
+            for name, value in contents.metrics.items()
+        }
+        curves = {name: [(0, value)] for name, value in values.items()} | contents.curves
         mlflow_internals.log_batches(self.client, run_id, metric_points(curves), tags=mlflow_tags)
 
         self.client.set_terminated(run_id, "FAILED" if contents.error else "FINISHED")

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
+def run_page(experiment_id: str | None, run_id: str) -> str:
+    return f"#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
+
+
 @dataclass(frozen=True)
 class RunDescription:
     """What is known of a run before it starts.
@@ -14,6 +18,7 @@ class RunDescription:
         tags: the tag `kind` says what it is. `report/kinds.py` lists the kinds.
         dataset: its data, under the keys name, digest, source, profile and parts.
         parent: the id of the run that it is part of.
+        title: what MLflow's UI calls it, if not its name.
     """
 
     experiment: str
@@ -22,6 +27,7 @@ class RunDescription:
     params: dict[str, Any] = field(default_factory=dict)
     dataset: dict[str, Any] | None = None
     parent: str | None = None
+    title: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,11 @@ class StoredRun:
     def kind(self) -> str:
         """Such as fit, evaluation or comparison."""
         return self.tags.get("kind", "")
+
+    @property
+    def page(self) -> str:
+        """Its address within MLflow's UI."""
+        return run_page(self.experiment_id, self.run_id)
 
     @property
     def metrics(self) -> dict[str, float]:

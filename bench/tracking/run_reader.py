@@ -14,8 +14,8 @@ from bench.tracking.run_files import RunFiles, local_folder
 
 
 def _metric_label(mlflow_name: str) -> str:
-    """Undoes `run_tags.safe_key` for a cut-off: ndcg_at_10 is ndcg@10."""
-    return re.sub(r"_at_(\d+)$", r"@\1", mlflow_name)
+    """Undoes `run_tags.safe_key` for a cut-off: ndcg_at_10 is ndcg@10, and so is sampled/ndcg_at_10."""
+    return re.sub(r"_at_(\d+)$", r"@\1", mlflow_name.removeprefix(run_tags.SAMPLED))
 
 
 class RunReader:

@@ -10,10 +10,16 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from bench.support.labels import short_label
+
 HIDDEN = "mlflow.recsys-bench."
 PARENT = "mlflow.parentRunId"
+DESCRIPTION = "mlflow.note.content"  # Markdown, which the UI shows at the top of a run or an experiment
+# Starts the name of a metric among sampled negatives, so that the UI never sorts it among those of a full ranking.
+SAMPLED = "sampled/"
 # MLflow's store can filter by these. A search by any other tag reads the runs first.
 SEARCHABLE = ("key", "kind", "erase", PARENT)
+_NAME_A_MODEL = ("algorithm", "label", "subject")
 # Within the limits of every store, also for a batch of 100 values.
 _MAX_VALUE = 4_000
 _MAX_KEY = 250
@@ -40,6 +46,11 @@ def shown(values: Mapping[str, str]) -> dict[str, str]:
         safe_key(name): value if len(value) <= _MAX_VALUE else value[: _MAX_VALUE - 3] + "..."
         for name, value in values.items()
     }
+
+
+def shown_tags(tags: Mapping[str, str]) -> dict[str, str]:
+    """As `shown`, with a plug-in called by its class. Its path is the parameter `algorithm.name`."""
+    return shown({name: short_label(value) if name in _NAME_A_MODEL else value for name, value in tags.items()})
 
 
 def search_name(name: str) -> str:

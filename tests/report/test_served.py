@@ -84,7 +84,7 @@ def test_a_value_links_to_its_run(narrow_paper_page, reproduced):
 
 def test_a_metric_links_to_its_definition(narrow_paper_page):
     narrow_paper_page.locator("#table-9").get_by_role("link", name="ndcg@10").click()
-    assert narrow_paper_page.locator("dt:target").inner_text() == "ndcg@k"
+    assert narrow_paper_page.locator("dt:target").inner_text() == "ndcg@k, in the convention paper"
 
 
 def test_the_link_of_the_ui_leads_to_the_metrics(page, workspace):
@@ -129,3 +129,40 @@ def test_names_stay_beside_their_numbers(narrow_runs_page):
 def test_the_filter_finds_runs(narrow_runs_page):
     narrow_runs_page.locator("#filter").fill("ease")
     assert narrow_runs_page.locator("main td.name:visible").all_inner_texts() == ["ease on ratings.csv"]
+
+
+def shown_sections(page):
+    return page.locator("main section:visible").evaluate_all("sections => sections.map(section => section.id)")
+
+
+def test_the_filter_finds_a_table_by_its_data_set(narrow_paper_page):
+    narrow_paper_page.locator("#filter").fill("ml-1m")
+    assert "table-10" in shown_sections(narrow_paper_page) and "table-5" not in shown_sections(narrow_paper_page)
+
+
+def test_the_filter_takes_no_end_of_a_word_and_says_when_nothing_matches(narrow_runs_page):
+    narrow_runs_page.locator("#filter").fill("als")  # as in "trials" and "intervals"
+    assert shown_sections(narrow_runs_page) == [] and narrow_runs_page.locator("#no-match").is_visible()
+
+
+def test_the_filter_agrees_with_its_box_after_back(narrow_runs_page):
+    narrow_runs_page.locator("#filter").fill("itemknn")
+    filtered = shown_sections(narrow_runs_page)
+    narrow_runs_page.goto("about:blank")
+    narrow_runs_page.go_back()
+    narrow_runs_page.wait_for_timeout(300)
+    is_filled = narrow_runs_page.locator("#filter").input_value() == "itemknn"
+    assert len(filtered) == 1 and (shown_sections(narrow_runs_page) == filtered) == is_filled
+
+
+def test_a_table_that_scrolls_says_so(narrow_runs_page):
+    narrow_runs_page.locator(".cue:visible").first.wait_for()
+    overflowing = "regions => regions.filter(region => region.scrollWidth > region.clientWidth + 1).length"
+    assert narrow_runs_page.locator(".cue:visible").count() == narrow_runs_page.locator(".scroll:visible").evaluate_all(
+        overflowing
+    )
+
+
+def test_a_mean_opens_the_runs_behind_it(narrow_runs_page):
+    narrow_runs_page.locator("a[href*='-runs-']").first.dispatch_event("click")
+    assert "random" in narrow_runs_page.locator("td:target:visible").inner_text()

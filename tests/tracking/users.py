@@ -68,7 +68,7 @@ def shown_by_report():
 
 def skip_the_reports_plots(monkeypatch):
     """Drawing them takes most of the time of a large report."""
-    monkeypatch.setattr("bench.report.page.as_image", lambda *arguments, **options: b"")
+    monkeypatch.setattr("bench.report.figures.as_image", lambda *arguments, **options: b"")
 
 
 def contents(folder):

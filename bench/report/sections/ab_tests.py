@@ -19,7 +19,7 @@ def ab_test_sections(runs: ReportedRuns) -> Iterator[Section]:
             title=ab_title(analysis) + distinction,
             grids=ab_grids(analysis),
             plots=lift_plots(analysis) if is_open else [],
-            link=runs.link(document.run),
+            links=runs.links_of(document.run),
             lead=ab_opening(analysis),
             is_open=is_open,
         )

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bench.metrics.registry import lookup
-from bench.plugins.model import short_label
+from bench.report.definitions import metric_heading
 from bench.report.grid import Grid, GridCell, figure
 from bench.report.plots import model_plots
 from bench.report.sections.reported_runs import ReportedRuns
+from bench.report.sections.run_tables import sample_grids
 from bench.report.sections.section import OPEN_SECTIONS, SECTIONS_WITH_ALL_PLOTS, Section
 from bench.report.sections.titles import distinct_names, evaluated_on
 from bench.tracking.records import StoredRun
@@ -24,10 +24,14 @@ def _value_text(evaluation: StoredRun, label: str) -> str:
     return text if among_all_items is None else f"{text} ({figure(among_all_items)})"
 
 
+def _row_names(evaluations: list[StoredRun]) -> list[str]:
+    return distinct_names([evaluation.name for evaluation in evaluations], evaluations)
+
+
 def _grid(runs: ReportedRuns, title: str, evaluations: list[StoredRun], labels: list[str]) -> Grid:
     """A row for each evaluation, and a column for each metric's label."""
-    header = [GridCell(label, link=f"#metric-{label.partition('@')[0]}" if lookup(label) else None) for label in labels]
-    names = distinct_names([evaluation.name for evaluation in evaluations], evaluations)
+    header = [metric_heading(label, evaluations[0].tags.get("convention", "standard")) for label in labels]
+    names = _row_names(evaluations)
     rows: list[list[str | GridCell]] = []
     for evaluation, name in zip(evaluations, names, strict=True):
         values = [_value_text(evaluation, label) for label in labels]
@@ -43,10 +47,11 @@ def _grid(runs: ReportedRuns, title: str, evaluations: list[StoredRun], labels: 
 
 
 def _comparable_groups(runs: ReportedRuns) -> list[list[StoredRun]]:
-    """The evaluations of `run` and `evaluate`, grouped by their data and protocol. The newest come first."""
+    """Those of `run` and `evaluate`, and of deleted comparisons, by their data and protocol. The newest come first."""
     groups = defaultdict(list)
-    for run in sorted(runs.of_command("run") + runs.of_command("evaluate"), key=lambda run: -run.used_at):
-        if run.kind == "evaluation" and PARENT not in run.tags:
+    for run in runs.finished:
+        is_shown_elsewhere = run.experiment not in ("run", "evaluate", "compare") or run.tags.get(PARENT) in runs.by_id
+        if run.kind == "evaluation" and not is_shown_elsewhere:
             groups[evaluated_on(run), run.params["data_digest"], run.tags.get("protocol")].append(run)
     return list(groups.values())
 
@@ -76,9 +81,16 @@ def evaluation_sections(runs: ReportedRuns) -> Iterator[Section]:
             is_open=position < OPEN_SECTIONS,
             evaluations=evaluations,
         )
+        if orphans := sum(PARENT in run.tags for run in evaluations):
+            section.lead.append(
+                f"A comparison was deleted, and {orphans} of its runs are left on {title.removeprefix('Runs on ')}."
+            )
         if position < SECTIONS_WITH_ALL_PLOTS:
-            latest_by_model = {short_label(run.tags["algorithm"]): [run] for run in reversed(evaluations)}
-            section.plot_sets = [model_plots(runs.store, latest_by_model, evaluated_on(evaluations[0]))]
+            on_dataset, where = f" on {evaluations[0].tags['dataset']}", evaluated_on(evaluations[0])
+            by_name = dict(zip(_row_names(evaluations), evaluations, strict=True))
+            by_name = {name.replace(on_dataset, "", 1): run for name, run in by_name.items()}
+            section.plot_sets = [model_plots(runs.store, {name: [run] for name, run in by_name.items()}, where)]
+            section.details = sample_grids(runs, by_name, where)
         yield section
     if evaluations := runs.of_command("similarity"):
         grid = _grid(runs, "Similarity measures", evaluations, sorted(evaluations[0].metrics))

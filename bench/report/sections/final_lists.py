@@ -17,7 +17,7 @@ def final_lists_sections(runs: ReportedRuns) -> Iterator[Section]:
             name=f"lists-{document.run.run_id[:12]}",
             title=lists_title(lists),
             grids=[],
-            link=runs.link(document.run),
+            links=runs.links_of(document.run),
             lead=lists_sentences(shared),
             is_open=position < OPEN_SECTIONS,
         )

@@ -17,7 +17,7 @@ def offpolicy_sections(runs: ReportedRuns) -> Iterator[Section]:
             title=offpolicy_title(analysis) + document.name.removeprefix(document.run.name),
             grids=offpolicy_grids(analysis),
             plots=offpolicy_plots(analysis) if is_open else [],
-            link=runs.link(document.run),
+            links=runs.links_of(document.run),
             lead=offpolicy_opening(analysis),
             is_open=is_open,
         )

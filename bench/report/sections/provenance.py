@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from bench.report.grid import Grid
 from bench.report.sections.section import Section
+from bench.report.sections.titles import time_of
+from bench.support.labels import short_label
 from bench.tracking.records import StoredRun
 
 
@@ -29,8 +31,17 @@ def _environment_grid(evaluations: Sequence[StoredRun]) -> Grid:
     return Grid("Versions and hardware", ["", "as recorded with the runs"], rows, labels=2)
 
 
+def _code_grid(evaluations: Sequence[StoredRun]) -> Grid:
+    first_use: dict[tuple[str, str], str] = {}
+    for run in sorted(evaluations, key=lambda run: run.started):
+        if "code" in run.tags:
+            first_use.setdefault((short_label(run.tags["algorithm"]), run.tags["code"]), time_of(run))
+    notes = ["The digest changes with every edit to the plug-in, or to a module that it imports."]
+    return Grid("Plug-ins", ["class", "code", "first run"], [[*key, time] for key, time in first_use.items()], notes, 3)
+
+
 def provenance_section(sections: Sequence[Section]) -> Section:
     """Of the evaluations that these sections show."""
     evaluations = [evaluation for section in sections for evaluation in section.evaluations]
-    grids = [_data_grid(evaluations), _environment_grid(evaluations)]
+    grids = [_data_grid(evaluations), _code_grid(evaluations), _environment_grid(evaluations)]
     return Section("provenance", "Data, versions and hardware", [grid for grid in grids if grid.rows])

@@ -8,7 +8,7 @@ from bench.papers.reading import default_paper, read_paper
 from bench.papers.stored import judged_papers
 from bench.report.sections.titles import distinct_names
 from bench.support.locations import config_names
-from bench.tracking.records import StoredRun
+from bench.tracking.records import StoredRun, run_page
 from bench.tracking.store import Store
 
 
@@ -62,8 +62,12 @@ class ReportedRuns:
         """To the run in MLflow's UI."""
         return self._url(run.experiment_id, run.run_id)
 
+    def links_of(self, run: StoredRun) -> dict[str, str]:
+        """For the top of that run's section."""
+        return {"Open this run in MLflow": self.link(run)}
+
     def link_to_fit(self, fit_run_id: str) -> str:
         return self._url(self._fits_experiment_id, fit_run_id)
 
     def _url(self, experiment_id: str | None, run_id: str) -> str:
-        return f"{self.ui}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
+        return f"{self.ui}/{run_page(experiment_id, run_id)}"

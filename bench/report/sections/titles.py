@@ -17,8 +17,12 @@ _NO_DISTINCTION = (
 )
 
 
+def time_of(run: StoredRun) -> str:
+    return datetime.fromtimestamp(run.started, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+
+
 def distinct_names(names: Sequence[str], runs: Sequence[StoredRun], prefixes: tuple[str, ...] = ("",)) -> list[str]:
-    """Names that come twice get the settings in which their runs differ or, if there are none, their time.
+    """Names that come twice get the settings and the code in which their runs differ or, failing those, their time.
 
     Only settings that start with one of the `prefixes` count.
     """
@@ -26,8 +30,11 @@ def distinct_names(names: Sequence[str], runs: Sequence[StoredRun], prefixes: tu
         {key: value for key, value in run.params.items() if key not in _NO_DISTINCTION and key.startswith(prefixes)}
         for run in runs
     ]
+    for of_the_run, run in zip(settings, runs, strict=True):
+        if "code" in run.tags and "code".startswith(prefixes):
+            of_the_run["code"] = run.tags["code"]
     names = [name + detail for name, detail in zip(names, name_suffixes(names, settings), strict=True)]
-    times = [{"at": datetime.fromtimestamp(run.started, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")} for run in runs]
+    times = [{"at": time_of(run)} for run in runs]
     return [name + detail.replace("at=", "") for name, detail in zip(names, name_suffixes(names, times), strict=True)]
 
 
