@@ -59,8 +59,10 @@ perf: $(INSTALLED)
 scale parity: $(INSTALLED)
 	$(BIN)/python -m perf.$@ $(ARGS)
 
+# Rewrites the generated pages, and builds the manual into site/. A broken link fails it.
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 # Pins the versions in the environment, less torch's GPU libraries, which it pins itself.
 constraints: $(INSTALLED)

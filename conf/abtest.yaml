@@ -14,5 +14,5 @@ end: null          # when observation ended; null takes the end of the last even
 columns: {}        # other columns with unusual names, as in columns.click=tapped
 long_click: 0.5    # the watch share that makes a click long
 head_share: 0.2    # the share of items that is not the long tail
-alpha: 0.05
+alpha: 0.05  # intervals cover 1 - alpha
 power: 0.8         # at which the smallest detectable effect is stated

@@ -9,8 +9,8 @@ truth: null            # user, item and optionally rating; or TREC qrels
 recommendations: null  # user, item, and rank or score; or a TREC run. Several: {mine:a.csv,theirs:b.csv}
 predictions: null      # user, item and score
 train: null            # enables coverage, novelty and their kin
-user: null             # the columns, if they have unusual names
-item: null
+user: null             # the users' column, if it has an unusual name
+item: null  # the items' column
 rating: null           # of the truth; none turns it off
 outcome: null          # a yes-or-no column of the truth and of train; none takes every row as a yes
 rank_column: null      # of the lists; none turns it off

@@ -10,4 +10,4 @@ defaults:
   - _training
   - _output
   - _self_
-seed: 42
+seed: 42  # of the model's random numbers

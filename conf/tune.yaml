@@ -11,5 +11,5 @@ defaults:
   - _training
   - _output
   - _self_
-trials: 30
-seed: 42
+trials: 30  # how many settings to try
+seed: 42  # of the model's random numbers

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from bench.config.composer import Composer
 from bench.data.sources.ratings_file import RatingsFile
@@ -91,6 +92,11 @@ def with_propensities(data):
 def rows_of(data):
     """Interactions as a list of (user, item, rating, timestamp)."""
     return list(zip(data.user_ids[data.users], data.item_ids[data.items], data.ratings, data.timestamps, strict=True))
+
+
+def score_array(scores):
+    """What a model's `score` returned, which may be sparse."""
+    return scores.toarray() if sparse.issparse(scores) else np.asarray(scores)
 
 
 def paper_split(data, **settings):

@@ -17,7 +17,7 @@ from tests.helpers import ROOT, generated_items, generated_ratings, generated_us
 
 pytestmark = pytest.mark.slow
 
-PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
 _SMALL_BUDGETS = {"compare": ["seeds=2"], "tune": ["trials=2"]}
 
 
@@ -43,6 +43,13 @@ def figures(command, document):
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def save_its_files(page):
+    """Those that the page tells its reader to save."""
+    shown = re.findall(r"Save this as `(.+?)`:\n\n```\w+\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    for name, content in shown:
+        Path(name).write_text(content)
 
 
 def commands(page):
@@ -83,18 +90,22 @@ def stand_ins(workspace, tmp_path, monkeypatch):
     files["impressions"], files["policy"] = impressions(3_000, 100, items=5)
     for name, frame in files.items():
         frame.to_csv(f"{name}.csv", index=False)
+    for name in ("train", "test"):
+        lines = [" ".join(map(str, [user, *items])) for user, items in files[name].groupby("user")["item"]]
+        Path(f"{name}.txt").write_text("\n".join(lines))
     monkeypatch.setenv("RECSYS_BENCH_DATA", str(tmp_path))
 
 
 def with_small_budgets(arguments):
     arguments = [*arguments, *_SMALL_BUDGETS.get(arguments[0], [])]
-    if any(argument.startswith(("trials=", "study=")) for argument in arguments):
+    if any(argument.startswith(("trials=", "study=")) for argument in arguments) and "study=shop.yaml" not in arguments:
         arguments.append("trials=1")
     return arguments
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_of_a_page_run(page, stand_ins, cli):
+    save_its_files(page)
     for arguments in commands(page):
         if "--cfg" in arguments or "dry_run=true" in arguments:
             assert cli(*arguments).out
@@ -128,8 +139,10 @@ def test_the_torch_example_stops_early(stand_ins, stored):
     assert stored(kind="fit")[0].values["epoch/validation"] > 0
 
 
-def test_the_page_of_metrics_is_current():
-    assert runpy.run_path(str(ROOT / "docs/generate.py"))["metrics_page"]() == (ROOT / "docs/metrics.md").read_text()
+def test_the_generated_pages_are_current_and_explain_every_key():
+    for page, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert text == page.read_text(), "run `make docs`"
+        assert not re.findall(r".*` \|  \|.*", text)
 
 
 def test_every_name_from_the_literature_is_computed(stand_ins):
@@ -143,7 +156,7 @@ def test_every_name_from_the_literature_is_computed(stand_ins):
     assert len(named) > 60 and [name for name in named if not np.isfinite(values[name])] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page

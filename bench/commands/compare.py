@@ -23,6 +23,7 @@ from bench.studies.settings import StudySettings
 from bench.studies.stored_comparisons import comparison_folder, comparison_key, grounds_of, stored_comparison
 from bench.studies.study import Study
 from bench.support.errors import RunError, StoreError
+from bench.support.labels import short_label
 from bench.support.messages import say
 from bench.tracking.records import RunDescription
 from bench.tracking.store import Store
@@ -33,7 +34,11 @@ settings_of = study_settings
 def _compare(
     runner: Runner, settings: StudySettings, study: Study[ModelPlan], key: str, detail: str
 ) -> ComparisonResult:
-    models = ", ".join(plan.model.shown for plan in study.plans if plan.dataset == study.plans[0].dataset)
+    entries = [
+        f"{model.entry} by {' and '.join(model.varied)}" if model.varied else short_label(model.label)
+        for model in settings.algorithms
+    ]
+    models = ", ".join(dict.fromkeys(entries))
     datasets = ", ".join(source.title for source in settings.datasets)
     tags = {"kind": "comparison", "dataset": datasets, "key": key}
     name, budget = f"{models} on {datasets}{detail}", {"trials": settings.trials} if settings.trials else {}

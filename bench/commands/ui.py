@@ -26,6 +26,7 @@ from bench.tracking.mlflow_settings import MLFLOW_ENVIRONMENT
 from bench.tracking.opening import open_store
 from bench.tracking.settings import CommandSettings
 from bench.tracking.store import Store
+from bench.tracking.ui_app import APP_NAME
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 120
@@ -84,7 +85,7 @@ def stop(server: subprocess.Popen[bytes]) -> None:
 
 def _start_server(store: Store, port: int, log_path: Path) -> subprocess.Popen[bytes]:
     options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
-    options += ["--default-artifact-root", store.workspace.artifacts_uri]
+    options += ["--default-artifact-root", store.workspace.artifacts_uri, "--app-name", APP_NAME]
     # The store goes by environment, where a password in its URI stays out of the process list.
     variables = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": store.uri}
     with log_path.open("wb") as log:

@@ -15,18 +15,28 @@ _LISTED_IF_CHANGED = ("shuffle_train", "filter_on")
 _NUMBER_OR_DATE = re.compile(r"(\d(?:[\d,.:-]*\d)?)")
 
 
+def _with_ranges(clauses: Sequence[str]) -> str:
+    """Clauses that differ only in their numbers, as one."""
+    merged = []
+    for spellings in zip(*map(_NUMBER_OR_DATE.split, clauses), strict=True):
+        lowest, *others = sorted(set(spellings), key=lambda spelling: (len(spelling), spelling))
+        merged.append(f"{lowest} to {others[-1]}" if others else lowest)
+    return "".join(merged)
+
+
 def over_splits(protocols: Sequence[str], kind: str = "splits") -> str:
     """The words of several splits as one line, in which a number that varies is a range, as in fold=0 to 4."""
     if len(protocols) == 1:
         return protocols[0]
-    pieces = [_NUMBER_OR_DATE.split(protocol) for protocol in protocols]
-    if any(its_pieces[::2] != pieces[0][::2] for its_pieces in pieces):
-        return f"The mean of {len(protocols)} {kind}. The first: {protocols[0]}"
-    merged = []
-    for spellings in zip(*pieces, strict=True):
-        lowest, *others = sorted(set(spellings), key=lambda spelling: (len(spelling), spelling))
-        merged.append(f"{lowest} to {others[-1]}" if others else lowest)
-    return f"{''.join(merged)}; the mean of {len(protocols)} such {kind}"
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for protocol in protocols:
+        for clause in protocol.split("; "):
+            alike.setdefault(tuple(_NUMBER_OR_DATE.split(clause)[::2]), []).append(clause)
+    merged = [
+        _with_ranges(clauses) + (f" (in {len(clauses)} of {len(protocols)})" if len(clauses) < len(protocols) else "")
+        for clauses in alike.values()
+    ]
+    return "; ".join([*merged, f"the mean of {len(protocols)} such {kind}"])
 
 
 def splitter_in_words(splitter: Splitter) -> str:

@@ -139,6 +139,7 @@ def _draw_intervals(rows: Sequence[IntervalRow], x_label: str, at_zero: bool, ax
         axes.plot(value, place, "o", color=_COLOURS[0], markersize=4)
     axes.set_yticks(range(len(rows)), [_wrapped(row[0]) for row in rows])
     axes.set(xlabel=x_label, ylim=(len(rows) - 0.5, -0.5))
+    axes.locator_params(axis="x", nbins=5)
     if at_zero:
         axes.axvline(0, color="black", linewidth=0.8)
 

@@ -14,7 +14,9 @@ _LONGEST_STEM = 70
 
 def _stem(title: str, taken: set[str]) -> str:
     """The title's words, joined by hyphens, and numbered if another has them. It is added to `taken`."""
-    words = re.sub(r"[\W_]+", "-", title.lower()).encode()[:_LONGEST_STEM].decode(errors="ignore").strip("-")
+    words = re.sub(r"[\W_]+", "-", title.lower()).strip("-")
+    if len(words.encode()) > _LONGEST_STEM:  # file systems count bytes
+        words = words.encode()[:_LONGEST_STEM].decode(errors="ignore").rsplit("-", 1)[0]
     candidates = (words if number == 1 else f"{words}-{number}" for number in count(1))
     stem = next(candidate for candidate in candidates if candidate not in taken)
     taken.add(stem)

@@ -24,7 +24,9 @@ def code_tag(model: Model) -> str | None:
 
 @cache
 def _config(name: str) -> Mapping[str, Any]:
-    return dict(load_yaml(CONF / f"{name}.yaml"))
+    """Empty for a config of the user's own."""
+    path = CONF / f"{name}.yaml"
+    return dict(load_yaml(path)) if path.is_file() else {}
 
 
 def _changed_in(group: str, chosen: Spec) -> dict[str, Any]:
@@ -33,8 +35,9 @@ def _changed_in(group: str, chosen: Spec) -> dict[str, Any]:
     name = values.pop("name")
     changed = {} if {group: name} in _config("run")["defaults"] else {group: name}
     for key, default in _config(f"{group}/{name}").items():
-        if values.get(key) not in (None, default):
-            changed[f"{group}.{key}"] = as_text(values[key])
+        value = values.get(key)
+        if value is not None and (default is None or as_text(value) != as_text(default)):
+            changed[f"{group}.{key}"] = as_text(value)
     return changed
 
 

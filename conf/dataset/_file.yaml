@@ -1,6 +1,6 @@
 header: null       # the columns' names, for a file without a header
 separator: null    # comma, semicolon, tab, pipe, colons, space or any one sign; null finds it
-encoding: utf-8
+encoding: utf-8  # of a text file
 decimal: null      # point or comma, where the file leaves it unclear
 date_format: null  # a pattern like %d/%m/%Y, or seconds, milliseconds, days or spreadsheet
 quotes: null       # false takes " for a plain sign; true lets quoted values run over lines

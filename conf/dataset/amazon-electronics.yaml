@@ -3,4 +3,4 @@ name: amazon-electronics
 reader: amazon_metadata
 category: Electronics
 path: null  # another metadata file
-require_title: true
+require_title: true  # keep only the products that have one

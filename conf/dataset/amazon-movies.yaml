@@ -3,4 +3,4 @@ name: amazon-movies
 reader: amazon_metadata
 category: Movies_and_TV
 path: null  # another metadata file
-require_title: true
+require_title: true  # keep only the products that have one

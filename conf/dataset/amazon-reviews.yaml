@@ -2,5 +2,5 @@
 defaults: [_ratings, _self_]
 name: amazon-reviews
 reader: amazon_reviews
-category: null
-path: null
+category: null  # as Amazon spells it, such as Video_Games
+path: null  # the file

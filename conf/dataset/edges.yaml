@@ -2,8 +2,7 @@
 defaults: [_file, _self_]
 name: edges
 reader: edges
-path: null
-# The columns, if they have unusual names:
-source: null
-target: null
-weight: null
+path: null  # the file
+source: null  # the column of an edge's first node, if it has an unusual name
+target: null  # that of its second node
+weight: null  # that of its weight

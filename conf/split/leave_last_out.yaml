@@ -1,7 +1,7 @@
 # Each user's latest rows
 name: leave_last_out
-last: 1
-seed: 42
-validation: false
-shuffle_train: true
+last: 1  # how many rows of each user are held out
+seed: 42  # of the cut, the order of ties and the shuffle of the training rows
+validation: false  # true or a share cuts a validation part from the training rows
+shuffle_train: true  # models get their training rows in a seeded shuffle
 filter_on: train  # dataset.core and dataset.item_core count the training rows, or all

@@ -10,7 +10,7 @@ from bench.algorithms.kernels import vector_similarity
 from bench.algorithms.kernels.vector_similarity import nearest_vectors
 from bench.metrics.settings import DISTANCES, MEASURES
 from bench.protocols.split import Split
-from tests.helpers import algorithm, fit, generated_items, generated_ratings, generated_users, load
+from tests.helpers import algorithm, fit, generated_items, generated_ratings, generated_users, load, score_array
 
 
 def random_vectors(density):
@@ -60,7 +60,7 @@ def test_hybrid_against_a_dense_calculation():
     stacked = np.hstack([1.5 * features, rated.T])
     weighted = np.sqrt(stacked) * np.log(20 / (1 + (stacked > 0).sum(axis=0)))
     products = (weighted @ weighted.T).clip(min=0) * (1 - np.eye(20))
-    assert recommender.score(np.arange(train.shape[0])) == pytest.approx(rated @ products, rel=1e-4)
+    assert score_array(recommender.score(np.arange(train.shape[0]))) == pytest.approx(rated @ products, rel=1e-4)
 
 
 def test_two_tower_serves_new_users_by_their_features():

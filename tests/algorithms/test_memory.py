@@ -65,7 +65,7 @@ def test_a_container_under_version_1_finds_its_limit_at_the_top_of_the_mount(tmp
     assert available_memory(tmp_path) == 22 * MB
 
 
-NO_LARGER_THAN_THE_DATA = {"markov", "popularity", "random"}
+NO_LARGER_THAN_THE_DATA = {"markov", "personal_popularity", "popularity", "random"}
 CHECKING = [
     *sorted(set(config_names("algorithm")) - NO_LARGER_THAN_THE_DATA - {"sar_recommenders"}),  # that needs an extra
     *("cornac.models:EASE", "cornac.models:UserKNN", "surprise:KNNBasic", "surprise:SlopeOne"),

@@ -17,7 +17,7 @@ from bench.fitting.fitted_model import Histories
 from bench.protocols.split import Split
 from bench.protocols.splits.next_item import NextItem
 from perf.ours import fitted
-from tests.helpers import fit, generated_ratings, load, pairs, paper_split
+from tests.helpers import fit, generated_ratings, load, pairs, paper_split, score_array
 
 
 def dense(split):
@@ -26,7 +26,7 @@ def dense(split):
 
 def scores(name, split, **settings):
     with fitted(name, split, **settings) as fitted_model:
-        return np.asarray(fitted_model.recommender.score(np.arange(split.train.shape[0])))
+        return score_array(fitted_model.recommender.score(np.arange(split.train.shape[0])))
 
 
 @pytest.mark.parametrize(("alpha", "l1_ratio"), [(0.05, 1e-5), (0.01, 0.5)])
@@ -89,17 +89,17 @@ def test_a_training_users_history_gets_that_users_scores(name, small_split):
     with fitted(name, small_split, **({"epochs": 2} if name in ("multvae", "sasrec") else {})) as fitted_model:
         users = np.array([7, 2, 30])
         actual = fitted_model.recommender.score_histories(Histories(small_split.train, fitted_model).of(users))
-        np.testing.assert_allclose(actual, fitted_model.recommender.score(users), atol=1e-6)
+        np.testing.assert_allclose(score_array(actual), score_array(fitted_model.recommender.score(users)), atol=1e-6)
 
 
 def test_ials_folds_a_history_in(small_split):
     rated = dense(small_split)
     users = np.array([4])
     with fitted("ials", small_split, factors=4) as fitted_model:
-        items, weights = fitted_model.recommender.item_factors.T, 1 + rated[4]
+        items, weights = fitted_model.recommender.item_factors, 1 + rated[4]
         vector = np.linalg.solve(items.T * weights @ items + 10 * np.eye(4), items.T @ (weights * rated[4]))
         actual = fitted_model.recommender.score_histories(Histories(small_split.train, fitted_model).of(users))
-        np.testing.assert_allclose(actual[0], items @ vector, atol=1e-4)
+        np.testing.assert_allclose(score_array(actual)[0], items @ vector, atol=1e-4)
 
 
 def test_userknn_finds_the_neighbours_of_a_history(small_split):
@@ -108,7 +108,7 @@ def test_userknn_finds_the_neighbours_of_a_history(small_split):
     with fitted("userknn", small_split) as fitted_model:
         unit = rated / np.linalg.norm(rated, axis=1, keepdims=True)
         actual = fitted_model.recommender.score_histories(Histories(small_split.train, fitted_model).of(users))
-        np.testing.assert_allclose(actual[0], (unit @ unit[4] * (rated > rated[4]).any(axis=1)) @ rated)
+        np.testing.assert_allclose(score_array(actual)[0], (unit @ unit[4] * (rated > rated[4]).any(axis=1)) @ rated)
 
 
 @pytest.mark.parametrize("name, side", [("itemknn", "scored"), ("userknn", "voter")])
@@ -121,14 +121,14 @@ def test_neighbours_that_the_other_side_keeps(name, side, small_split):
     kept = dice * (np.argsort(np.argsort(-dice, kind="stable")) < 5)
     with fitted(name, small_split, similarity="dice", neighbors=5, neighbors_of=side) as fitted_model:
         expected = rated @ kept.T if name == "itemknn" else kept.T @ rated
-        np.testing.assert_allclose(fitted_model.recommender.score(np.arange(len(rated))), expected)
+        np.testing.assert_allclose(score_array(fitted_model.recommender.score(np.arange(len(rated)))), expected)
         if name == "userknn":
             votes = dice[4] * (dice[4] >= np.sort(kept)[:, -5]) * (rated > rated[4]).any(axis=1)
             actual = fitted_model.recommender.score_histories(
                 Histories(small_split.train, fitted_model).of(np.array([4]))
             )
             assert votes.any()
-            np.testing.assert_allclose(actual[0], votes @ rated)
+            np.testing.assert_allclose(score_array(actual)[0], votes @ rated)
 
 
 @pytest.mark.slow

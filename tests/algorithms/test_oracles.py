@@ -12,12 +12,12 @@ from bench.metrics import measures, ranking
 from bench.metrics.evidence import Evidence
 from bench.metrics.settings import DISTANCES, MEASURES
 from perf.ours import fitted
-from tests.helpers import fit, paper_split
+from tests.helpers import fit, paper_split, score_array
 
 
 def all_scores(name, split, **settings):
     with fitted(name, split, **settings) as fitted_model:
-        return np.asarray(fitted_model.recommender.score(np.arange(split.train.shape[0])))
+        return score_array(fitted_model.recommender.score(np.arange(split.train.shape[0])))
 
 
 def keep_best(weights, count):

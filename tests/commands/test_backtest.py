@@ -138,7 +138,6 @@ def test_repeated_and_new_items_are_shown_apart():
         ("[{name:popularity,label:twin},popularity]", ["require=not_worse"], 0, "is met"),
         ("[{name:popularity,label:twin},popularity]", ["require=better"], 1, "not met"),
         ("[random,popularity]", ["require=not_worse", "margin=0.5"], 0, "at most 0.5 behind"),
-        ("[ease,popularity]", ["require=better", "split=random", "split.test_share=0.002"], 1, "too small"),
         ("[ease,popularity]", ["margin=0.1"], 2, "margin needs require"),
         ("[ease,popularity]", ["require=better", "reference=null"], 2, "reference=LABEL"),
         ("[ease,popularity]", ["require=better", "metrics=[gini,ndcg]"], 2, "Put another first"),
@@ -149,6 +148,12 @@ def test_the_gate(cli, models, gate, status, message):
     for _ in range(2):  # the second time, the comparison is stored
         finished = cli("compare", *keys, *gate, status=status)
         assert message in (finished.err if status else finished.out)
+
+
+def test_a_margin_as_large_as_the_gain_cannot_be_decided(cli):
+    keys = ["dataset=ratings.csv", "algorithms=[ease,popularity]", "reference=popularity", "require=better"]
+    (check,) = cli("compare", *keys, "format=json").json["gate"]
+    assert "too small" in cli("compare", *keys, f"margin={check['gain']}", status=1).err
 
 
 def test_the_gate_is_the_comparisons_test_on_one_side():

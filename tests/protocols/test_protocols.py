@@ -292,7 +292,8 @@ def test_a_sampled_value_is_never_shown_without_its_full_ranking(cli):
     )
     sampled, full = result.results.loc[0, ["mean", "full_ranking"]]
     both = f"{sampled:.4f} ({full:.4f})"
-    assert both in (result.folder / "table.tex").read_text() and both in cli("runs", "metrics=ndcg@10").out
+    assert f"\\textbf{{{sampled:.4f}}} ({full:.4f})" in (result.folder / "table.tex").read_text()
+    assert both in cli("runs", "metrics=ndcg@10").out
     listed = bench.runs(kind="evaluation", algorithm="ease", metrics=["ndcg@10"])
     assert listed["full_ranking/ndcg@10"][0] == pytest.approx(full) and "5 sampled" in listed["protocol"][0]
 

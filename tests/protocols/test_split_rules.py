@@ -145,7 +145,7 @@ def test_a_pair_that_comes_again_later_keeps_its_training_row():
 def test_a_later_repeat_is_left_out_of_the_test_part():
     data = prepared(WITH_A_LATER_REPEAT, "global_time", split={"date": "2025-02-01"})
     assert [row[:2] for row in rows_of(data.split.test)] == [("b", "z")]
-    assert "1 held-out rows left out as repeats" in data.in_words
+    assert "1 held-out rows left out as repeats" in data.in_words(ranks=True)
 
 
 def test_a_future_of_repeats_alone_is_refused():

@@ -97,7 +97,7 @@ def test_the_link_of_the_ui_leads_to_the_metrics(page, workspace):
             listening = {connection.laddr.ip for connection in connections if connection.status == "LISTEN"}
             assert listening == {"127.0.0.1"} and f":{busy.getsockname()[1]}/" not in link
             assert f'href="{link.partition("/#")[0]}/#/' in (workspace / "report.html").read_text()
-            page.goto(link)
+            page.goto(link.partition("/runs?")[0])  # as on a first visit to the experiment
             page.get_by_role("link", name="ease on ratings.csv").first.dispatch_event("click")
             page.get_by_text(f"{result.metrics['ndcg@10']:.9f}"[:8]).first.wait_for()
             assert result.run_id in page.url and page.get_by_text("ndcg_at_10").first.is_visible()

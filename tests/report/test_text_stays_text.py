@@ -23,7 +23,7 @@ def test_csv_escapes():
 
 
 def test_markdown_escapes():
-    assert r"\<script>alert(1)\</script> \$\\frac{a}\_%&# \| \*b\* | -0.5 ^ab" in as_markdown(GRID)
+    assert r"\<script>alert(1)\</script> \$\\frac{a}\_%&# \| \*b\* | **-0.5** ^ab" in as_markdown(GRID)
 
 
 def test_latex_escapes():

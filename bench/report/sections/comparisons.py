@@ -46,7 +46,9 @@ def _section(runs: ReportedRuns, run: StoredRun, title: str, comparison: Compari
     """The tables that the command prints are shown, and the others folded."""
     name = f"comparison-{run.run_id[:12]}"
     run_links = RunLinks(runs, name)
-    heading = partial(metric_heading, convention=run.params.get("convention", "standard"))
+    evaluations = [evaluation for model in comparison.algorithms for evaluation in _evaluations(runs, model)]
+    convention = evaluations[0].tags["convention"] if evaluations else "standard"
+    heading = partial(metric_heading, convention=convention)
     links = Links(lambda model: run_links.link(_evaluations(runs, model)), heading)
     grids = [grid for grid in comparison_grids(comparison, False, links) if len(grid.rows) <= _MAX_UNFOLDED_ROWS]
     shown_titles = {grid.title for grid in grids}

@@ -57,6 +57,7 @@ def paper_sections(runs: ReportedRuns) -> Iterator[Section]:
             yield Section(
                 name=name,
                 stem=name,
+                keywords=[word for run in table.runs for word in run],
                 details=[*links.grids(metrics, GridCell), *_samples(runs, table)],
                 title=title,
                 grids=[replace(grid, title=title)] if table.evaluations else [],

@@ -24,6 +24,7 @@ class Section:
         details: like those, but only for the page, and not exported.
         links: the address of each thing that belongs to it, such as its run in MLflow's UI, by the link's text.
         lead: the sentences under the heading. The first may also open the page.
+        keywords: what the filter should find it by, beside its text and its evaluations.
         stem: of its exported files, if not its title.
         is_open: without it, all its tables are behind one click.
         comparison: the one that it shows, which is also exported as one table for a paper.
@@ -38,6 +39,7 @@ class Section:
     folded: list[Grid] = field(default_factory=list)
     details: list[Grid] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
+    keywords: list[str] = field(default_factory=list)
     stem: str | None = None
     lead: list[str] = field(default_factory=list)
     is_open: bool = True
@@ -48,4 +50,4 @@ class Section:
     def words(self) -> str:
         """Its data sets and models, by which the page's filter finds it even where no table names them."""
         names = (run.tags.get(tag, "") for run in self.evaluations for tag in ("dataset", "algorithm"))
-        return " ".join(dict.fromkeys(map(short_label, names)))
+        return " ".join(dict.fromkeys(map(short_label, [*names, *self.keywords])))
