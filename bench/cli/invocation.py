@@ -11,6 +11,7 @@ from bench.config.overrides import Config, parse_overrides
 from bench.plugins.processes import shared_processes
 from bench.report.result import Result
 from bench.support.messages import complain
+from bench.tracking import service
 
 
 def invoke(command: str, options: Namespace) -> int:
@@ -21,6 +22,7 @@ def invoke(command: str, options: Namespace) -> int:
     if options.cfg:
         print(yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True), end="")
         return 0
+    service.expect(configs[0].get("workspace"))
     results = _execute(command, configs, composer)
     if configs[0]["format"] == "json" and results:
         documents = [result.to_dict() for result in results]

@@ -1,5 +1,6 @@
 """The entries of `algorithms`, each of which gives one model, or one for each of the values that it lists."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
@@ -7,8 +8,10 @@ from typing import Any
 
 from bench.config.composer import Composer
 from bench.config.overrides import Config
+from bench.plugins.model import replace_texts, setting_texts
 from bench.plugins.resolving import code_of, resolve_model, with_settings
 from bench.plugins.settings import ModelSettings, Trials
+from bench.studies.local_paths import without_paths
 from bench.studies.trials import settings_text
 from bench.support.errors import InputError, unknown
 from bench.support.labels import short_label
@@ -38,15 +41,17 @@ def _refused_by_a_built_in(stated: ModelSettings, lists: Sequence[str], composer
     return refused
 
 
-def _cannot_be_one_value(stated: ModelSettings, lists: Sequence[str], composer: Composer) -> list[str]:
+def _cannot_be_one_value(
+    stated: ModelSettings, lists: Sequence[str], inherited: Config, composer: Composer
+) -> list[str]:
     """Of a user's class, we know that only where the default is a number, a text or a boolean."""
-    if code_of(stated, composer.folders).built_in:
+    if stated.name in composer.names("algorithm") and code_of(stated, composer.folders).built_in:
         return _refused_by_a_built_in(stated, lists, composer)
-    plain_defaults = resolve_model(stated, composer.folders).constructor.defaults
+    plain_defaults = resolve_model(stated, composer.folders, inherited).constructor.defaults
     return [name for name in lists if name in plain_defaults]
 
 
-def _varied_settings(stated: ModelSettings, vary: Any, composer: Composer) -> list[str]:
+def _varied_settings(stated: ModelSettings, vary: Any, inherited: Config, composer: Composer) -> list[str]:
     """`vary` is the entry's own word on it: the settings' names, false for none, or None to leave it to us."""
     lists = [name for name in stated.given if isinstance(stated.arguments.get(name), list | tuple)]
     if vary is not None:
@@ -55,7 +60,7 @@ def _varied_settings(stated: ModelSettings, vary: Any, composer: Composer) -> li
             if name not in lists:
                 raise unknown(f"setting with a list, in vary of {stated.label}:", name, lists)
         return list(named)
-    varied = _cannot_be_one_value(stated, lists, composer) if lists else []
+    varied = _cannot_be_one_value(stated, lists, inherited, composer) if lists else []
     if varied:
         say(f"{short_label(stated.label)} gets a row for each value of {' and '.join(varied)}, unless vary is false.")
     return varied
@@ -67,11 +72,13 @@ def _one_for_each_value(stated: ModelSettings, varied: Sequence[str]) -> list[Mo
     lists, entry = [stated.arguments[name] for name in varied], short_label(stated.label)
     if not 0 < prod(map(len, lists)) <= _MAX_MODELS_OF_AN_ENTRY:
         raise InputError(f"The lists of {entry} must give from 1 to {_MAX_MODELS_OF_AN_ENTRY} models.")
+    shortened = without_paths(setting_texts(lists).values())  # a label is shown to others
     models = []
     for combination in product(*lists):
         values = dict(zip(varied, combination, strict=True))
-        label = f"{entry} ({settings_text(values)})"
-        models.append(stated.but(label=label, arguments=stated.arguments | values, entry=entry, varied=values))
+        shown = replace_texts(values, {name: shortened.get(text, text) for name, text in setting_texts(values).items()})
+        label = f"{entry} ({settings_text(shown)})"
+        models.append(stated.but(label=label, arguments=stated.arguments | values, entry=entry, varied=shown))
     return models
 
 
@@ -95,8 +102,17 @@ def _stated(entry: Config, trials: Any, earlier: Mapping[str, ModelSettings], co
     if full is None:
         budget = typed(_Budget, {"trials": entry.pop("trials", trials)})
         return ModelSettings.of(composer.group("algorithm", entry)).but(trials=budget.trials)
-    ablation = ModelSettings.of(composer.group("algorithm", {"name": full.name} | entry))
+    if "name" not in entry:
+        entry = {"name": full.target if isinstance(full.target, type) else full.name} | entry
+    ablation = ModelSettings.of(composer.group("algorithm", entry))
     return ablation.but(settings_from=full.label)
+
+
+def _by_name(models: Sequence[ModelSettings]) -> dict[str, ModelSettings]:
+    """By their labels, and a plug-in also by its class if nothing else is called so."""
+    uses = Counter(short_label(model.label) for model in models)
+    by_class = {short_label(model.label): model for model in models if uses[short_label(model.label)] == 1}
+    return by_class | {model.label: model for model in models}
 
 
 def models_of(entries: Sequence[Config], trials: Any, composer: Composer, varies: bool) -> list[ModelSettings]:
@@ -109,7 +125,8 @@ def models_of(entries: Sequence[Config], trials: Any, composer: Composer, varies
     models: list[ModelSettings] = []
     for entry in entries:
         vary = entry.pop("vary", None) if varies else False
-        earlier = {label: model for model in models for label in (short_label(model.label), model.label)}
+        earlier = _by_name(models)
         stated = _stated(entry, trials, earlier, composer)
-        models += _one_for_each_value(stated, _varied_settings(stated, vary, composer))
+        inherited = earlier[stated.settings_from].arguments if stated.settings_from else {}
+        models += _one_for_each_value(stated, _varied_settings(stated, vary, inherited, composer))
     return models

@@ -15,6 +15,7 @@ from bench.metrics.registry import lookup
 from bench.metrics.settings import Suite
 from bench.papers.paper import Paper, PaperTable, Printed, TableRun
 from bench.papers.table_plans import TablePlan
+from bench.plugins.code import Code
 from bench.plugins.finding import find_code, python_files
 from bench.plugins.model import Model
 from bench.plugins.resolving import code_of
@@ -58,17 +59,22 @@ class ModelTablePlan(TablePlan):
         path = Path(self.paper.file).parent / file
         return f"{path}:{name}" if file.endswith(".py") and path.is_file() else reference
 
+    def _codes_of(self, run: TableRun) -> list[Code]:
+        """Its model's and, for an ablation, the full model's."""
+        dataset, subject = run
+        stated = self._models_on[dataset].stated
+        labels = filter(None, (subject, stated[subject].settings_from))
+        return [code_of(stated[label], self._settings.config_folders) for label in labels]
+
     def _runs_without_code(self) -> dict[TableRun, str]:
         """The printed rows whose model is not listed, or whose plug-in is not there, each with the reason."""
         reasons = {}
         for dataset, subject in self.table.runs:
-            stated = self._models_on[dataset].stated
-            if subject not in stated:
+            if subject not in self._models_on[dataset].stated:
                 reasons[dataset, subject] = f"the table's algorithms have no entry with the label {subject}"
                 continue
             try:
-                for label in filter(None, (subject, stated[subject].settings_from)):
-                    code_of(stated[label], self._settings.config_folders)
+                self._codes_of((dataset, subject))
             except MissingCode as error:
                 reasons[dataset, subject] = f"{error}. Put it beside {Path(self.paper.file).name}"
         return reasons
@@ -77,8 +83,7 @@ class ModelTablePlan(TablePlan):
         folders, references = self._settings.config_folders, list(self._custom_metrics.values())
         if ":" in str(self._settings.objective):
             references.append(self._beside_the_paper(self._settings.objective))
-        runs = [run for run in self.table.runs if run not in self._without_code]
-        codes = [code_of(self._models_on[dataset].stated[subject], folders) for dataset, subject in runs]
+        codes = [code for run in self.table.runs if run not in self._without_code for code in self._codes_of(run)]
         codes += [find_code(reference, folders) for reference in references]
         papers_folder, files = Path(self.paper.file).parent, list[Path]()
         for code in codes:

@@ -26,8 +26,13 @@ def code_of(settings: ModelSettings, folders: tuple[Path, ...] = ()) -> Code:
     return find_code(settings.target, folders, Path(settings.working_folder).resolve())
 
 
-def resolve_model(settings: ModelSettings, folders: tuple[Path, ...] = ()) -> Model:
-    """Import and inspect the class. A plug-in that fails while it is imported gives a `broken` model."""
+def resolve_model(
+    settings: ModelSettings, folders: tuple[Path, ...] = (), inherited: Mapping[str, Any] | None = None
+) -> Model:
+    """Import and inspect the class. A plug-in that fails while it is imported gives a `broken` model.
+
+    It gets the `inherited` settings that its class takes, unless the user has given it others.
+    """
     code = code_of(settings, folders)
     model = Model(settings.name, settings.label, code, settings.arguments, frozenset(settings.given))
     try:
@@ -51,7 +56,7 @@ def resolve_model(settings: ModelSettings, folders: tuple[Path, ...] = ()) -> Mo
         abilities=inspected.abilities,
         search=settings.search_space or inspected.search_space,
     )
-    return with_settings(model, {})
+    return with_settings(model, model.open_to(inherited or {}))
 
 
 def with_settings(model: Model, changes: Mapping[str, Any]) -> Model:

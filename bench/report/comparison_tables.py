@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bench.report.backtest_tables import window_grids
-from bench.report.comparison_view import BLIND_NOTE, DatasetView, Links, dataset_views
+from bench.report.comparison_view import BLIND_NOTE, DatasetView, Links, dataset_views, marked_name
 from bench.report.gate_sentences import gate_sentences
 from bench.report.grid import Grid, GridCell, as_markdown, figure, interval, p_value
 from bench.report.segment_tables import segment_grids
@@ -39,7 +39,7 @@ def _notes_on_means(view: DatasetView) -> list[str]:
 def _means(view: DatasetView, metrics: Sequence[str], is_first: bool) -> Grid:
     labels = [model.algorithm for model in view.rows.algorithms]
     rows: list[list[str | GridCell]] = [
-        [view.letters[label], view.marked_name(label), *(view.cell(label, metric) for metric in metrics)]
+        [view.letters[label], marked_name([view], label), *(view.cell(label, metric) for metric in metrics)]
         for label in labels
     ]
     title = f"Means on {view.where}" if is_first else f"Means on {view.where}: {', '.join(metrics)}"

@@ -45,15 +45,11 @@ class DatasetView:
         """The data set, and its candidates if they were sampled."""
         return f"{self.dataset}, among {self._sampled}" if self._sampled else self.dataset
 
-    def marked_name(self, label: str) -> str:
-        model = next((model for model in self.rows.algorithms if model.algorithm == label), None)
-        name = self.names[label]
-        is_tuned = model and (model.budget or model.settings_from)
-        if any(other.budget for other in self.rows.algorithms) and not is_tuned:
-            name += " (untuned)"
-        if model and model.blind:
-            name += " (blind)"
-        return name
+    def marks(self, label: str) -> list[str]:
+        """The handicaps that the model has on this data set."""
+        model = next(model for model in self.rows.algorithms if model.algorithm == label)
+        is_untuned = any(other.budget for other in self.rows.algorithms) and not (model.budget or model.settings_from)
+        return [mark for mark, holds in (("untuned", is_untuned), ("blind", model.blind)) if holds]
 
     def estimate(self, label: str, metric: str) -> Estimate | None:
         return next((row for row in self.rows.results if (row.algorithm, row.metric) == (label, metric)), None)
@@ -147,6 +143,16 @@ class DatasetView:
         elif tried and model.seeds < tried:
             caveats.append(f"{name} gave only {model.seeds} different fits under {tried} seeds. Each counts once.")
         return caveats
+
+
+def marked_name(views: Sequence[DatasetView], label: str) -> str:
+    """With its handicaps. One that it has on only some of these data sets names them."""
+    name = views[0].names[label]
+    its_views = [view for view in views if any(model.algorithm == label for model in view.rows.algorithms)]
+    for mark in dict.fromkeys(mark for view in its_views for mark in view.marks(label)):
+        datasets = [view.dataset for view in its_views if mark in view.marks(label)]
+        name += f" ({mark})" if len(datasets) == len(its_views) else f" ({mark} on {', '.join(datasets)})"
+    return name
 
 
 def dataset_views(comparison: Comparison, links: Links | None = None) -> list[DatasetView]:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from bench.metrics.registry import usual_label
-from bench.report.comparison_view import BLIND_NOTE, DatasetView, dataset_views
+from bench.report.comparison_view import BLIND_NOTE, DatasetView, dataset_views, marked_name
 from bench.report.grid import figure
 from bench.report.latex import latex_text
 from bench.report.names import printed_name, shown_names
@@ -67,7 +67,7 @@ def _caption(comparison: Comparison, views: list[DatasetView], metrics: list[str
     if options.deviation and any(estimate.deviation is not None for estimate in shown):
         sentences.append("After a mean stands the standard deviation of its runs, if it has several.")
     sentences += [views[0].marks_note, "The runner-up is underlined."]
-    if any(model.blind for model in views[0].rows.algorithms):
+    if any(model.blind for model in comparison.algorithms):
         sentences.append(BLIND_NOTE)
     if any(estimate.full_ranking is not None for estimate in shown):
         sentences.append("In brackets: the same fits among all items.")
@@ -112,7 +112,7 @@ def comparison_table(comparison: Comparison, options: LatexOptions, run_id: str)
     columns, width = [(view, metric) for view in views for metric in metrics], len(metrics)
     rows = []
     for label, letter in views[0].letters.items():
-        name = latex_text(f"({letter}) {views[0].marked_name(label)}")
+        name = latex_text(f"({letter}) {marked_name(views, label)}")
         rows.append(_line([name, *(_mean(view, label, metric, options) for view, metric in columns)]))
     if options.improvement and len(rows) > 1:
         model = options.model_in(comparison)

@@ -135,7 +135,9 @@ class ModelPlan:
         """For a dry run: its fits or, while trials are left, those in words."""
         stored = [tuning.stored(store) if store else None for tuning in self.tunings]
         trials_left = sum(self.trials - len(result.trials if result else ()) for result in stored)
-        if trials_left:
+        if trials_left and self.tunings[0].model is not self.model:
+            yield f"{self.model.shown} on {self.dataset}, with the best settings of {self.tunings[0].model.shown}"
+        elif trials_left:
             yield f"{trials_left} trials of {self.model.shown} on {self.dataset}, and then its best settings"
         else:
             self.tuning_results = [result for result in stored if result]

@@ -82,6 +82,17 @@ def _with_a_file(code: Code) -> Code | None:
     return found
 
 
+def _without_orphans(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """An ablation that needs the tuning of a model which is left out must go too."""
+    labels, kept = [entry["label"] for entry in entries], []
+    for entry in entries:
+        if entry.get("settings_from", entry["label"]) in labels:
+            kept.append(entry)
+        else:
+            warn(f"The comparison's paper.yaml lacks {entry['settings_from']}, so it leaves out {entry['label']} too.")
+    return kept
+
+
 class _Tables:
     """Writes one table for each data set, and puts the files that it names into the bundle."""
 
@@ -127,7 +138,8 @@ class _Tables:
         stated = next(stated for stated in self._settings.algorithms if stated.label == model.label)
         if is_searched_again and stated.settings_from:
             full = self._labels.get(stated.settings_from, stated.settings_from)
-            entry |= {"settings_from": full, "_given_": sorted(model.given)}
+            tuned = model.open_to(plan.tuning_results[0].best)
+            entry |= {"settings_from": full, "_given_": [key for key in arguments if key not in tuned]}
         elif is_searched_again:
             fixed = [key for key in arguments if key not in search_space(model)]
             entry |= {"trials": plan.trials, "_search_space_": model.search, "_given_": fixed}
@@ -158,7 +170,7 @@ class _Tables:
             "propensities": propensities
             if is_keyword(propensities)
             else self._bundle.data(propensities, "propensities"),
-            "algorithms": list(filter(None, map(self._algorithm, plans))),
+            "algorithms": _without_orphans(list(filter(None, map(self._algorithm, plans)))),
         }
         if tunings := [plan.tunings[0] for plan in plans if len(plan.tuning_results) > 1]:
             objective = tunings[0].objective.metrics[0].code

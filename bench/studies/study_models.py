@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from bench.evaluation.evaluator import Evaluator
 from bench.plugins.model import Model
-from bench.plugins.resolving import resolve_model, with_settings
+from bench.plugins.resolving import resolve_model
+from bench.plugins.settings import ModelSettings
 from bench.protocols.protocol import PreparedSplit
 from bench.studies.settings import StudySettings
 from bench.studies.tuning import Tuning, can_be_tuned, tunings_for
@@ -24,15 +25,17 @@ class StudyModels:
         self._tunings: dict[str, list[Tuning]] = {}
 
     def model(self, label: str) -> Model:
-        """An ablation has the full model's settings, wherever its class takes them and it has none of its own."""
         if label not in self._models:
-            stated = self.stated[label]
-            model = resolve_model(stated, self._settings.config_folders)
-            if stated.settings_from:
-                full = self.model(stated.settings_from)
-                model = replace(with_settings(model, model.open_to(full.settings)), search=full.search)
-            self._models[label] = model
+            self._models[label] = self._resolved(self.stated[label])
         return self._models[label]
+
+    def _resolved(self, stated: ModelSettings) -> Model:
+        """An ablation takes what the user gave the full model. Its defaults stay its own, as they may be the change."""
+        if stated.settings_from is None:
+            return resolve_model(stated, self._settings.config_folders)
+        full = self.model(stated.settings_from)
+        given = {name: value for name, value in full.settings.items() if name in full.given}
+        return replace(resolve_model(stated, self._settings.config_folders, given), search=full.search)
 
     def is_tuned(self, label: str) -> bool:
         """Whether it has trials of its own."""

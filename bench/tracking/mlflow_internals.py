@@ -2,9 +2,15 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
+from contextlib import closing
+from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
+
+# MLflow keeps an engine for each URI, so this one differs from any that a caller in this process would use.
+_IN_MEMORY = "sqlite:///:memory:?timeout=7"
+_ARTIFACTS_TO_BE_NAMED = "unnamed://artifacts/"
 
 
 def sqlite_uri(path: Path) -> str:
@@ -13,10 +19,22 @@ def sqlite_uri(path: Path) -> str:
     return URL.create("sqlite", database=str(path)).render_as_string()
 
 
-def create_database(path: Path, artifacts_uri: str) -> None:
+@cache
+def empty_database() -> bytes:
+    """The file of a new store. MLflow makes one by running all its migrations, which takes a second."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    SqlAlchemyStore(sqlite_uri(path), artifacts_uri).engine.dispose()
+    engine = SqlAlchemyStore(_IN_MEMORY, _ARTIFACTS_TO_BE_NAMED).engine
+    with engine.connect() as connection:
+        content = bytes(connection.connection.driver_connection.serialize())
+    engine.dispose()
+    return content
+
+
+def create_database(path: Path, artifacts_uri: str) -> None:
+    path.write_bytes(empty_database())
+    with closing(sqlite3.connect(path)) as database, database:
+        move_artifact_uris(database, _ARTIFACTS_TO_BE_NAMED, artifacts_uri)
 
 
 def schema_revisions() -> list[str]:

@@ -7,7 +7,7 @@ import atexit
 import gc
 import os
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from bench.tracking import address
 from bench.tracking.failures import cause_of
 
 OPEN = "open"
+_EXPECT = "expect"
 
 # The processes that are ready for the next store that is opened.
 idle_processes: list[Child] = []
@@ -53,6 +54,23 @@ def start() -> None:
     atexit.register(child.kill)
 
 
+def expect(workspace: Any) -> None:
+    """Name the workspace that will be opened. If it is new, its database is made while the command reads its data."""
+    for child in idle_processes:
+        with suppress(ConnectionError):  # opening the store will say so
+            child.connection.send(Request(_EXPECT, (workspace,), {}))
+
+
+def _prepare_for(folder: Any) -> None:
+    """Nothing is written yet, and any fault is left for the opening to explain."""
+    from bench.tracking.mlflow_internals import empty_database
+    from bench.tracking.workspace import Workspace
+
+    with suppress(Exception):
+        if not (address.external_uri() or Workspace(folder).database.exists()):
+            empty_database()
+
+
 def _portable(error: Exception) -> Exception:
     """Other libraries' errors would have the command's process import those libraries."""
     return error if isinstance(error, InputError | RunError) else OSError(cause_of(error))
@@ -67,6 +85,9 @@ def _answer_requests(connection: Connection) -> None:
     try:
         while True:
             request: Request = connection.recv()
+            if request.method == _EXPECT:  # it gets no reply
+                _prepare_for(*request.arguments)
+                continue
             try:
                 if request.method == OPEN:
                     workspace_arguments, experiment_prefix = request.arguments

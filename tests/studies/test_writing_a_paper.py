@@ -1,5 +1,6 @@
 """Sensitivity, ablations and data sets with their own parts, each held against single runs."""
 
+import runpy
 from pathlib import Path
 
 import pytest
@@ -157,3 +158,66 @@ def test_a_printed_model_without_code_is_not_run(workspace):
     cells = bench.reproduce(paper="paper.yaml").cells.set_index("subject")
     assert cells["verdict"].tolist() == ["differs", "not-run", "not-run"]
     assert "theirs.py" in cells.loc["Theirs", "reason"] and "no entry" in cells.loc["NGCF", "reason"]
+
+
+GATED = """
+class Full:
+    deterministic = True
+
+    def __init__(self, size, gate=True, file="a.txt"):
+        self.sign = 1 if gate else -1
+
+    def fit(self, train):
+        self.counts = train.matrix.getnnz(axis=0) * self.sign
+
+    def score(self, users):
+        return self.counts[None]
+
+class NoGate(Full):
+    def __init__(self, size, gate=False):
+        super().__init__(size, gate)
+"""
+
+
+def test_an_ablation_of_another_class_keeps_its_own_defaults(workspace):
+    write({"gated.py": GATED})
+    algorithms = [{"name": "gated.py:Full", "size": 3}, {"name": "gated.py:NoGate", "settings_from": "Full"}]
+    assert settings_by_label(bench.compare(algorithms=algorithms, seeds=1, **SMALL))["gated.py:NoGate"] == {
+        "size": 3,
+        "gate": False,
+    }
+
+
+def test_an_ablation_of_a_class_that_is_passed_as_an_object(workspace):
+    write({"gated.py": GATED})
+    algorithms = [
+        {"name": runpy.run_path("gated.py")["Full"], "size": 3},
+        {"label": "off", "settings_from": "Full", "gate": False},
+    ]
+    full, ablation = bench.compare(algorithms=algorithms, **SMALL).results["mean"]
+    assert ablation < full == bench.run(algorithm="popularity", **SMALL).metrics["ndcg@10"]
+
+
+def test_a_list_of_files_puts_no_path_into_a_label(workspace):
+    write({"gated.py": GATED, "a.txt": "a", "b.txt": "b"})
+    files = [str(Path(name).resolve()) for name in ("a.txt", "b.txt")]
+    comparison = bench.compare(algorithms=[{"name": "gated.py:Full", "size": 3, "file": files}], **SMALL)
+    assert comparison.results["algorithm"].tolist() == ["Full (file=a.txt)", "Full (file=b.txt)"]
+    assert str(Path.cwd()) not in (comparison.folder / "paper.yaml").read_text()
+
+
+def test_the_studys_seed_reaches_a_data_sets_own_split(workspace):
+    keys = {"datasets": [{"path": "ratings.csv", "split": "per_user"}], "algorithms": ["ease"], "metrics": "ndcg"}
+    alone = bench.run("split.seed=7", split="per_user", algorithm="ease", **SMALL).metrics["ndcg@10"]
+    assert bench.compare("split.seed=7", **keys).results["mean"].tolist() == [alone]
+    with pytest.raises(bench.InputError, match="split=kfold would have no effect"):
+        bench.compare(split="kfold", **keys)
+
+
+def test_the_table_says_where_a_model_was_not_tuned(workspace):
+    datasets = [{"path": "ratings.csv", "label": label} for label in ("first", "second")]
+    fixed = {"second": {"ease": {"regularization": 5}}}
+    comparison = bench.compare(
+        datasets=datasets, algorithms=["ease", "puresvd"], trials=2, on_dataset=fixed, metrics="ndcg"
+    )
+    assert "ease (untuned on second)" in (comparison.folder / "table.tex").read_text()
