@@ -60,9 +60,9 @@ CONTESTS = {
     "pipeline": Contest("Split, iALS, top-10, metrics, ML-1M", "RecTools", "rectools", inputs.ml_1m, 1, 0.02),
     "pipeline_process": Contest("The same, whole process", "RecTools", "rectools", inputs.ml_1m, 1.1, 0.02, repeats=3),
     "ials": Contest("iALS training, ML-1M", "implicit", OURS, inputs.ml_1m, 2, 1e-5, repeats=5),
-    # RecBole's Pop undercounts a little, and LensKit's ItemKNN keeps the neighbours of the other item.
+    # RecBole's Pop undercounts a little, and LensKit's nDCG does not discount rank 2.
     "study": Contest("Three-model study, ML-1M", "RecBole", "recbole", inputs.study, 3, 0.002, repeats=2),
-    "study_lenskit": Contest("The same", "LensKit", "lenskit-2025", inputs.study, None, 0.02, repeats=1),
+    "study_lenskit": Contest("The same", "LensKit", "lenskit-2025", inputs.study, None, 0.005, repeats=0),
     "tune_ease": Contest("Ten trials of ease, ML-1M", "RecBole", "recbole", inputs.study, 4, 0.001, repeats=1),
     "tune_itemknn": Contest("Ten trials of itemknn, ML-1M", "RecBole", "recbole", inputs.study, 4, 0.001, repeats=1),
     "gowalla": Contest("Ranking three models, Gowalla", "dense scores", OURS, inputs.nothing, 3, 0, repeats=2),

@@ -34,9 +34,9 @@ def _on_files(folder: Path, name: str, **files: str) -> list[str]:
     return ["split=files", *parts, "metrics=[ndcg,recall]"]
 
 
-def study(folder: Path) -> Work:
+def study(folder: Path, neighbors_of: str = "scored") -> Work:
     """In a new workspace each time, with the tests, the plots and the report."""
-    itemknn = f"{{name:itemknn,neighbors:{NEIGHBOURS},neighbors_of:scored}}"
+    itemknn = f"{{name:itemknn,neighbors:{NEIGHBOURS},neighbors_of:{neighbors_of}}}"
     arguments = [f"algorithms=[popularity,{itemknn},{{name:ease,regularization:{PENALTY}}}]"]
     arguments += _on_files(folder, "study", train="train", test="test")
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -281,4 +281,4 @@ def report(folder: Path, runs: int = 500) -> Work:
     return work
 
 
-study_lenskit = study
+study_lenskit = partial(study, neighbors_of="history")  # the side on which LensKit keeps neighbours
