@@ -71,7 +71,9 @@ class ModelTablePlan(TablePlan):
         reasons = {}
         for dataset, subject in self.table.runs:
             if subject not in self._models_on[dataset].stated:
-                reasons[dataset, subject] = f"the table's algorithms have no entry with the label {subject}"
+                reasons[dataset, subject] = (
+                    f"it is printed, and has no entry under algorithms. Add one with label: {subject} to run it"
+                )
                 continue
             try:
                 self._codes_of((dataset, subject))

@@ -30,6 +30,8 @@ def _notes_on_means(view: DatasetView) -> list[str]:
         f"Means with {1 - view.rows.alpha:.0%} intervals, which cover the sampling of users {covered}. "
         "A value that never varied has none."
     )
+    if any(model.budget for model in models):
+        notes.append("Trials were judged on rows set aside for tuning, and never on the test part.")
     notes.append(view.marks_note)
     if any(model.blind for model in models):
         notes.append(BLIND_NOTE)

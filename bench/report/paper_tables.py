@@ -121,12 +121,13 @@ def _notes(table: JudgedTable) -> list[str]:
         notes.append(f"Versions differ from those that the paper's file records: {'; '.join(table.other_versions)}.")
     if table.convention != "standard":
         notes.append(
-            f"ours is in the convention {table.convention}. standard, the printed formula, is shown where it differs."
+            f"The line `ours` follows convention={table.convention}. Where the usual formula gives another value, "
+            "the line `standard` has it."
         )
     if any(
         table.printed.computed(cell) != cell.metric for cell in table.printed.cells if cell.run in table.evaluations
     ):
-        notes.append("really names the metric that the paper printed under another's name. ours is that metric too.")
+        notes.append("The line `really` names the metric that the paper printed there by mistake, and that we follow.")
     if any(cell.full_ranking is not None for cell in table.cells.values()):
         notes.append("full ranking is the same fit among all items.")
     if any(map(_rests_on_provisional_tolerance, table.cells.values())):
