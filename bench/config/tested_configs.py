@@ -39,6 +39,9 @@ def with_tested_settings(config: Config, tested: TestedSettings, composer: Compo
     of_the_lists = {"relevant_events": tested_dataset.get("relevant_events")}
     if config["repeats"] is None and not tested.config["exclude_seen"]:
         of_the_lists["exclude_seen"] = False
+    kept_repeats, listed_repeats = tested_dataset.get("duplicates") == "keep", not tested.config["exclude_seen"]
+    if kept_repeats != listed_repeats and config["exclude_seen"] is None and dataset.get("duplicates") is None:
+        of_the_lists["repeats"] = False
     taken = {key: value for key, value in of_the_lists.items() if value is not None and config[key] is None}
     of_the_data = {
         key: tested_dataset[key]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from bench.data.grouping import sort_within_groups
 from bench.data.interactions import Interactions
@@ -91,14 +92,15 @@ class Filters:
     def passing(self, data: Interactions) -> np.ndarray:
         """A mask of the rows that pass the rating threshold, the items' threshold, and then the iterative k-core."""
         keep = self._rated_well(data)
+        counted = self._counted_by_cores(data, keep)
         if self.item_core is not None:
-            keep &= _has_rows(data.items, keep, data.shape[1], self.item_core)
+            keep &= _has_rows(data.items, keep & counted, data.shape[1], self.item_core)
             if not keep.any():
                 raise InputError(
                     f"dataset.item_core={self.item_core} leaves nothing of {self.title}. Try a smaller one."
                 )
         if self.core is not None:
-            keep = self._k_core(data, keep, self.core)
+            keep = self._k_core(data, keep, counted, self.core)
         return keep
 
     def _rated_well(self, data: Interactions) -> np.ndarray:
@@ -113,10 +115,18 @@ class Filters:
             )
         return keep
 
-    def _k_core(self, data: Interactions, keep: np.ndarray, k: int) -> np.ndarray:
+    def _counted_by_cores(self, data: Interactions, keep: np.ndarray) -> np.ndarray:
+        """A pair's relevant and other events are two rows here, but one for the model, and so count once."""
+        counted = keep.copy()
+        if self.counts_rows and data.is_relevant is not None and self.duplicates != "keep":
+            counted[keep] = ~pd.Index(data.pair_keys()[keep]).duplicated()
+        return counted
+
+    def _k_core(self, data: Interactions, keep: np.ndarray, counted: np.ndarray, k: int) -> np.ndarray:
         user_count, item_count = data.shape
         while True:
-            core = keep & _has_rows(data.users, keep, user_count, k) & _has_rows(data.items, keep, item_count, k)
+            rows = keep & counted
+            core = keep & _has_rows(data.users, rows, user_count, k) & _has_rows(data.items, rows, item_count, k)
             if not core.any():
                 raise InputError(f"dataset.core={k} leaves nothing of {self.title}. Try a smaller core.")
             if np.array_equal(core, keep):

@@ -85,12 +85,13 @@ def read_propensities(
     )
 
 
-def estimated_from_popularity(rows: Interactions, train: Interactions) -> np.ndarray:
+def estimated_from_popularity(rows: Interactions, train: Interactions, part_size: int) -> np.ndarray:
     """For each of `rows`, from its item's training rows. An item without one counts as if it had one.
 
     They are scaled so that the inverse propensities of the training rows add up to its users times its items.
+    `rows` are some or all of a part that has `part_size` rows.
     """
     exposure = np.maximum(train.item_counts, 1) ** _POWER_OF_POPULARITY
     pairs = np.count_nonzero(train.user_counts) * np.count_nonzero(train.item_counts)
     scale = (train.item_counts / exposure).sum() / pairs
-    return np.asarray((scale * len(rows) / len(train) * exposure[rows.items]).clip(max=1))
+    return np.asarray((scale * part_size / len(train) * exposure[rows.items]).clip(max=1))

@@ -144,7 +144,7 @@ def _propensities(settings: GivenFileSettings, split: Split) -> np.ndarray:
         return read_propensities(settings.propensities, format, split.test, settings.user, settings.item).of(split.test)
     if settings.propensities != FROM_POPULARITY or not split.train:
         raise InputError("Give propensities=FILE, or propensities=popularity with train=FILE.")
-    return estimated_from_popularity(split.test, split.train)
+    return estimated_from_popularity(split.test, split.train, len(split.test))
 
 
 def _on_common_rows(predictions: dict[str, FileRows], truth: FileRows, test: Interactions) -> dict[str, np.ndarray]:

@@ -23,7 +23,8 @@ def refuse_lists_that_saw_the_test(plans: Iterable[ModelPlan], store: Store) -> 
     """
     for plan in plans:
         test = plan.splits[0].split.test
-        files = plan.model.files().values() if plan.model.abilities.lists_only and test.has_timestamps else ()
+        has_times = test.timestamps.any()  # all rows of a short window may have the same one
+        files = plan.model.files().values() if plan.model.abilities.lists_only and has_times else ()
         runs = [run for file in files if file.is_file() for run in store.search(kind=KIND, checksum=file_digest(file))]
         last_rows = [float(run.tags["last_timestamp"]) for run in runs if "last_timestamp" in run.tags]
         if last_rows and min(last_rows) >= test.timestamps.min():
@@ -47,7 +48,8 @@ def settings_of_lists(settings: StudySettings, plans: Sequence[ModelPlan]) -> Li
         raise unknown("model in recommend.row:", asked.row, labels)
     if plans and not _eligible(settings, plans):
         raise InputError("recommend needs a model among the algorithms, other than the reference of require.")
-    shared = {key: getattr(settings, key) for key in (*ListRules.model_fields, "seed", "device", "threads")}
+    shared_keys = (*ListRules.model_fields, "propensities", "seed", "device", "threads")
+    shared = {key: getattr(settings, key) for key in shared_keys}
     lists = ListSettings.model_construct(
         dataset=settings.datasets[0], output=asked.output, users=asked.users, k=settings.k[0], **shared
     )

@@ -1,7 +1,7 @@
 """Planning final lists, making them, and recording that."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +20,7 @@ from bench.plugins.processes import shared_processes
 from bench.protocols.all_rows import AllRows, all_rows
 from bench.protocols.listing import ListRules
 from bench.protocols.splits.periods import as_date
+from bench.protocols.weighting import propensity_table
 from bench.protocols.wording import events_in_words, filters_in_words
 from bench.studies.fit_planning import early_stopping_for
 from bench.studies.model_features import prepare_features, split_for
@@ -43,6 +44,7 @@ class ListSettings(ListRules):
     dataset: SourceSpec
     output: str
     users: OptionalSource
+    propensities: OptionalSource
     k: Annotated[Count, Field(le=MAX_K)]
     seed: Seed
     device: Annotated[str, Field(pattern=r"^(cpu|cuda(:\d{1,3})?)$")]
@@ -51,7 +53,7 @@ class ListSettings(ListRules):
     def output_path(self) -> Path:
         """Raises InputError if lists cannot be written there."""
         tables = [getattr(self.dataset, key, None) for key in ("path", "users", "items")]
-        return checked_output(self.output, [*tables, self.users, self.available])
+        return checked_output(self.output, [*tables, self.users, self.available, self.propensities])
 
 
 class FinalLists(BaseModel, frozen=True, defer_build=True):
@@ -88,6 +90,9 @@ def plan_lists(settings: ListSettings, model: Model) -> PlannedLists:
         raise InputError(f"{model.label} is a file of lists, and no model that could make new ones.")
     require_device(settings.device)
     rows = all_rows(settings, settings.source_of(settings.dataset), settings.users, settings.seed)
+    if settings.propensities is not None:
+        table = propensity_table(settings.propensities, rows.data.source, rows.data.split.train)
+        rows = replace(rows, data=rows.data.weighted_by(table))
     check_protocol(rows.data, model)
     prepare_features(rows.data, model, dry_run=False)
     early_stopping_for(rows.data, model)

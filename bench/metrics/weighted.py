@@ -20,9 +20,11 @@ def _weighted_mean(evidence: Evidence, losses: np.ndarray, self_normalised: bool
     is_judged = evidence.per_user(rows) > 0
     if self_normalised:
         divisors = evidence.per_user(rows, weights)
-    else:  # rows without a loss take their share of the pairs with them
-        pairs = possible_pairs(evidence.test) if evidence.split is None else evidence.split.pairs
-        divisors = np.full(evidence.user_count, pairs * rows.mean() / max(1, is_judged.sum()))
+    else:  # held-out rows without a loss take their share of the pairs with them
+        split = evidence.split
+        pairs = possible_pairs(evidence.test) if split is None else split.pairs
+        share = rows.sum() / (len(rows) if split is None else split.held_out_rows)
+        divisors = np.full(evidence.user_count, pairs * share / max(1, is_judged.sum()))
     left_out = int(evidence.counted.sum() - rows.sum())
     return ratio_of_sums(is_judged, evidence.per_user(rows, weights * losses[rows]), divisors, left_out)
 

@@ -13,6 +13,7 @@ from bench.protocols.availability import listed_ids, with_available
 from bench.protocols.candidates.all import AllItems
 from bench.protocols.listing import ListRules
 from bench.protocols.protocol import PreparedSplit
+from bench.protocols.repeats import refuse_half_set_repeats
 from bench.protocols.split import Split
 from bench.protocols.splits.given import GivenParts
 
@@ -55,6 +56,8 @@ def all_rows(rules: ListRules, source: RatingsSource, users: OptionalSource, see
         fallback=rules.fallback,
         duplicates=source.filters.duplicates,
     )
+    if rules.repeats is None:
+        refuse_half_set_repeats(split, provenance, source)
     if rules.available is not None:
         split = with_available(split, rules.available, source)
         if split.offers_only_new_items:

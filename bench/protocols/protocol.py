@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from bench.data.propensities import PropensityTable, read_propensities
+from bench.data.propensities import PropensityTable
 from bench.data.provenance import Provenance
 from bench.data.sources.source import DataSource, RatingsSource
 from bench.data.specs import OptionalSource
@@ -16,7 +16,7 @@ from bench.protocols.split import Split
 from bench.protocols.splits.given import GivenParts
 from bench.protocols.splits.splitter import LoadDataset, SplitSpec, Splitter
 from bench.protocols.splits.trials import Fold, tuning_split
-from bench.protocols.weighting import PUBLISHED, Weighting, is_keyword
+from bench.protocols.weighting import Weighting, propensity_table
 from bench.protocols.wording import events_in_words, filters_in_words, splitter_in_words, validation_in_words
 from bench.support.digest import digest
 from bench.support.errors import InputError
@@ -60,17 +60,11 @@ class Protocol(ListRules):
         first = first.settled(load)
         prepared = [self._prepared(ratings, splitter, load) for splitter in first.repeated(splits)]
         if self.propensities is not None:
-            table = self._propensity_table(ratings, prepared[-1].split)
+            table = propensity_table(self.propensities, ratings, prepared[-1].split.train)
             prepared = [data.weighted_by(table) for data in prepared]
         if splits > 1:
             first.check_repeated([data.split.test for data in prepared])
         return prepared
-
-    def _propensity_table(self, source: RatingsSource, split: Split) -> PropensityTable | None:
-        if is_keyword(self.propensities):
-            return source.read_propensities() if self.propensities == PUBLISHED else None
-        headings = source.id_column("user"), source.id_column("item")
-        return read_propensities(self.propensities, source.side_format, split.train, *headings)
 
     def _prepared(self, source: RatingsSource, splitter: Splitter, load: LoadDataset) -> "PreparedSplit":
         """The splitter's split, with this protocol's rules for seen items, ties and candidates."""
@@ -84,6 +78,7 @@ class Protocol(ListRules):
             fallback=self.fallback,
             by_history=split.by_history or (not self.refit and splitter.scores_from_validation(split)),
         )
+        held_out_rows = len(split.test)
         split = _with_relevant_test_rows(split, splitter)
         if self.repeats is None and not splitter.stored_by:
             refuse_half_set_repeats(split, provenance, source)
@@ -91,6 +86,7 @@ class Protocol(ListRules):
             split, provenance = without_false_repeats(split, provenance, splitter.subject(source.title), splitter)
         if self.available is not None:
             split = among_available(split, self.available, source)
+        split = replace(split, unjudged_rows=held_out_rows - len(split.test))
         if (split.refitted if self.refit else split).offers_only_new_items:
             split = split.with_new_items
         tested = split.refitted if self.refit else split
@@ -130,7 +126,7 @@ class PreparedSplit:
         is_given = isinstance(self.splitter, GivenParts)
         weighting = Weighting(
             table,
-            logged_rows=len(self.split.known) + (0 if is_given else len(self.split.test)),
+            logged_rows=len(self.split.known) + (0 if is_given else self.split.held_out_rows),
             test_is_apart=is_given,
             test_is_random=is_given and self.source.has_random_test_part,
         )

@@ -9,7 +9,7 @@ from bench.protocols.splits.splitter import Splitter
 from bench.support.errors import InputError
 from bench.support.messages import say
 
-_REMEDY = "Give repeats=true to judge repeats too, or add repeats=false if only new items should count."
+_REMEDY = "Give repeats=true to let items come again, or add repeats=false if only new items should count."
 
 
 def refuse_half_set_repeats(split: Split, provenance: Provenance, source: RatingsSource) -> None:
@@ -22,8 +22,8 @@ def refuse_half_set_repeats(split: Split, provenance: Provenance, source: Rating
             )
     elif not split.exclude_seen and (provenance.repeated_pairs or provenance.held_out_repeats):
         raise InputError(
-            f"{source.title} has repeats, and exclude_seen=false lets lists hold them, but they are merged and so "
-            f"can never be hits. {_REMEDY}"
+            f"{source.title} has repeats, and exclude_seen=false lets lists hold them, but they are merged, so no "
+            f"model learns from them and none can be a hit. {_REMEDY}"
         )
 
 

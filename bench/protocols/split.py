@@ -45,6 +45,7 @@ class Split:
             nothing before them.
         available: the ids of the only items that may be recommended. None sets no such limit.
         unavailable_rows: how many test rows were left out because their item is not available.
+        unjudged_rows: how many held-out rows are not in the test part, for that reason or any other.
         shows_new_items: the model can score items without a training row. See `with_new_items`.
         fallback: whose list a tested user gets if the model cannot serve them.
     """
@@ -63,6 +64,7 @@ class Split:
     unfiltered: Unfiltered | None = None
     available: np.ndarray | None = None
     unavailable_rows: int = 0
+    unjudged_rows: int = 0
     shows_new_items: bool = False
     fallback: Fallback = "none"
     filtered_out: Interactions | None = None
@@ -116,7 +118,9 @@ class Split:
 
     @cached_property
     def propensities_digest(self) -> str | None:
-        return None if self.train.propensities is None else digest(self.train.propensities, self.test.propensities)
+        if self.train.propensities is None:
+            return None
+        return digest(self.train.propensities, self.test.propensities, self.unjudged_rows)
 
     @property
     def identity(self) -> str:
@@ -131,6 +135,11 @@ class Split:
         if self.validation is self.test:
             return self.train.followed_by(self.validation_history, self.history)
         return self.refitted.train.followed_by(self.history)
+
+    @property
+    def held_out_rows(self) -> int:
+        """How many rows the cut held out, whether or not models are judged on them."""
+        return len(self.test) + self.unjudged_rows
 
     @cached_property
     def pairs(self) -> int:
@@ -255,7 +264,8 @@ class Split:
         validation = validation.where(split.is_available[validation.items])
         if not validation:
             raise InputError("No validation row is of an available item or, if those are all new, of a new item.")
-        return replace(split, test=validation, validation=validation)
+        unjudged_rows = len(self.validation) - len(validation)
+        return replace(split, test=validation, validation=validation, unjudged_rows=unjudged_rows)
 
     @cached_property
     def refitted(self) -> "Split":

@@ -184,6 +184,20 @@ def test_evaluate_has_the_gate_too(cli):
     assert "not met" in cli(*keys, "reference=good", status=1).err
 
 
+def test_lists_that_saw_a_window_of_one_date_are_refused():
+    dated = SHOP.assign(timestamp=pd.to_datetime(SHOP["timestamp"]).dt.floor("D"))
+    bench.recommend(dataset=dated, algorithm="popularity", output="served.csv")
+    with pytest.raises(bench.InputError, match="was made from rows up to"):
+        bench.compare("split.days=1", dataset=dated, split="time_windows", algorithms=["ease"], reference="served.csv")
+
+
+def test_a_core_counts_a_viewed_and_bought_item_once():
+    log = pairs({"u": "A A", "v": "A A"}).assign(event=["view", "purchase"] * 2)
+    keys = {"relevant_events": "purchase", "algorithm": "popularity", "output": "lists.csv"}
+    with pytest.raises(bench.InputError, match="core=2 leaves nothing"):
+        bench.recommend(dataset={"path": log, "core": 2}, **keys)
+
+
 def test_last_weeks_lists_are_a_reference_on_later_rows_only():
     earlier = BACKTEST["dataset"] | {"path": SHOP[SHOP["timestamp"] < "2025-05-31"]}
     bench.recommend(dataset=earlier, relevant_events="purchase", algorithm="ease", output="served.csv")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import bench
+from perf.generate import shop_events
 from tests.helpers import generated_ratings, pairs, score
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workspace")]
@@ -49,6 +50,31 @@ def test_weights_undo_the_bias_of_a_log_in_each_part():
     assert result.metrics["mae"] > 2 * truth
     assert (result.metrics["ips_mae"], result.metrics["snips_mae"]) == pytest.approx((truth, truth), rel=0.08)
     assert (1 / result.model.train.propensities).sum() == pytest.approx(len(every), rel=0.05)
+
+
+@pytest.mark.parametrize("keys", [{}, {"relevant_events": "purchase"}, {"available": "some.csv"}])
+def test_a_quarter_of_the_rows_weighs_four_times_however_many_are_judged(keys):
+    log = shop_events(6_000, 200, 80)
+    certain = log[["item"]].drop_duplicates().assign(propensity=1)
+    certain[["item"]][::4].to_csv("some.csv", index=False)
+    metrics = bench.run(dataset=log, split="random", propensities=certain, **keys).metrics
+    assert metrics["ips_recall@10"] / metrics["recall@10"] == pytest.approx(4, rel=0.01)
+
+
+def test_rows_that_are_not_judged_take_their_share_of_the_pairs_with_them():
+    every, logged = biased_log()
+    keys = {"dataset": logged, "algorithm": Three, "propensities": every, "split": "random"}
+    metrics = bench.run(available=pd.DataFrame({"item": range(50)}), **keys).metrics
+    assert metrics["ips_mae"] == pytest.approx((every["rating"] - 3).abs().mean(), rel=0.1)
+
+
+def test_final_lists_are_trained_on_them_too():
+    every, logged = biased_log()
+    keys = {"dataset": logged, "propensities": every, "k": 3}
+    bench.recommend(algorithm="mf_ips", output="alone.csv", **keys)
+    bench.compare(algorithms=["mf_ips"], metrics="snips_mse", seeds=1, recommend={"output": "after.csv"}, **keys)
+    alone = pd.read_csv("alone.csv")
+    assert len(alone) == 300 * 3 and alone.equals(pd.read_csv("after.csv"))
 
 
 def test_an_estimate_from_popularity_is_labelled_and_costs_no_training():

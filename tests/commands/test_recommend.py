@@ -30,6 +30,18 @@ def lists(**keys):
     return pd.read_csv(path, dtype=str).groupby("user", sort=False)["item"].agg("".join).to_dict()
 
 
+@pytest.mark.parametrize("half", ["exclude_seen=false", "dataset.duplicates=keep"])
+def test_half_set_repeats_are_refused_unless_the_tested_run_had_them(half):
+    log = shop_events(2_000, 100, 30)
+    log.to_csv("shop.csv", index=False)
+    keys = {"dataset": "shop.csv", "algorithm": "personal_popularity"}
+    with pytest.raises(bench.InputError, match="Give repeats=true"):
+        bench.recommend(half, output="lists.csv", **keys)
+    tested = bench.run(half, repeats=False, **keys)
+    final = bench.recommend(dataset="shop.csv", settings_from=tested.run_id, output="lists.csv")
+    assert final.counts["users"] == log["user"].nunique()
+
+
 def test_every_row_trains_and_seen_items_are_left_out(stored):
     result = bench.recommend(dataset=SMALL, algorithm="popularity", k=1, output="out/lists.parquet")
     rows = pd.read_parquet(result.path).set_index("user")

@@ -91,6 +91,13 @@ def test_what_a_user_could_never_have_got_is_unsupported_though_others_got_it():
         analysis_of(log, EVEN)
 
 
+@pytest.mark.parametrize("items", ["BC", "BB"])
+def test_a_sum_of_one_proves_nothing_where_a_users_chances_vary(items):
+    log = pd.DataFrame({"user": list("uuvvww"), "item": list("ABAC" + items), "click": 1})
+    log["propensity"] = [0.5, 0.5, 0.5, 0.5, 0.6, 0.7]
+    assert analysis_of(log, EVEN, **WEIGHTED).diagnostics[0].unsupported_share == 0
+
+
 def test_a_bound_holds_whatever_the_unsupported_part_earns():
     log = World().log(0)
     supported = pd.DataFrame({"item": [0, 1], "probability": 0.5})

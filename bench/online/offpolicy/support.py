@@ -36,7 +36,8 @@ def _never_shown(policy: Policy, log: Impressions) -> tuple[np.ndarray, str]:
 def _beyond_a_whole_choice(policy: Policy, log: Impressions, probabilities: np.ndarray) -> np.ndarray:
     """The same where the log shows all that the old policy could have: the propensities of those items add up to 1.
 
-    That is so for an impression with a propensity of 1, and for a user who has seen their whole choice at a position.
+    That is so for an impression with a propensity of 1. If each user's chances stay the same throughout the log, it is
+    also so for a user who has seen their whole choice at a position.
     """
     totals = np.asarray(policy.probabilities.sum(axis=1)).ravel()[policy.context_of]
     beyond = np.where(log.propensities >= 1 - _ROUNDING, totals - probabilities, 0)
@@ -45,8 +46,13 @@ def _beyond_a_whole_choice(policy: Policy, log: Impressions, probabilities: np.n
     occasions, _ = pd.factorize(log.users.codes.astype(np.int64) * log.position_count + log.position_codes)
     if np.bincount(occasions, log.propensities).max() < 1 - _ROUNDING:  # spares a large log the search for repeats
         return beyond
-    is_first = ~pd.Index(occasions * len(log.items.names) + log.items.codes).duplicated()
-    is_whole = np.abs(np.bincount(occasions, log.propensities * is_first) - 1) < _ROUNDING
+    showings, _ = pd.factorize(occasions * len(log.items.names) + log.items.codes)
+    is_first = ~pd.Index(showings).duplicated()
+    sums = np.bincount(occasions, log.propensities * is_first)
+    differs_from_first = np.abs(log.propensities - log.propensities[is_first][showings]) > _ROUNDING
+    if differs_from_first.any() or sums.max() > 1 + _ROUNDING:  # a user's chances vary, so a sum of 1 is an accident
+        return beyond
+    is_whole = sums > 1 - _ROUNDING
     within = np.bincount(occasions, probabilities * is_first)
     return np.maximum(beyond, np.where(is_whole[occasions], totals - within[occasions], 0))
 

@@ -50,4 +50,4 @@ def tuning_split(split: Split, splitter: Splitter, users: int | None = None, fol
         generator = np.random.RandomState(stream_seed(splitter.seed_for("validation users"), "validation users"))
         sample = generator.permutation(np.flatnonzero(validation.user_counts))[:users]
         validation = validation.where(np.isin(validation.users, sample))
-    return replace(trial, test=validation, validation=validation)
+    return replace(trial, test=validation, validation=validation, unjudged_rows=trial.held_out_rows - len(validation))
