@@ -53,10 +53,10 @@ class _StudysProtocol:
             (group, "name") for group in _GROUPS if config[group]["name"] != default_choices("compare")[group]
         }
 
-    def _composed(self, group: str, own: Config) -> Config:
-        is_another_choice = bool({"name", "train"} & own.keys())
-        composed = self._composer.group(group, own if is_another_choice else self._config[group] | own)
-        taken = {key: value for key, value in self._changed[group].items() if key in composed and key not in own}
+    def _composed(self, group: str, choice: Config) -> Config:
+        is_another_choice = bool({"name", "train"} & choice.keys())
+        composed = self._composer.group(group, choice if is_another_choice else self._config[group] | choice)
+        taken = {key: value for key, value in self._changed[group].items() if key in composed and key not in choice}
         self._unused -= {(group, key) for key in taken}
         if composed["name"] == self._config[group]["name"]:
             self._unused.discard((group, "name"))
@@ -64,9 +64,9 @@ class _StudysProtocol:
 
     def for_entry(self, entry: Config) -> Config:
         """The choices that the entry has of its own, composed."""
-        own = _own_choices(entry)
-        self._unused = {(group, key) for group, key in self._unused if group in own}
-        return {group: self._composed(group, choice) for group, choice in own.items()}
+        choices = _own_choices(entry)
+        self._unused = {(group, key) for group, key in self._unused if group in choices}
+        return {group: self._composed(group, choice) for group, choice in choices.items()}
 
     def refuse_unused(self) -> None:
         if self._unused:
