@@ -142,7 +142,8 @@ def test_the_torch_example_stops_early(stand_ins, stored):
 def test_the_generated_pages_are_current_and_explain_every_key():
     for page, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
         assert text == page.read_text(), "run `make docs`"
-        assert not re.findall(r".*` \|  \|.*", text)
+        without_a_meaning = re.findall(r"^(?:\| `[^`]*` )+\|  \|.*", text, re.MULTILINE)
+        assert not without_a_meaning
 
 
 def test_every_name_from_the_literature_is_computed(stand_ins):

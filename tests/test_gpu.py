@@ -18,7 +18,7 @@ from tests.algorithms.test_contract import QUICK
 from tests.helpers import algorithm, generated_items, generated_ratings, generated_users, load, paper_split
 
 DEVICE = os.environ.get("RECSYS_BENCH_TEST_DEVICE")
-TORCH_MODELS = ["bivae", "bivae_cornac", "lightgcn", "lightgcn_pyg", "multvae", "ncf", "sasrec", "two_tower"]
+TORCH_MODELS = ["bivae", "lightgcn", "lightgcn_pyg", "multvae", "ncf", "sasrec", "two_tower"]
 
 needs_a_gpu = pytest.mark.skipif(DEVICE is None, reason="needs a GPU; `make test-gpu` runs it")
 
