@@ -31,13 +31,18 @@ def fallback_scorer(split: Split, users: np.ndarray) -> Scorer:
 
 
 def _fallback_outputs(split: Split, users: np.ndarray, depth: int) -> Outputs:
+    """Its lists have a row for only the users of this mask, since a row for everyone would take much memory."""
     scorer, is_popularity = fallback_scorer(split, users), split.fallback == "popularity"
     outputs = rank_split(split, scorer, depth, 1, held_out=True, by_id_too=split.ties_by_id and is_popularity)
-    return outputs.with_ties_by_id()
+    outputs = outputs.with_ties_by_id()
+    return replace(outputs, lists=present(outputs.lists)[users], list_scores=present(outputs.list_scores)[users])
 
 
-def _widened(rows: np.ndarray | None, width: int, padding: float) -> np.ndarray:
-    return np.pad(present(rows), ((0, 0), (0, width - present(rows).shape[1])), constant_values=padding)
+def _with_rows(table: np.ndarray | None, users: np.ndarray, rows: np.ndarray | None, padding: float) -> np.ndarray:
+    """A copy of the table in which these users have these rows, which may be narrower."""
+    changed, narrow = present(table).copy(), present(rows)
+    changed[users] = np.pad(narrow, ((0, 0), (0, changed.shape[1] - narrow.shape[1])), constant_values=padding)
+    return changed
 
 
 def with_fallback(outputs: Outputs, split: Split, users: np.ndarray) -> Outputs:
@@ -47,10 +52,8 @@ def with_fallback(outputs: Outputs, split: Split, users: np.ndarray) -> Outputs:
     depth = present(outputs.lists).shape[1]
     fallback = _fallback_outputs(split, users, depth)
     changes: dict[str, Any] = {
-        "lists": np.where(users[:, None], _widened(fallback.lists, depth, NO_ITEM), present(outputs.lists)),
-        "list_scores": np.where(
-            users[:, None], _widened(fallback.list_scores, depth, np.nan), present(outputs.list_scores)
-        ),
+        "lists": _with_rows(outputs.lists, users, fallback.lists, NO_ITEM),
+        "list_scores": _with_rows(outputs.list_scores, users, fallback.list_scores, np.nan),
     }
     masks = {"candidates": users} | dict.fromkeys(("held_scores", "held_ranks", "held_places"), users[split.test.users])
     if split.negatives is not None:

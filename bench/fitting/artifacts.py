@@ -22,6 +22,7 @@ _HELD_OUT = {
 }
 _OF_USERS = {"items": "lists", "scores": "list_scores", "candidates": "candidates", "shift_by_id": "lists_by_id"}
 _OF_NEGATIVES = {"negative_score": "negative_scores"}
+_ROWS_OF_A_BATCH = 1 << 13
 
 
 def to_parquet(columns: Mapping[str, Any]) -> bytes:
@@ -37,15 +38,24 @@ def to_parquet(columns: Mapping[str, Any]) -> bytes:
 
 def from_parquet(content: bytes) -> dict[str, np.ndarray]:
     """The columns that `to_parquet` wrote."""
-    table = parquet.ParquetFile(pa.BufferReader(content)).read()
+    file = parquet.ParquetFile(pa.BufferReader(content))
     columns = {}
-    for name in table.column_names:
-        if pa.types.is_fixed_size_list(table[name].type):
-            parts = [chunk.flatten().to_numpy() for chunk in table[name].chunks]
-            columns[name] = np.concatenate(parts).reshape(len(table), -1)
+    for field in file.schema_arrow:
+        if pa.types.is_fixed_size_list(field.type):
+            columns[field.name] = _lists_of(file, field)
         else:
-            columns[name] = table[name].to_numpy()
+            columns[field.name] = file.read([field.name])[field.name].to_numpy()
     return columns
+
+
+def _lists_of(file: parquet.ParquetFile, field: pa.Field) -> np.ndarray:
+    """A column of lists. It is read in batches, since Arrow needs several times their size to decode them."""
+    lists = np.empty((file.metadata.num_rows, field.type.list_size), field.type.value_type.to_pandas_dtype())
+    start = 0
+    for batch in file.iter_batches(_ROWS_OF_A_BATCH, columns=[field.name]):
+        lists[start : start + len(batch)] = batch[0].flatten().to_numpy().reshape(len(batch), -1)
+        start += len(batch)
+    return lists
 
 
 def _present(outputs: Outputs, fields: Mapping[str, str]) -> dict[str, np.ndarray]:

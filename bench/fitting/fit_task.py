@@ -23,6 +23,7 @@ from bench.plugins.model import Model
 from bench.protocols.split import Split
 from bench.support.digest import digest
 from bench.support.errors import InputError, RunError
+from bench.support.memory import free_leftovers
 
 MIN_DEPTH = 100
 
@@ -174,6 +175,7 @@ class FitTask:
         return "".join(traceback.format_exception(type(error), error, first_frame)).rstrip()
 
     def decode(self, artifacts: dict[str, bytes], data: Split) -> Outputs:
+        free_leftovers(len(data.train))
         return decode_outputs(artifacts)
 
 

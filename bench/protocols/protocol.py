@@ -20,6 +20,7 @@ from bench.protocols.weighting import Weighting, propensity_table
 from bench.protocols.wording import events_in_words, filters_in_words, splitter_in_words, validation_in_words
 from bench.support.digest import digest
 from bench.support.errors import InputError
+from bench.support.memory import free_leftovers
 from bench.support.messages import say
 
 
@@ -69,6 +70,7 @@ class Protocol(ListRules):
     def _prepared(self, source: RatingsSource, splitter: Splitter, load: LoadDataset) -> "PreparedSplit":
         """The splitter's split, with this protocol's rules for seen items, ties and candidates."""
         split, provenance = splitter.load(source, load)
+        free_leftovers(len(split.train))
         split = replace(
             split,
             exclude_seen=self.excludes_seen,

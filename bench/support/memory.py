@@ -1,11 +1,14 @@
-"""How much more memory this process may take."""
+"""How much more memory this process may take, and freeing some."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import psutil
+
+_MANY_ROWS = 2_000_000
 
 
 class _ControlGroupFiles(NamedTuple):
@@ -30,6 +33,16 @@ def available_memory(root: Path = Path("/")) -> int:
     the limit of its container or batch job leaves. `root` is the folder that holds `proc` and `sys`.
     """
     return max(0, min([psutil.virtual_memory().available, *_left_by_process_limits(), *_left_by_control_groups(root)]))
+
+
+def free_leftovers(rows: int) -> None:
+    """Free the arrays of a finished step that had this many rows.
+
+    When numba compiles a kernel, it leaves reference cycles that hold its callers' arrays. Looking for them takes
+    time that only large data repays.
+    """
+    if rows >= _MANY_ROWS:
+        gc.collect()
 
 
 def _left_by_process_limits() -> Iterator[int]:
