@@ -86,7 +86,6 @@ def lenskit_study(folder: Path) -> list[float]:
         for part in ("train", "test")
     )
     data, truth = from_interactions_df(train), ItemListCollection.from_df(test, ["user_id"])
-    analysis = RunAnalysis(NDCG(n=10), Recall(n=10))
     scorers = [
         PopScorer(score="count"),
         ItemKNNScorer(max_nbrs=len(train), save_nbrs=NEIGHBOURS, feedback="implicit"),
@@ -97,6 +96,7 @@ def lenskit_study(folder: Path) -> list[float]:
         pipeline = topn_pipeline(scorer, n=10)
         pipeline.train(data)
         lists = batch.recommend(pipeline, test["user_id"].unique(), 10, n_jobs=THREADS)
+        analysis = RunAnalysis(NDCG(n=10), Recall(n=10))  # one that is used again averages over its earlier lists too
         values.append(float(analysis.measure(lists, truth).list_summary()["mean"]["NDCG@10"]))
     return values
 
