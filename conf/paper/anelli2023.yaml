@@ -25,6 +25,6 @@ tables:
          epochs: 1000, patience: null, repeat_users: true}
       - {name: gfcf, factors: 256, weight: 0.3}
     on_request:
-      lightgcn: about 10 hours on two cores
+      lightgcn: about 7 hours on two cores
     errata:
       - The authors count a user or an item among its own 146 or 508 neighbours. We keep the other 145 or 507.

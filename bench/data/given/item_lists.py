@@ -59,9 +59,14 @@ def unfolded(table: Table, role: str = "item") -> Table:
     return table.without(role).take(rows).with_column("item", items)
 
 
-def _first_cells(table: Table, role: str = "item") -> list[str]:
+def _first_cells(table: Table, role: str) -> list[str]:
     column = table.columns[role][:_SAMPLE_ROWS]
     return [] if _holds_lists(column) else [str(cell).strip() for cell in column.to_pylist()]
+
+
+def _cells_to_check(table: Table) -> list[str]:
+    """The first items as text. A column of integers spells no list, so it is not looked at."""
+    return [] if pa.types.is_integer(table.columns["item"].type) else _first_cells(table, "item")
 
 
 def is_list_column(table: Table) -> bool:
@@ -70,13 +75,13 @@ def is_list_column(table: Table) -> bool:
         return True
     if table.format.item_lists is not None:
         return table.format.item_lists
-    cells = [cell for cell in _first_cells(table) if cell]
+    cells = [cell for cell in _cells_to_check(table) if cell]
     return bool(cells) and all(map(_BRACKETED.fullmatch, cells))
 
 
 def _refuse_possible_lists(table: Table, others: Sequence[Table]) -> None:
     """`12 9` could be one id, as `Toy Story` is. It is refused if its parts look like ids, and the whole does not."""
-    cells = _first_cells(table)
+    cells = _cells_to_check(table)
     parts_by_cell = {cell: _BETWEEN_ITEMS.split(cell) for cell in set(cells) if _BETWEEN_ITEMS.search(cell)}
     if not parts_by_cell:
         return
